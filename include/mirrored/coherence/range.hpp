@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace mirrored::detail {
+
+/// The half-open interval [begin, end) of element indices.
+struct Range {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  [[nodiscard]] constexpr std::size_t size() const { return end - begin; }
+  [[nodiscard]] constexpr bool empty() const { return begin == end; }
+  [[nodiscard]] constexpr bool contains(Range other) const {
+    return begin <= other.begin && other.end <= end;
+  }
+  [[nodiscard]] constexpr bool overlaps(Range other) const { return !intersect(other).empty(); }
+
+  /// The indices in both ranges.
+  [[nodiscard]] constexpr Range intersect(Range other) const {
+    const std::size_t first = begin < other.begin ? other.begin : begin;
+    const std::size_t last = end < other.end ? end : other.end;
+    return {first, last < first ? first : last};
+  }
+
+  /// The smallest range that holds the indices of both.
+  [[nodiscard]] constexpr Range hull(Range other) const {
+    if (empty() || other.empty()) return empty() ? other : *this;
+    return {begin < other.begin ? begin : other.begin, end < other.end ? other.end : end};
+  }
+
+  friend constexpr bool operator==(Range, Range) = default;
+};
+
+/// Every index there is.
+inline constexpr Range kEverything{0, SIZE_MAX};
+
+/// What an access does with the elements. `write` ignores their old values.
+enum class Access : std::uint8_t { read, write, readWrite };
+
+constexpr bool reads(Access access) { return access != Access::write; }
+constexpr bool writes(Access access) { return access != Access::read; }
+
+constexpr std::size_t ceilDiv(std::size_t value, std::size_t divisor) {
+  return value / divisor + (value % divisor != 0 ? 1 : 0);
+}
+
+}  // namespace mirrored::detail

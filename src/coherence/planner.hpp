@@ -1,0 +1,73 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "coherence/holders.hpp"
+#include "coherence/range_map.hpp"
+
+namespace mirrored::detail {
+
+/// Where each element is current. No element is without a holder.
+using Validity = RangeMap<Holders>;
+
+/// Ranges that travel the same way: sorted, and apart from each other.
+struct Transfer {
+  Memory from = kHost;
+  Memory to = kHost;
+  std::vector<Range> ranges;
+
+  friend bool operator==(const Transfer&, const Transfer&) = default;
+};
+
+/// Transfers, in the order in which they must run.
+using Plan = std::vector<Transfer>;
+
+/// The least that makes `range` current in `to`. Zeros are made in place. Otherwise a device among
+/// `peers` is the best source, then the host; any other device is reached through the host.
+Plan planFetch(const Validity& validity, Range range, Memory to, Holders peers);
+
+/// The downloads after which `device` can drop `range` without losing a change.
+Plan planSave(const Validity& validity, Range range, Memory device);
+
+/// Records a transfer that has been queued.
+void commit(Validity& validity, const Transfer& transfer);
+
+/// Records that `writer` alone has the new values of `range`.
+void commitWrite(Validity& validity, Range range, Memory writer);
+
+/// Records that `memory` has the current values of `range` too.
+void commitShare(Validity& validity, Range range, Memory memory);
+
+/// Records that `memory` no longer has `range`, which something else must hold.
+void commitDrop(Validity& validity, Range range, Memory memory);
+
+/// Adds `range` to a sorted list, joining it to the last entry if they touch.
+void appendRange(std::vector<Range>& ranges, Range range);
+
+/// The parts of `range` whose holders pass `test`.
+template <std::predicate<Holders> Test>
+std::vector<Range> rangesWhere(const Validity& validity, Range range, Test test) {
+  std::vector<Range> ranges;
+  validity.forEach(range, [&](Range run, Holders holders) {
+    if (test(holders)) appendRange(ranges, run);
+  });
+  return ranges;
+}
+
+/// Whether the holders of every element of `range` pass `test`.
+template <std::predicate<Holders> Test>
+bool everywhere(const Validity& validity, Range range, Test test) {
+  return validity.allOf(range, [&](Range, Holders holders) { return test(holders); });
+}
+
+/// Whether `memory` has the current values of all of `range`.
+bool isCurrent(const Validity& validity, Range range, Memory memory);
+
+/// Whether the host lacks nothing in `range`.
+bool isKnownToHost(const Validity& validity, Range range);
+
+/// Whether `device` has values in `range` that the host lacks.
+bool hasChanges(const Validity& validity, Range range, Memory device);
+
+}  // namespace mirrored::detail
