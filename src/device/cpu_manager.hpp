@@ -1,0 +1,24 @@
+#pragma once
+
+#include "device/memory_manager.hpp"
+
+namespace mirrored::detail {
+
+/// The host as a device: heap memory, and work that is done at once.
+class CpuManager : public MemoryManager {
+ public:
+  [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cpu; }
+  Stream& stream(Lane /*lane*/) override { return stream_; }
+  std::byte* allocate(std::size_t bytes, Lane lane) override;
+  void deallocate(std::byte* memory, std::size_t bytes) override;
+  void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) override;
+  void launch(std::function<void()> kernel) override { kernel(); }
+
+ private:
+  InlineStream stream_;
+};
+
+/// Does copies, or the fills of `Route::zero`, on the calling thread.
+void copyOnHost(Route route, std::span<const Copy> copies);
+
+}  // namespace mirrored::detail

@@ -1,0 +1,114 @@
+#include "device/cuda/batch_copier.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "device/cuda/copy_kernel.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+constexpr std::size_t kSlotBytes = std::size_t{2} << 20;
+constexpr std::size_t kMaxSlots = 8;
+constexpr std::size_t kMinGathered = 3;
+// Above this, the copy engine's fixed cost no longer matters.
+constexpr std::size_t kMaxGatheredBytes = std::size_t{512} << 10;
+// A block gets no more than this, so that the blocks have similar work.
+constexpr std::size_t kPieceBytes = std::size_t{16} << 10;
+constexpr std::size_t kWordBytes = 16;
+
+void copyAlone(Route route, const Copy& copy, cudaStream_t stream) {
+  if (route == Route::zero) {
+    checkCuda(cudaMemsetAsync(copy.to, 0, copy.bytes, stream), "cudaMemsetAsync");
+    return;
+  }
+  const cudaMemcpyKind kind = route == Route::upload     ? cudaMemcpyHostToDevice
+                              : route == Route::download ? cudaMemcpyDeviceToHost
+                                                         : cudaMemcpyDeviceToDevice;
+  checkCuda(cudaMemcpyAsync(copy.to, copy.from, copy.bytes, kind, stream), "cudaMemcpyAsync");
+}
+
+bool isSmall(const Copy& copy) { return copy.bytes <= kMaxGatheredBytes; }
+
+// Registered memory may have another address on the GPU.
+std::ptrdiff_t offsetOnGpu(const std::byte* host) {
+  void* mapped = nullptr;
+  checkCuda(cudaHostGetDevicePointer(&mapped, const_cast<std::byte*>(host), 0),
+            "cudaHostGetDevicePointer");
+  return static_cast<std::byte*>(mapped) - host;
+}
+
+}  // namespace
+
+std::shared_ptr<std::byte> allocatePinned(std::size_t bytes) {
+  void* memory = nullptr;
+  if (!succeeded(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped))) {
+    return nullptr;
+  }
+  return {static_cast<std::byte*>(memory), [](void* pinned) { succeeded(cudaFreeHost(pinned)); }};
+}
+
+void BatchCopier::copy(Route route, std::span<const Copy> copies, bool pinned, CudaStream& stream) {
+  const bool gathers =
+      (pinned || route != Route::download) &&
+      static_cast<std::size_t>(std::ranges::count_if(copies, isSmall)) >= kMinGathered;
+  std::vector<Copy> pieces;
+  for (const Copy& copy : copies) {
+    if (!gathers || !isSmall(copy)) {
+      copyAlone(route, copy, stream.get());
+      continue;
+    }
+    for (std::size_t done = 0; done < copy.bytes; done += kPieceBytes) {
+      pieces.push_back({copy.to + done, route == Route::zero ? nullptr : copy.from + done,
+                        std::min(kPieceBytes, copy.bytes - done)});
+    }
+  }
+  for (std::span<const Copy> rest = pieces; !rest.empty();) {
+    rest = gather(route, rest, pinned, stream);
+  }
+}
+
+BatchCopier::Slot* BatchCopier::takeSlot() {
+  if (slots_.empty() || (slots_.size() < kMaxSlots && !slots_.front().free.reached())) {
+    if (auto memory = allocatePinned(kSlotBytes)) slots_.push_front({std::move(memory), {}});
+  }
+  if (slots_.empty()) return nullptr;
+  slots_.front().free.wait();
+  std::rotate(slots_.begin(), slots_.begin() + 1, slots_.end());
+  return &slots_.back();
+}
+
+// The list grows from the front of the slot. A kernel cannot read pageable memory, so those
+// values are packed into the back.
+std::span<const Copy> BatchCopier::gather(Route route, std::span<const Copy> copies, bool pinned,
+                                          CudaStream& stream) {
+  Slot* const slot = takeSlot();
+  if (slot == nullptr) {
+    for (const Copy& copy : copies) copyAlone(route, copy, stream.get());
+    return {};
+  }
+  const bool packs = route == Route::upload && !pinned;
+  const std::ptrdiff_t toOffset = route == Route::download ? offsetOnGpu(copies[0].to) : 0;
+  const std::ptrdiff_t fromOffset =
+      route == Route::upload && pinned ? offsetOnGpu(copies[0].from) : 0;
+
+  auto* const list = reinterpret_cast<Copy*>(slot->memory.get());
+  std::size_t count = 0;
+  std::size_t packedFrom = kSlotBytes;
+  for (Copy copy : copies) {
+    const std::size_t room = packs ? copy.bytes + kWordBytes : 0;
+    if ((count + 1) * sizeof(Copy) + room > packedFrom) break;
+    if (packs) {
+      packedFrom -= copy.bytes;
+      packedFrom -= (packedFrom - reinterpret_cast<std::uintptr_t>(copy.to)) % kWordBytes;
+      std::memcpy(slot->memory.get() + packedFrom, copy.from, copy.bytes);
+      copy.from = slot->memory.get() + packedFrom;
+    }
+    list[count++] = {copy.to + toOffset, copy.from + fromOffset, copy.bytes};
+  }
+  launchCopyKernel({list, count}, stream.get());
+  slot->free = stream.markExactly();
+  return copies.subspan(count);
+}
+
+}  // namespace mirrored::detail

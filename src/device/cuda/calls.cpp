@@ -1,0 +1,54 @@
+#include "device/cuda/calls.hpp"
+
+#include "device/memory_manager.hpp"
+#include "device/message.hpp"
+#include "mirrored/device/errors.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+std::string describe(cudaError_t code) {
+  return std::string(cudaGetErrorString(code)) + " (" + cudaGetErrorName(code) + ")";
+}
+
+}  // namespace
+
+void checkCuda(int code, const char* call) {
+  const auto error = static_cast<cudaError_t>(code);
+  if (succeeded(error)) return;
+  int ordinal = 0;
+  succeeded(cudaGetDevice(&ordinal));
+  throw DeviceError(message(call, describe(error), " on GPU ", ordinal), code);
+}
+
+CurrentDevice::CurrentDevice(int ordinal) : ordinal_(ordinal) {
+  checkCuda(cudaGetDevice(&previous_), "cudaGetDevice");
+  if (previous_ != ordinal_) checkCuda(cudaSetDevice(ordinal_), "cudaSetDevice");
+}
+
+CurrentDevice::~CurrentDevice() {
+  if (previous_ != ordinal_) succeeded(cudaSetDevice(previous_));
+}
+
+bool cudaIsUsable() {
+  int count = 0;
+  return succeeded(cudaGetDeviceCount(&count)) && count > 0;
+}
+
+int cudaDeviceCount() {
+  int count = 0;
+  const cudaError_t code = cudaGetDeviceCount(&count);
+  if (succeeded(code)) return count;
+  throw DeviceError(message("Context", "CUDA was asked for, but there is no usable driver or GPU: ",
+                            describe(code), "; the specs cpu and emulated:N need neither"),
+                    code);
+}
+
+int currentCudaDevice() {
+  cudaDeviceCount();
+  int ordinal = 0;
+  checkCuda(cudaGetDevice(&ordinal), "cudaGetDevice");
+  return ordinal;
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "mirrored/device/cuda_check.hpp"
+
+namespace mirrored::detail {
+
+/// Whether a call succeeded. A failure is cleared and not reported.
+inline bool succeeded(cudaError_t code) noexcept {
+  if (code != cudaSuccess) cudaGetLastError();
+  return code == cudaSuccess;
+}
+
+/// Makes a GPU current, and restores the caller's on leaving the scope.
+class CurrentDevice {
+ public:
+  explicit CurrentDevice(int ordinal);
+  CurrentDevice(const CurrentDevice&) = delete;
+  CurrentDevice& operator=(const CurrentDevice&) = delete;
+  ~CurrentDevice();
+
+ private:
+  int ordinal_;
+  int previous_ = 0;
+};
+
+}  // namespace mirrored::detail

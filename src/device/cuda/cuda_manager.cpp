@@ -1,0 +1,125 @@
+#include <array>
+
+#include "device/cuda/batch_copier.hpp"
+#include "device/cuda/cuda_pool.hpp"
+#include "device/cuda/cuda_stream.hpp"
+#include "device/memory_manager.hpp"
+#include "device/message.hpp"
+#include "device/quietly.hpp"
+#include "mirrored/device/errors.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+struct MemoryInfo {
+  std::size_t free = 0;
+  std::size_t total = 0;
+};
+
+MemoryInfo memoryInfo(int ordinal) {
+  const CurrentDevice current(ordinal);
+  MemoryInfo info;
+  checkCuda(cudaMemGetInfo(&info.free, &info.total), "cudaMemGetInfo");
+  return info;
+}
+
+class CudaManager final : public MemoryManager {
+ public:
+  explicit CudaManager(int ordinal)
+      : ordinal_(ordinal),
+        totalBytes_(memoryInfo(ordinal).total),
+        pool_(ordinal),
+        streams_{CudaStream(ordinal), CudaStream(ordinal), CudaStream(ordinal)} {}
+
+  [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cuda; }
+  [[nodiscard]] int ordinal() const override { return ordinal_; }
+  [[nodiscard]] std::size_t totalBytes() const override { return totalBytes_; }
+  [[nodiscard]] std::size_t freeBytes() const override {
+    return memoryInfo(ordinal_).free + pool_.unusedBytes();
+  }
+
+  CudaStream& stream(Lane lane) override { return streams_[static_cast<std::size_t>(lane)]; }
+  CUstream_st* nativeStream() override { return stream(Lane::work).get(); }
+  std::unique_ptr<Stream> userStream(StreamRef stream) override {
+    return std::make_unique<CudaStream>(ordinal_, stream);
+  }
+
+  std::byte* allocate(std::size_t bytes, Lane lane) override {
+    if (bytes > totalBytes_) return nullptr;
+    const CurrentDevice current(ordinal_);
+    if (std::byte* memory = pool_.allocate(bytes, stream(lane).get())) return memory;
+    // Queued frees may make room.
+    stream(Lane::work).synchronize();
+    pool_.trim();
+    return pool_.allocate(bytes, stream(lane).get());
+  }
+
+  void deallocate(std::byte* memory, std::size_t /*bytes*/) override {
+    const CurrentDevice current(ordinal_);
+    checkCuda(cudaFreeAsync(memory, nativeStream()), "cudaFreeAsync");
+  }
+
+  void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) override {
+    const CurrentDevice current(ordinal_);
+    copier_.copy(route, copies, pinned, stream(lane));
+  }
+
+  // Pool memory ignores cudaDeviceEnablePeerAccess: access is granted on the pool.
+  bool connect(MemoryManager& peer) override {
+    if (peer.ordinal() == ordinal_) return true;
+    int possible = 0;
+    return succeeded(cudaDeviceCanAccessPeer(&possible, ordinal_, peer.ordinal())) &&
+           possible != 0 && static_cast<CudaManager&>(peer).pool_.shareWith(ordinal_);
+  }
+
+  void copyFromPeer(MemoryManager& peer, std::span<const Copy> copies) override {
+    const CurrentDevice current(ordinal_);
+    for (const Copy& copy : copies) {
+      checkCuda(cudaMemcpyPeerAsync(copy.to, ordinal_, copy.from, peer.ordinal(), copy.bytes,
+                                    nativeStream()),
+                "cudaMemcpyPeerAsync");
+    }
+  }
+
+  bool pin(std::byte* memory, std::size_t bytes) override {
+    const CurrentDevice current(ordinal_);
+    return succeeded(
+        cudaHostRegister(memory, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped));
+  }
+
+  void unpin(std::byte* memory) noexcept override {
+    quietly([&] {
+      const CurrentDevice current(ordinal_);
+      checkCuda(cudaHostUnregister(memory), "cudaHostUnregister");
+    });
+  }
+
+  std::shared_ptr<std::byte> allocateMapped(std::size_t bytes) override {
+    const CurrentDevice current(ordinal_);
+    if (auto memory = allocatePinned(bytes)) return memory;
+    stream(Lane::work).synchronize();  // reports a failed GPU as such
+    throw OutOfMemory(message("allocate", "no room for ", bytes, " pinned bytes on the host"));
+  }
+
+  void launch(std::function<void()> kernel) override {
+    const CurrentDevice current(ordinal_);
+    kernel();
+  }
+
+ private:
+  int ordinal_;
+  std::size_t totalBytes_;
+  CudaPool pool_;
+  std::array<CudaStream, std::size(kLanes)> streams_;
+  BatchCopier copier_;
+};
+
+}  // namespace
+
+MemoryManagers openCudaDevices(std::span<const int> ordinals) {
+  MemoryManagers managers;
+  for (const int ordinal : ordinals) managers.push_back(std::make_unique<CudaManager>(ordinal));
+  return managers;
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,90 @@
+#include "device/cuda/cuda_stream.hpp"
+
+#include <stdexcept>
+
+#include "device/message.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+class CudaEvent final : public Event {
+ public:
+  explicit CudaEvent(int ordinal) : ordinal_(ordinal) {
+    checkCuda(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "cudaEventCreate");
+  }
+  CudaEvent(const CudaEvent&) = delete;
+  CudaEvent& operator=(const CudaEvent&) = delete;
+  ~CudaEvent() override { succeeded(cudaEventDestroy(event_)); }
+
+  [[nodiscard]] cudaEvent_t get() const { return event_; }
+
+  // A failed device never reaches the event; waiting for it then reports the failure.
+  bool reached() override {
+    const cudaError_t code = cudaEventQuery(event_);
+    return code != cudaErrorNotReady && succeeded(code);
+  }
+
+  void wait() override {
+    const CurrentDevice current(ordinal_);
+    checkCuda(cudaEventSynchronize(event_), "waiting for queued work");
+  }
+
+ private:
+  int ordinal_;
+  cudaEvent_t event_ = nullptr;
+};
+
+cudaStream_t resolve(StreamRef stream) {
+  if (stream.get() != nullptr) return stream.get();
+  return stream.perThread() ? cudaStreamPerThread : cudaStreamLegacy;
+}
+
+}  // namespace
+
+CudaStream::CudaStream(int ordinal) : ordinal_(ordinal), owned_(true) {
+  const CurrentDevice current(ordinal);
+  checkCuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreate");
+}
+
+CudaStream::CudaStream(int ordinal, StreamRef stream)
+    : ordinal_(ordinal), owned_(false), stream_(resolve(stream)) {
+  const CurrentDevice current(ordinal);
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  checkCuda(cudaStreamIsCapturing(stream_, &capture), "cudaStreamIsCapturing");
+  if (capture != cudaStreamCaptureStatusNone) {
+    throw std::invalid_argument(message(
+        "device view", "the stream is capturing a graph, whose replays could not be tracked"));
+  }
+#if CUDART_VERSION >= 12080
+  int owner = ordinal;
+  checkCuda(cudaStreamGetDevice(stream_, &owner), "cudaStreamGetDevice");
+  if (owner != ordinal) {
+    throw std::invalid_argument(
+        message("device view", "the stream belongs to GPU ", owner, ", the view to GPU ", ordinal));
+  }
+#endif
+}
+
+CudaStream::~CudaStream() {
+  if (owned_) succeeded(cudaStreamDestroy(stream_));
+}
+
+std::shared_ptr<Event> CudaStream::record() {
+  const CurrentDevice current(ordinal_);
+  auto event = std::make_shared<CudaEvent>(ordinal_);
+  checkCuda(cudaEventRecord(event->get(), stream_), "cudaEventRecord");
+  return event;
+}
+
+void CudaStream::enqueueWait(const std::shared_ptr<Event>& event) {
+  const CurrentDevice current(ordinal_);
+  checkCuda(cudaStreamWaitEvent(stream_, static_cast<CudaEvent&>(*event).get()),
+            "cudaStreamWaitEvent");
+}
+
+void CudaStream::drain() {
+  const CurrentDevice current(ordinal_);
+  checkCuda(cudaStreamSynchronize(stream_), "waiting for queued work");
+}
+
+}  // namespace mirrored::detail

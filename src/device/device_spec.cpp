@@ -1,0 +1,70 @@
+#include <charconv>
+#include <numeric>
+#include <stdexcept>
+
+#include "device/memory_manager.hpp"
+#include "device/message.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+template <Printable... Parts>
+[[noreturn]] void refuse(std::string_view spec, const Parts&... why) {
+  throw std::invalid_argument(message("Context", "bad device spec \"", spec, "\": ", why...));
+}
+
+int parseNumber(std::string_view spec, std::string_view text) {
+  int number = -1;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || number < 0) {
+    refuse(spec, "expected a whole number, not \"", text, '"');
+  }
+  return number;
+}
+
+void checkCount(std::string_view spec, std::size_t count) {
+  if (count < 1 || count > kMaxDevices) {
+    refuse(spec, "a context has 1 to ", kMaxDevices, " devices, not ", count);
+  }
+}
+
+std::vector<int> parseOrdinals(std::string_view spec, std::string_view list) {
+  std::vector<int> ordinals;
+  for (std::size_t comma = 0; comma != std::string_view::npos; list.remove_prefix(comma + 1)) {
+    comma = list.find(',');
+    ordinals.push_back(parseNumber(spec, list.substr(0, comma)));
+  }
+  checkCount(spec, ordinals.size());
+  const int count = cudaDeviceCount();
+  for (const int ordinal : ordinals) {
+    if (ordinal >= count) refuse(spec, "there is no GPU ", ordinal, " among ", count);
+  }
+  return ordinals;
+}
+
+std::vector<int> allOrdinals() {
+  std::vector<int> ordinals(static_cast<std::size_t>(cudaDeviceCount()));
+  std::iota(ordinals.begin(), ordinals.end(), 0);
+  return ordinals;
+}
+
+}  // namespace
+
+MemoryManagers openDevices(std::string_view spec) {
+  if (spec == "auto") spec = cudaIsUsable() ? "cuda" : "cpu";
+  if (spec == "cpu") return openCpuDevice();
+  if (spec == "cuda") return openCudaDevices({{currentCudaDevice()}});
+  if (spec == "cuda:all") return openCudaDevices(allOrdinals());
+  if (spec == "emulated") return openEmulatedDevices(1);
+
+  const std::string_view argument = spec.substr(spec.find(':') + 1);
+  if (spec.starts_with("cuda:")) return openCudaDevices(parseOrdinals(spec, argument));
+  if (spec.starts_with("emulated:")) {
+    const int count = parseNumber(spec, argument);
+    checkCount(spec, static_cast<std::size_t>(count));
+    return openEmulatedDevices(count);
+  }
+  refuse(spec, "use auto, cpu, cuda, cuda:all, cuda:0,1,... or emulated:N");
+}
+
+}  // namespace mirrored::detail

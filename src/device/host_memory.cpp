@@ -1,0 +1,87 @@
+#include "device/host_memory.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "device/message.hpp"
+#include "mirrored/device/errors.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+// Smaller pieces come from the heap. They share pages with strangers, so they are never pinned.
+constexpr std::size_t kMapFrom = std::size_t{128} << 10;
+constexpr std::size_t kMapUnit = std::size_t{64} << 10;
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+// Pinning costs about as much as a pageable copy of a quarter of the memory, plus a fixed price.
+constexpr std::size_t kPinShare = 4;
+constexpr std::size_t kPinPrice = std::size_t{16} << 20;
+constexpr std::size_t kCopyPrice = std::size_t{32} << 10;
+
+std::size_t roundUp(std::size_t value, std::size_t unit) { return ceilDiv(value, unit) * unit; }
+
+std::byte* mapPages(std::size_t bytes) {
+  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return pages == MAP_FAILED ? nullptr : static_cast<std::byte*>(pages);
+}
+
+// Huge pages halve the cost of both the first touch and pinning.
+std::byte* mapHugePages(std::size_t bytes) {
+  std::byte* const pages = mapPages(bytes + kHugePage);
+  if (pages == nullptr) return nullptr;
+  const auto address = reinterpret_cast<std::uintptr_t>(pages);
+  const std::size_t lead = roundUp(address, kHugePage) - address;
+  if (lead != 0) munmap(pages, lead);
+  munmap(pages + lead + bytes, kHugePage - lead);
+  madvise(pages + lead, bytes, MADV_HUGEPAGE);
+  return pages + lead;
+}
+
+std::byte* allocateZeroed(std::size_t bytes) {
+  void* memory = std::aligned_alloc(kAlignment, roundUp(bytes, kAlignment));
+  return static_cast<std::byte*>(memory == nullptr ? nullptr : std::memset(memory, 0, bytes));
+}
+
+}  // namespace
+
+HostMemory::HostMemory(std::size_t bytes) {
+  if (bytes < kMapFrom) {
+    data_ = allocateZeroed(std::max<std::size_t>(bytes, 1));
+  } else {
+    mappedBytes_ = roundUp(bytes, kMapUnit);
+    data_ = bytes < kHugePage ? mapPages(mappedBytes_) : mapHugePages(mappedBytes_);
+  }
+  if (data_ == nullptr) {
+    throw OutOfMemory(message("allocate", "no room for ", bytes, " bytes on the host"));
+  }
+}
+
+HostMemory::~HostMemory() {
+  if (pinnedBy_ != nullptr) pinnedBy_->unpin(data_);
+  if (mappedBytes_ != 0) {
+    munmap(data_, mappedBytes_);
+  } else {
+    std::free(data_);
+  }
+}
+
+void HostMemory::noteTraffic(MemoryManager& manager, std::size_t bytes, std::size_t copies) {
+  const std::size_t price = std::max(mappedBytes_ / kPinShare, kPinPrice);
+  if (mappedBytes_ == 0 || traffic_ >= price) return;  // a failed attempt is not repeated
+  traffic_ += bytes + copies * kCopyPrice;
+  if (traffic_ >= price && manager.pin(data_, mappedBytes_)) pinnedBy_ = &manager;
+}
+
+void HostMemory::swap(HostMemory& other) noexcept {
+  std::swap(data_, other.data_);
+  std::swap(mappedBytes_, other.mappedBytes_);
+  std::swap(traffic_, other.traffic_);
+  std::swap(pinnedBy_, other.pinnedBy_);
+}
+
+}  // namespace mirrored::detail

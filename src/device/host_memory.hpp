@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+
+#include "device/memory_manager.hpp"
+
+namespace mirrored::detail {
+
+/// Zeroed host memory. A large piece is only address space until it is touched, and can be pinned
+/// later, as a whole.
+class HostMemory {
+ public:
+  HostMemory() = default;
+  /// Throws `OutOfMemory`.
+  explicit HostMemory(std::size_t bytes);
+  HostMemory(HostMemory&& other) noexcept { swap(other); }
+  HostMemory& operator=(HostMemory other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~HostMemory();
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+  [[nodiscard]] bool pinned() const { return pinnedBy_ != nullptr; }
+
+  /// Announces copies to or from this memory, and pins it once the traffic has earned that.
+  void noteTraffic(MemoryManager& manager, std::size_t bytes, std::size_t copies);
+
+ private:
+  void swap(HostMemory& other) noexcept;
+
+  std::byte* data_ = nullptr;
+  std::size_t mappedBytes_ = 0;  // 0 for memory from the heap
+  std::size_t traffic_ = 0;
+  MemoryManager* pinnedBy_ = nullptr;
+};
+
+}  // namespace mirrored::detail

@@ -1,0 +1,37 @@
+#include "device/memory_manager.hpp"
+
+#include <array>
+
+#include "device/device_block.hpp"
+#include "device/host_memory.hpp"
+#include "device/quietly.hpp"
+
+namespace mirrored::detail {
+
+std::shared_ptr<std::byte> MemoryManager::allocateMapped(std::size_t bytes) {
+  const auto memory = std::make_shared<HostMemory>(bytes);
+  return {memory, memory->data()};
+}
+
+bool linkWorks(MemoryManager& from, MemoryManager& to) {
+  if (!to.connect(from)) return false;
+
+  constexpr std::size_t kBytes = 1024;
+  std::array<std::byte, kBytes> sent{};
+  std::array<std::byte, kBytes> received{};
+  for (std::size_t i = 0; i < kBytes; ++i) sent[i] = static_cast<std::byte>(i % 251 + 1);
+
+  const bool copied = quietly([&] {
+    const DeviceBlock source(from, kBytes);
+    const DeviceBlock target(to, kBytes);
+    from.copy(Route::upload, {{{source.data(), sent.data(), kBytes}}}, false, Lane::work);
+    from.stream(Lane::work).synchronize();
+    to.copy(Route::zero, {{{target.data(), nullptr, kBytes}}}, false, Lane::work);
+    to.copyFromPeer(from, {{{target.data(), source.data(), kBytes}}});
+    to.copy(Route::download, {{{received.data(), target.data(), kBytes}}}, false, Lane::work);
+    to.stream(Lane::work).synchronize();
+  });
+  return copied && received == sent;
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "device/stream.hpp"
+#include "mirrored/device/stream_ref.hpp"
+
+namespace mirrored::detail {
+
+enum class DeviceKind : std::uint8_t { cpu, emulated, cuda };
+
+/// The streams of a device. Kernels, fills and copies between devices run on `work`.
+enum class Lane : std::uint8_t { work, upload, download };
+inline constexpr Lane kLanes[] = {Lane::work, Lane::upload, Lane::download};
+
+/// Where a batch of copies goes. `zero` has no source.
+enum class Route : std::uint8_t { upload, download, local, zero };
+
+struct Copy {
+  std::byte* to;
+  const std::byte* from;
+  std::size_t bytes;
+};
+
+/// The alignment of every host and device allocation.
+inline constexpr std::size_t kAlignment = 256;
+
+/// What emulated devices put in memory that has no defined value.
+inline constexpr int kPoison = 0xFB;
+
+/// One device: its memory, its streams and the copies that it can do. Callers hold one lock for
+/// all the devices of a context, except while they wait for a fence.
+class MemoryManager {
+ public:
+  virtual ~MemoryManager() = default;
+
+  [[nodiscard]] virtual DeviceKind kind() const = 0;
+  /// The CUDA ordinal, or -1.
+  [[nodiscard]] virtual int ordinal() const { return -1; }
+  [[nodiscard]] virtual std::size_t totalBytes() const { return SIZE_MAX; }
+  /// An estimate of what could be allocated now.
+  [[nodiscard]] virtual std::size_t freeBytes() const { return SIZE_MAX; }
+
+  virtual Stream& stream(Lane lane) = 0;
+  /// The stream on which the user works with a view of this device's memory.
+  virtual std::unique_ptr<Stream> userStream(StreamRef /*stream*/) {
+    return std::make_unique<InlineStream>();
+  }
+
+  /// Memory for work queued later on `lane`, or null if the device is full.
+  virtual std::byte* allocate(std::size_t bytes, Lane lane) = 0;
+  /// Frees the memory once the work queued so far on the work lane is done.
+  virtual void deallocate(std::byte* memory, std::size_t bytes) = 0;
+
+  /// Queues copies that do not overlap. `pinned` tells whether their host side is.
+  virtual void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) = 0;
+  /// Prepares copies from `peer` and tells whether they can be direct.
+  virtual bool connect(MemoryManager& /*peer*/) { return true; }
+  /// Queues copies from a connected peer on the work lane.
+  virtual void copyFromPeer(MemoryManager& /*peer*/, std::span<const Copy> copies) {
+    copy(Route::local, copies, false, Lane::work);
+  }
+
+  /// Page-locks host memory. If it returns true, the caller must `unpin` it.
+  virtual bool pin(std::byte* /*memory*/, std::size_t /*bytes*/) { return false; }
+  virtual void unpin(std::byte* /*memory*/) noexcept {}
+  /// Host memory that kernels can write to.
+  virtual std::shared_ptr<std::byte> allocateMapped(std::size_t bytes);
+
+  /// Whether a kernel is kept and run later, rather than called at once to queue itself.
+  [[nodiscard]] bool defersKernels() const { return kind() == DeviceKind::emulated; }
+  /// The work lane's `cudaStream_t`, or null.
+  virtual CUstream_st* nativeStream() { return nullptr; }
+  /// Runs `kernel` for the work lane, with this device current.
+  virtual void launch(std::function<void()> kernel) = 0;
+};
+
+using MemoryManagers = std::vector<std::unique_ptr<MemoryManager>>;
+
+MemoryManagers openCpuDevice();
+MemoryManagers openEmulatedDevices(int count);
+/// One device for each ordinal. Throws `DeviceError` if CUDA cannot be used.
+MemoryManagers openCudaDevices(std::span<const int> ordinals);
+
+/// Whether this build has CUDA and the machine a driver and a GPU.
+bool cudaIsUsable();
+/// These two throw `DeviceError` if CUDA cannot be used.
+int cudaDeviceCount();
+int currentCudaDevice();
+
+/// The devices that a spec such as `cuda:0,2` names.
+MemoryManagers openDevices(std::string_view spec);
+
+/// Whether direct copies from `from` to `to` work. Some systems report success and deliver
+/// garbage, so this tries one.
+bool linkWorks(MemoryManager& from, MemoryManager& to);
+
+}  // namespace mirrored::detail

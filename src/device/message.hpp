@@ -1,0 +1,31 @@
+#pragma once
+
+#include <ostream>
+#include <sstream>
+#include <string>
+
+#include "coherence/holders.hpp"
+#include "mirrored/coherence/range.hpp"
+
+namespace mirrored::detail {
+
+inline std::ostream& operator<<(std::ostream& out, Range range) {
+  return out << '[' << range.begin << ", " << range.end << ')';
+}
+
+template <class T>
+concept Printable = requires(std::ostream& out, const T& value) { out << value; };
+
+/// The text of an error: the library, the operation, then the parts.
+template <Printable... Parts>
+std::string message(const char* operation, const Parts&... parts) {
+  std::ostringstream out;
+  ((out << "mirrored: " << operation << ": ") << ... << parts);
+  return out.str();
+}
+
+inline std::string nameOf(Memory memory) {
+  return memory == kHost ? "the host" : "device " + std::to_string(memory);
+}
+
+}  // namespace mirrored::detail

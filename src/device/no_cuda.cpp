@@ -1,0 +1,22 @@
+#include "device/memory_manager.hpp"
+#include "device/message.hpp"
+#include "mirrored/device/errors.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+[[noreturn]] void refuse() {
+  constexpr int kNoDevice = 100;  // cudaErrorNoDevice
+  throw DeviceError(message("Context", "CUDA was asked for, but this build of the library has ",
+                            "none; rebuild with MIRRORED_ENABLE_CUDA=ON, or use cpu"),
+                    kNoDevice);
+}
+
+}  // namespace
+
+bool cudaIsUsable() { return false; }
+int cudaDeviceCount() { refuse(); }
+int currentCudaDevice() { refuse(); }
+MemoryManagers openCudaDevices(std::span<const int> /*ordinals*/) { refuse(); }
+
+}  // namespace mirrored::detail

@@ -1,0 +1,81 @@
+#include "device/pending_uses.hpp"
+
+#include <algorithm>
+
+#include "device/quietly.hpp"
+
+namespace mirrored::detail {
+
+bool PendingUses::Use::conflictsWith(Range range, Access other) const {
+  if (!(writes(access) || writes(other)) || !hull.overlaps(range)) return false;
+  if (scattered.empty()) return true;
+  return std::ranges::upper_bound(scattered, range.begin, {}, &Range::end)->overlaps(range);
+}
+
+void PendingUses::add(Range range, Access access, const Fence& fence) {
+  std::erase_if(uses_, [&](const Use& old) {
+    return range.contains(old.hull) &&
+           (writes(access) || (!writes(old.access) && fence.follows(old.fence)));
+  });
+  append({range, access, fence, {}});
+}
+
+void PendingUses::add(std::span<const Range> ranges, Access access, const Fence& fence) {
+  if (ranges.size() == 1) {
+    add(ranges.front(), access, fence);
+  } else {
+    append({ranges.front().hull(ranges.back()), access, fence, {ranges.begin(), ranges.end()}});
+  }
+}
+
+void PendingUses::orderBefore(Stream& stream, Range range, Access access) {
+  std::erase_if(uses_, [&](const Use& use) {
+    return !use.fence.isOn(stream) && use.conflictsWith(range, access) && use.fence.reached();
+  });
+  for (Use& use : uses_) {
+    if (use.conflictsWith(range, access)) stream.waitFor(use.fence);
+  }
+}
+
+void PendingUses::collectConflicts(Range range, Access access, std::vector<Fence>& fences) {
+  std::erase_if(uses_, [&](const Use& use) {
+    return use.conflictsWith(range, access) && use.fence.reached();
+  });
+  for (const Use& use : uses_) {
+    if (use.conflictsWith(range, access)) fences.push_back(use.fence);
+  }
+}
+
+void PendingUses::waitForAll() noexcept {
+  for (const Use& use : uses_) quietly([&] { use.fence.wait(); });
+  uses_.clear();
+}
+
+void PendingUses::append(Use use) {
+  uses_.push_back(std::move(use));
+  if (uses_.size() >= compactAt_) compact();
+}
+
+// Keeps the list short. Where too much is unfinished, the uses on one stream become one, which
+// can only make a later access wait longer.
+void PendingUses::compact() {
+  std::erase_if(uses_, [](const Use& use) { return use.fence.reached(); });
+  if (uses_.size() >= kFewUses) {
+    std::vector<Use> merged;
+    merged.reserve(uses_.size());
+    for (Use& use : uses_) {
+      const auto earlier = std::ranges::find_if(merged, [&](const Use& old) {
+        return writes(old.access) == writes(use.access) && use.fence.follows(old.fence);
+      });
+      if (earlier == merged.end()) {
+        merged.push_back(std::move(use));
+      } else {
+        *earlier = {earlier->hull.hull(use.hull), use.access, use.fence, {}};
+      }
+    }
+    uses_ = std::move(merged);
+  }
+  compactAt_ = std::max(kFewUses, 2 * uses_.size());
+}
+
+}  // namespace mirrored::detail

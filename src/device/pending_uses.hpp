@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "device/stream.hpp"
+#include "mirrored/coherence/range.hpp"
+
+namespace mirrored::detail {
+
+/// The queued work that may still be using a piece of memory.
+class PendingUses {
+ public:
+  /// Records work that was first ordered after everything that it conflicts with.
+  void add(Range range, Access access, const Fence& fence);
+  /// The same for scattered work, on sorted `ranges` and nothing between them.
+  void add(std::span<const Range> ranges, Access access, const Fence& fence);
+
+  /// Makes `stream` wait for the work that conflicts with an access.
+  void orderBefore(Stream& stream, Range range, Access access);
+  /// Appends the ends of the unfinished work that conflicts with an access.
+  void collectConflicts(Range range, Access access, std::vector<Fence>& fences);
+  /// Blocks until all the work is done or has failed.
+  void waitForAll() noexcept;
+
+ private:
+  struct Use {
+    Range hull;
+    Access access;
+    Fence fence;
+    std::vector<Range> scattered;  // empty if the whole hull is used
+
+    [[nodiscard]] bool conflictsWith(Range range, Access other) const;
+  };
+
+  void append(Use use);
+  void compact();
+
+  static constexpr std::size_t kFewUses = 32;
+
+  std::vector<Use> uses_;
+  std::size_t compactAt_ = kFewUses;
+};
+
+}  // namespace mirrored::detail

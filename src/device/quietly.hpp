@@ -1,0 +1,20 @@
+#pragma once
+
+#include <concepts>
+#include <exception>
+
+namespace mirrored::detail {
+
+/// Runs a clean-up step for a destructor and tells whether it worked. A failed device keeps its
+/// error, so the next call that may throw reports it; at exit, CUDA may already be gone.
+template <std::invocable Step>
+bool quietly(Step step) noexcept {
+  try {
+    step();
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+}  // namespace mirrored::detail
