@@ -1,0 +1,151 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "mirrored/runtime/storage.hpp"
+
+// A skeleton describes its operands as a `Job` and supplies kernels for one `Part`. Checking,
+// splitting, transfers, streaming and the hand-over between devices are compiled once.
+
+namespace mirrored::detail {
+
+inline constexpr std::size_t kMaxRank = 4;
+
+/// The largest accumulator of a reduction or scan.
+inline constexpr std::size_t kMaxAccumulatorBytes = 1024;
+
+/// The extents of a grid. A flat operand has rank 0.
+struct Shape {
+  std::size_t rank = 0;
+  std::array<std::size_t, kMaxRank> extents{};
+
+  friend bool operator==(const Shape&, const Shape&) = default;
+};
+
+/// Which of an operand's items a part needs.
+enum class Reach : std::uint8_t {
+  own,      ///< Those that it works on.
+  whole,    ///< All of them.
+  halo,     ///< Its own, and `radius` more on each side.
+  wrapped,  ///< What that halo reaches by wrapping round the ends.
+  result,   ///< None: the operand receives a reduction's result.
+};
+
+struct Operand {
+  Storage* storage = nullptr;  ///< Null for indices.
+  Range range{};
+  Shape shape{};
+  Access access = Access::read;
+  Reach reach = Reach::own;
+  std::size_t itemLength = 1;  ///< The elements in an item of work: 1, or a row.
+};
+
+/// One call of a skeleton. Work follows the first container among `operands`.
+struct Job {
+  const char* name;
+  std::span<const Operand> operands;
+  bool hasGpuCode;
+  std::size_t radius = 0;
+};
+
+/// Some items of an operand, in the memory where a part runs.
+struct Placed {
+  std::byte* data = nullptr;
+  Range items;
+};
+
+/// What a kernel needs from its GPU, which is current.
+class Gpu {
+ public:
+  [[nodiscard]] virtual CUstream_st* stream() const = 0;
+  /// Memory for the kernels queued before the next call.
+  virtual std::byte* scratch(std::size_t bytes) = 0;
+  /// A counter that is zero, and that the kernel must leave so.
+  [[nodiscard]] virtual unsigned* counter() const = 0;
+
+ protected:
+  ~Gpu() = default;
+};
+
+/// The share of a job that one kernel does.
+struct Part {
+  Range items{};
+  std::size_t total = 0;
+  const Placed* operands = nullptr;
+  Gpu* gpu = nullptr;             ///< Null where the kernel runs on the host.
+  std::byte* subtrees = nullptr;  ///< A value for each subtree; null if the part is everything.
+  std::byte* stack = nullptr;     ///< The subtrees before `items` that wait to be combined.
+  std::byte* result = nullptr;    ///< Where a reduction's result goes, if this kernel makes it.
+};
+
+/// Refers to a kernel: something that runs or queues the work of a `Part`.
+class KernelRef {
+ public:
+  template <std::invocable<const Part&> Kernel>
+    requires(!std::same_as<Kernel, KernelRef>)
+  KernelRef(const Kernel& kernel)
+      : kernel_(&kernel),
+        call_(
+            [](const void* self, const Part& part) { (*static_cast<const Kernel*>(self))(part); }),
+        clone_([](const void* self) -> std::shared_ptr<const void> {
+          return {new Kernel(*static_cast<const Kernel*>(self)),
+                  [](const void* copy) { delete static_cast<const Kernel*>(copy); }};
+        }) {}
+
+  void operator()(const Part& part) const { call_(kernel_, part); }
+
+  /// A reference that owns a copy of the kernel, and so may outlive the skeleton's call.
+  [[nodiscard]] KernelRef kept() const {
+    KernelRef copy = *this;
+    copy.owner_ = clone_(kernel_);
+    copy.kernel_ = copy.owner_.get();
+    return copy;
+  }
+
+ private:
+  const void* kernel_;
+  void (*call_)(const void*, const Part&);
+  std::shared_ptr<const void> (*clone_)(const void*);
+  std::shared_ptr<const void> owner_;
+};
+
+/// The kernels of a reduction or scan whose tree nodes take `valueBytes`.
+struct TreeKernels {
+  /// Fills `subtrees`; or `result`, if the part is everything.
+  KernelRef reduce;
+  /// Pushes `subtrees` on `stack`, and fills `result` if there is one. For a scan it replaces each
+  /// subtree's value by the combination of everything before it.
+  KernelRef combine;
+  std::size_t valueBytes;
+};
+
+/// Runs a job whose parts do not depend on each other.
+void runMap(const Job& job, const KernelRef& kernel);
+
+/// Runs a reduction into the job's `Reach::result` operand.
+void runReductionInto(const Job& job, const TreeKernels& kernels);
+
+/// Runs a reduction and waits for it. With no items, `result` is left as it is.
+void runReduction(const Job& job, const TreeKernels& kernels, void* result);
+
+/// Runs a scan. `scan` starts each subtree from its value in `subtrees`.
+void runScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan);
+
+/// Throws `std::invalid_argument` unless `what` has the size that is needed.
+void checkSize(const char* operation, const char* what, std::size_t size, std::size_t needed);
+
+/// Throws `std::invalid_argument` unless `radius` is sensible.
+std::size_t checkedRadius(std::ptrdiff_t radius);
+
+/// Throws `std::invalid_argument` for a number given as the edge of elements that are no numbers.
+[[noreturn]] void throwBadEdgeConstant();
+
+/// The product of the extents. Throws `std::length_error` if a container could not hold it.
+std::size_t checkedVolume(const Shape& shape);
+
+}  // namespace mirrored::detail

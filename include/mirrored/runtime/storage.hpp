@@ -1,0 +1,136 @@
+#pragma once
+
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "mirrored/coherence/range.hpp"
+#include "mirrored/device/stream_ref.hpp"
+#include "mirrored/runtime/context.hpp"
+#include "mirrored/runtime/distribution.hpp"
+
+namespace mirrored::detail {
+
+/// The most that a container may hold.
+inline constexpr std::size_t kMaxBytes = std::size_t{1} << 46;
+
+/// The log2 of the elements in a block: the unit, of about 4 KiB, in which `v[i]` works.
+constexpr int blockShift(std::size_t elementSize) {
+  return static_cast<int>(std::bit_width((4096 / elementSize) | 1U)) - 1;
+}
+
+/// What `Storage::openView` hands out.
+struct OpenedView {
+  std::byte* data = nullptr;
+  std::uint64_t id = 0;
+};
+
+/// Room for new elements on the host.
+struct Appended {
+  std::byte* data = nullptr;
+  std::shared_ptr<void> previous;  ///< Keeps the old elements readable if they had to move.
+};
+
+/// Remembers the epochs in which raw pointers into a range were granted, so that asking again is
+/// free. A copy remembers nothing.
+class Lease {
+ public:
+  Lease() = default;
+  Lease(const Lease& /*other*/) noexcept {}
+  Lease& operator=(const Lease& /*other*/) noexcept {
+    reading_ = writing_ = 0;
+    return *this;
+  }
+
+  std::atomic<std::uint64_t>& epochOf(Access access) {
+    return writes(access) ? writing_ : reading_;
+  }
+
+ private:
+  std::atomic<std::uint64_t> reading_ = 0;
+  std::atomic<std::uint64_t> writing_ = 0;
+};
+
+/// The untyped core of a container. The data members are what the inline fast paths need; the
+/// functions are compiled once, and take the context's lock. `operation` names the caller in
+/// errors.
+class Storage {
+ public:
+  std::byte* host = nullptr;
+  std::uint8_t* readable = nullptr;  ///< For each block: the host may read it as it is.
+  std::uint8_t* writable = nullptr;  ///< For each block: the host may write it unannounced.
+  std::size_t size = 0;
+  std::size_t capacity = 0;
+  std::size_t appendLimit = 0;           ///< Up to this size, appending is a plain store.
+  std::atomic<std::uint64_t> epoch = 1;  ///< Changes whenever what `lend` granted may have ended.
+  Lease lease;                           ///< Of all the elements.
+
+  static std::shared_ptr<Storage> create(const Context& context, std::size_t elementSize);
+  /// The context's shared storage for containers that have never held anything. It must not grow.
+  static std::shared_ptr<Storage> placeholder(const Context& context) noexcept;
+  [[nodiscard]] bool isPlaceholder() const noexcept;
+
+  [[nodiscard]] Context context() const noexcept;
+  [[nodiscard]] Distribution distribution() const;
+  void distribute(const Distribution& distribution);
+  /// Keeps each run of `elements` on one device.
+  void setRowLength(std::size_t elements);
+
+  /// Readies one element on the host. Reading the one past the end returns false.
+  bool touch(std::size_t index, Access access);
+  /// Readies a range for raw pointers, and returns the epoch in which that holds.
+  std::uint64_t lend(Range range, Access access);
+
+  /// New elements are zero bytes, made where they are first needed.
+  void resize(std::size_t count, const char* operation);
+  void reserve(std::size_t count);
+  void shrinkToFit();
+  /// Adds elements that the caller then writes on the host.
+  Appended append(std::size_t count, const char* operation);
+  /// Replaces the contents by lazy zeros.
+  void assignZeros(std::size_t count, const char* operation);
+  /// Replaces the contents by elements that the caller then writes on the host.
+  std::byte* assignOnHost(std::size_t count, const char* operation);
+  /// Replaces the contents by those of `source`, copied within each memory that has them.
+  void assign(Storage& source);
+
+  OpenedView openHostView(Range range, Access access);
+  OpenedView openDeviceView(Range range, Access access, int device, StreamRef stream);
+  void closeView(std::uint64_t id) noexcept;
+
+  void copyToDevice(Range range, int device);
+  void copyToHost(Range range);
+  [[nodiscard]] bool hostValid(Range range);
+  [[nodiscard]] bool deviceChanged(Range range, int device);
+  void releaseDevice(Range range, int device);
+  void markHostChanged(Range range);
+  void markDeviceChanged(Range range, int device, StreamRef stream);
+
+ protected:
+  Storage() = default;
+  ~Storage() = default;
+};
+
+/// Reads a block's flag in `Storage::readable` or `Storage::writable`.
+inline bool isSet(std::uint8_t& flag) {
+  return std::atomic_ref(flag).load(std::memory_order_acquire) != 0;
+}
+
+[[noreturn]] void throwBadIndex(const char* operation, std::size_t index, std::size_t size);
+[[noreturn]] void throwBadRange(const char* operation, std::size_t first, std::size_t count,
+                                std::size_t size);
+
+/// Throws `std::out_of_range` unless `index` is below `size`.
+inline void checkIndex(const char* operation, std::size_t index, std::size_t size) {
+  if (index >= size) throwBadIndex(operation, index, size);
+}
+
+/// Throws `std::out_of_range` unless `count` elements from `first` lie within `size`.
+inline void checkRange(const char* operation, std::size_t first, std::size_t count,
+                       std::size_t size) {
+  if (first > size || count > size - first) throwBadRange(operation, first, count, size);
+}
+
+}  // namespace mirrored::detail

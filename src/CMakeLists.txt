@@ -1,0 +1,65 @@
+add_library(mirrored
+  coherence/planner.cpp
+  device/cpu_manager.cpp
+  device/device_block.cpp
+  device/device_spec.cpp
+  device/emulated_manager.cpp
+  device/host_memory.cpp
+  device/memory_manager.cpp
+  device/parallel.cpp
+  device/pending_uses.cpp
+  device/stream.cpp
+  runtime/allocation.cpp
+  runtime/block_flags.cpp
+  runtime/context.cpp
+  runtime/device.cpp
+  runtime/distribution.cpp
+  runtime/explicit_layer.cpp
+  runtime/host_access.cpp
+  runtime/jobs/checks.cpp
+  runtime/jobs/combining.cpp
+  runtime/jobs/execution.cpp
+  runtime/jobs/rounds.cpp
+  runtime/jobs/schedule.cpp
+  runtime/kept_pointers.cpp
+  runtime/mirror.cpp
+  runtime/open_views.cpp
+  runtime/placement.cpp
+  runtime/read_ahead.cpp
+  runtime/resizing.cpp
+  runtime/runtime.cpp
+  runtime/snapshot.cpp
+  runtime/storage.cpp
+  runtime/transfer.cpp
+  runtime/views.cpp
+)
+add_library(mirrored::mirrored ALIAS mirrored)
+
+target_include_directories(mirrored
+  PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE .)
+set_target_properties(mirrored PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(mirrored PRIVATE OpenMP::OpenMP_CXX)
+mirrored_warn(mirrored)
+
+# CMake 3.25 has no cuda_std_20. -Wformat catches an element proxy passed to printf.
+target_compile_features(mirrored PUBLIC cxx_std_20)
+target_compile_options(mirrored PUBLIC
+  "$<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd;-Wformat>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--extended-lambda;--expt-relaxed-constexpr>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fopenmp-simd,-Wformat>")
+
+if(MIRRORED_ENABLE_CUDA)
+  target_sources(mirrored PRIVATE
+    device/cuda/batch_copier.cpp
+    device/cuda/calls.cpp
+    device/cuda/copy_kernel.cu
+    device/cuda/cuda_manager.cpp
+    device/cuda/cuda_pool.cpp
+    device/cuda/cuda_stream.cpp)
+  target_link_libraries(mirrored PUBLIC CUDA::cudart_static)
+else()
+  target_sources(mirrored PRIVATE device/no_cuda.cpp)
+endif()

@@ -1,0 +1,57 @@
+#include "runtime/allocation.hpp"
+
+#include "runtime/mirror.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+// An element has the same alignment in every allocation, as if each began at element 0. Kernels
+// and copies over the same indices can then use wide accesses.
+std::size_t leadBytes(const Mirror& owner, Range range) {
+  return range.begin * owner.elementSize % kAlignment;
+}
+
+std::size_t blockBytes(const Mirror& owner, Range range) {
+  return leadBytes(owner, range) + range.size() * owner.elementSize;
+}
+
+}  // namespace
+
+std::shared_ptr<Allocation> Allocation::tryMake(Mirror& owner, Device& device, Range range,
+                                                Lane lane) {
+  if (device.allocatedBytes_ + range.size() * owner.elementSize > device.limit) return nullptr;
+  std::byte* const memory = device.manager.allocate(blockBytes(owner, range), lane);
+  if (memory == nullptr) return nullptr;
+  return std::make_shared<Allocation>(owner, device, range, memory, lane);
+}
+
+Allocation::Allocation(Mirror& owner, Device& device, Range range, std::byte* memory, Lane lane)
+    : owner(owner),
+      device(device),
+      range(range),
+      block_(device.manager, memory, blockBytes(owner, range), lane),
+      place_(device.byLastUse_.insert(device.byLastUse_.end(), this)) {
+  device.allocatedBytes_ += bytes();
+}
+
+Allocation::~Allocation() {
+  device.allocatedBytes_ -= bytes();
+  device.byLastUse_.erase(place_);
+}
+
+std::size_t Allocation::bytes() const { return range.size() * owner.elementSize; }
+
+std::byte* Allocation::at(std::size_t index) const {
+  return block_.data() + leadBytes(owner, range) + (index - range.begin) * owner.elementSize;
+}
+
+Hold::Hold(std::shared_ptr<Allocation> allocation) : allocation_(std::move(allocation)) {
+  ++allocation_->holds_;
+  allocation_->device.noteUse(allocation_->place_);
+}
+
+Hold::~Hold() {
+  if (allocation_) --allocation_->holds_;
+}
+
+}  // namespace mirrored::detail

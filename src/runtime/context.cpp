@@ -1,0 +1,70 @@
+#include "mirrored/runtime/context.hpp"
+
+#include <cstdlib>
+
+#include "runtime/runtime.hpp"
+
+namespace mirrored {
+namespace {
+
+std::string_view environment(const char* name, std::string_view otherwise) {
+  const char* const value = std::getenv(name);
+  return value == nullptr || *value == '\0' ? otherwise : value;
+}
+
+detail::Device& checkedDevice(detail::Runtime& runtime, int device, const char* operation) {
+  static_cast<void>(runtime.memoryOf(device, operation));
+  return runtime.device(device);
+}
+
+}  // namespace
+
+Context::Context(std::string_view spec)
+    : runtime_(std::make_shared<detail::Runtime>(detail::openDevices(spec),
+                                                 environment("MIRRORED_CHECK", "0") != "0")) {}
+
+const Context& Context::global() {
+  static const Context context(environment("MIRRORED_DEVICES", "auto"));
+  return context;
+}
+
+int Context::deviceCount() const { return runtime_->deviceCount(); }
+
+bool Context::isCuda() const { return runtime_->kind == detail::DeviceKind::cuda; }
+
+int Context::cudaOrdinal(int device) const {
+  return checkedDevice(*runtime_, device, "cudaOrdinal").manager.ordinal();
+}
+
+void Context::synchronize() const {
+  for (int device = 0; device < deviceCount(); ++device) {
+    for (const detail::Lane lane : detail::kLanes) {
+      runtime_->device(device).manager.stream(lane).synchronize();
+    }
+  }
+}
+
+Stats Context::stats() const {
+  const detail::Lock lock = runtime_->lock();
+  return runtime_->stats;
+}
+
+void Context::resetStats() const {
+  const detail::Lock lock = runtime_->lock();
+  runtime_->stats = {};
+}
+
+void Context::setMemoryLimit(std::size_t bytesPerDevice) const {
+  const detail::Lock lock = runtime_->lock();
+  for (int device = 0; device < deviceCount(); ++device) {
+    runtime_->device(device).limit = bytesPerDevice;
+    runtime_->device(device).evictDownTo(bytesPerDevice);
+  }
+}
+
+std::size_t Context::allocatedBytes(int device) const {
+  const detail::Lock lock = runtime_->lock();
+  return checkedDevice(*runtime_, device, "allocatedBytes").allocatedBytes();
+}
+
+}  // namespace mirrored

@@ -1,0 +1,73 @@
+#include "runtime/device.hpp"
+
+#include <algorithm>
+
+#include "runtime/mirror.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+// Enough for most kernels, so that a full GPU does not stop a skeleton half way.
+constexpr std::size_t kFirstScratchBytes = std::size_t{2} << 20;
+
+}  // namespace
+
+Device::Device(MemoryManager& manager, Memory index) : manager(manager), index(index) {
+  if (manager.kind() != DeviceKind::cuda) return;
+  scratch_ = allocateTemporary(kFirstScratchBytes);
+  counter_ = allocateTemporary(sizeof(unsigned));
+  manager.copy(Route::zero, {{{counter_->data(), nullptr, sizeof(unsigned)}}}, false, Lane::work);
+}
+
+std::size_t Device::obtainableBytes() const {
+  std::size_t held = 0;
+  for (const Allocation* allocation : byLastUse_) {
+    if (allocation->held()) held += allocation->bytes();
+  }
+  const std::size_t underLimit = limit - std::min(limit, held);
+  const std::size_t evictable = allocatedBytes_ - held;
+  return std::min(underLimit, std::min(manager.freeBytes(), SIZE_MAX - evictable) + evictable);
+}
+
+bool Device::evictOne() {
+  const auto victim = std::ranges::find_if_not(byLastUse_, &Allocation::held);
+  if (victim == byLastUse_.end()) return false;
+  (*victim)->owner.evict(**victim);
+  return true;
+}
+
+void Device::evictDownTo(std::size_t bytes) {
+  while (allocatedBytes_ > bytes && evictOne()) {
+  }
+}
+
+std::unique_ptr<DeviceBlock> Device::allocateTemporary(std::size_t bytes) {
+  std::byte* memory = manager.allocate(bytes, Lane::work);
+  while (memory == nullptr && evictOne()) memory = manager.allocate(bytes, Lane::work);
+  return std::make_unique<DeviceBlock>(manager, memory, bytes, Lane::work);
+}
+
+std::shared_ptr<std::byte> Device::takeMailbox() {
+  if (mailboxes_.empty()) return manager.allocateMapped(kMaxAccumulatorBytes);
+  std::shared_ptr<std::byte> mailbox = std::move(mailboxes_.back());
+  mailboxes_.pop_back();
+  return mailbox;
+}
+
+void Device::returnMailbox(std::shared_ptr<std::byte> mailbox) {
+  mailboxes_.push_back(std::move(mailbox));
+}
+
+std::byte* Device::scratch(std::size_t bytes) {
+  if (scratch_->bytes() < bytes) scratch_ = allocateTemporary(bytes);
+  return scratch_->data();
+}
+
+unsigned* Device::counter() const { return reinterpret_cast<unsigned*>(counter_->data()); }
+
+void Device::close() {
+  scratch_.reset();
+  counter_.reset();
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,96 @@
+#include "device/message.hpp"
+#include "runtime/jobs/schedule.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+template <Printable... Parts>
+[[noreturn]] void refuse(const char* operation, const Parts&... why) {
+  throw std::invalid_argument(message(operation, why...));
+}
+
+std::string describe(const Shape& shape) {
+  std::string text = std::to_string(shape.extents[0]);
+  for (std::size_t k = 1; k < shape.rank; ++k) text += " x " + std::to_string(shape.extents[k]);
+  return text;
+}
+
+bool isSplit(const Operand& operand) {
+  return operand.reach != Reach::whole && operand.reach != Reach::result;
+}
+
+// Rows of no elements can only be counted from the shape.
+std::size_t itemCount(const Operand& operand) {
+  return operand.itemLength == 0 ? operand.shape.extents[0]
+                                 : operand.range.size() / operand.itemLength;
+}
+
+void checkAgreement(const Job& job, const Operand& a, const Operand& b) {
+  if (a.storage != nullptr && b.storage != nullptr &&
+      &mirrorOf(*a.storage).runtime != &mirrorOf(*b.storage).runtime) {
+    refuse(job.name, "the operands belong to different contexts");
+  }
+  if (!isSplit(a) || !isSplit(b)) return;
+  if (a.shape.rank != 0 && b.shape.rank != 0 && a.shape != b.shape) {
+    refuse(job.name, "operands of unequal shapes, ", describe(a.shape), " and ", describe(b.shape));
+  }
+  // Items differ in length where an output has one element for each row of a grid.
+  if (a.itemLength == b.itemLength ? a.range.size() != b.range.size()
+                                   : itemCount(a) != itemCount(b)) {
+    refuse(job.name, "operands of unequal sizes, ", a.range.size(), " and ", b.range.size());
+  }
+}
+
+void checkOverlap(const Job& job, const Operand& output, const Operand& other) {
+  if (output.storage != other.storage || !output.range.overlaps(other.range)) return;
+  // A result of one element is written after everything has been read.
+  if (output.reach == Reach::result && output.range.size() == 1) return;
+  const bool inPlace = !writes(other.access) && output.range == other.range &&
+                       output.reach == Reach::own && other.reach == Reach::own;
+  if (!inPlace) {
+    refuse(job.name, "the output ", output.range, " overlaps the operand ", other.range,
+           " other than element for element; use a separate output");
+  }
+}
+
+}  // namespace
+
+std::size_t checkOperands(const Job& job) {
+  for (const Operand& a : job.operands) {
+    for (const Operand& b : job.operands) {
+      if (&a < &b) checkAgreement(job, a, b);
+      if (&a != &b && writes(a.access)) checkOverlap(job, a, b);
+    }
+  }
+  return itemCount(*std::ranges::find_if(job.operands, isSplit));
+}
+
+void checkSize(const char* operation, const char* what, std::size_t size, std::size_t needed) {
+  if (size != needed) refuse(operation, what, " has ", size, " elements, not ", needed);
+}
+
+std::size_t checkedRadius(std::ptrdiff_t radius) {
+  if (radius < 0 || static_cast<std::size_t>(radius) > kMaxBytes) {
+    refuse("stencil", "the radius ", radius, " is not between 0 and ", kMaxBytes);
+  }
+  return static_cast<std::size_t>(radius);
+}
+
+void throwBadEdgeConstant() {
+  refuse("stencil", "the edge's constant is a number, which does not convert to the element type");
+}
+
+std::size_t checkedVolume(const Shape& shape) {
+  std::size_t bound = 1;
+  std::size_t volume = 1;
+  for (std::size_t k = 0; k < shape.rank; ++k) {
+    if (shape.extents[k] > kMaxBytes / bound) {
+      throw std::length_error(message("MirroredGrid", describe(shape), " is too large"));
+    }
+    bound *= std::max<std::size_t>(shape.extents[k], 1);
+    volume *= shape.extents[k];
+  }
+  return volume;
+}
+
+}  // namespace mirrored::detail

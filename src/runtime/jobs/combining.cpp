@@ -1,0 +1,155 @@
+#include <cstring>
+
+#include "mirrored/runtime/subtrees.hpp"
+#include "runtime/jobs/execution.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+/// The values of a part's subtrees, on its device.
+struct Subtrees {
+  Share share;
+  std::unique_ptr<DeviceBlock> values;
+};
+
+/// Combines the subtrees of consecutive parts. The stack of waiting subtrees travels from device
+/// to device, so all arithmetic stays on devices and the host waits for nothing.
+class Combiner {
+ public:
+  Combiner(Execution& execution, const TreeKernels& kernels)
+      : execution_(execution), kernels_(kernels) {}
+
+  Subtrees reduce(const Task& task) {
+    const std::size_t count = subtreeCount(task.share.items, execution_.total);
+    Subtrees subtrees{task.share, allocate(task.share.device, count)};
+    execution_.launchReading(task, kernels_.reduce, {.subtrees = subtrees.values->data()});
+    return subtrees;
+  }
+
+  void push(const Subtrees& subtrees) {
+    combine(subtrees.share.device,
+            {.items = subtrees.share.items, .subtrees = subtrees.values->data()});
+  }
+
+  void finish(Memory device, std::byte* result) {
+    combine(device, {.items = {execution_.total, execution_.total}, .result = result});
+  }
+
+ private:
+  std::unique_ptr<DeviceBlock> allocate(Memory device, std::size_t values) {
+    return execution_.runtime.device(device).allocateTemporary(values * kernels_.valueBytes);
+  }
+
+  void moveStackTo(Memory device) {
+    if (stack_ && device == stackDevice_) return;
+    auto moved = allocate(device, treeDepth(execution_.total));
+    if (stack_) copyBlock(execution_.runtime, stackDevice_, *stack_, device, *moved);
+    moved->uses().orderBefore(execution_.runtime.device(device).manager.stream(Lane::work),
+                              kEverything, Access::write);
+    stack_ = std::move(moved);
+    stackDevice_ = device;
+  }
+
+  void combine(Memory device, Part part) {
+    moveStackTo(device);
+    part.stack = stack_->data();
+    execution_.launchOn(device, kernels_.combine, part);
+    stack_->uses().add(kEverything, Access::write, execution_.fenceOn(device));
+  }
+
+  Execution& execution_;
+  const TreeKernels& kernels_;
+  std::unique_ptr<DeviceBlock> stack_;
+  Memory stackDevice_ = 0;
+};
+
+bool isEverything(const Execution& execution, const Task& task) {
+  return task.share.items.size() == execution.total;
+}
+
+// The result lands on the first share's device, at the address that `destination` gives when the
+// last kernel is about to be queued.
+template <std::invocable Destination>
+void reduceOnDevices(Execution& execution, const TreeKernels& kernels, Destination destination) {
+  Combiner combiner(execution, kernels);
+  std::vector<Subtrees> parts;
+  if (execution.total != 0) {
+    execution.forEachRound(Dependence::combined, [&](std::span<Task> tasks) {
+      for (const Task& task : tasks) {
+        if (isEverything(execution, task)) {
+          execution.launchReading(task, kernels.reduce, {.result = destination()});
+        } else {
+          parts.push_back(combiner.reduce(task));
+        }
+      }
+    });
+    if (parts.empty()) return;
+  }
+  std::ranges::sort(parts, {}, [](const Subtrees& part) { return part.share.items.begin; });
+  for (const Subtrees& part : parts) combiner.push(part);
+  combiner.finish(execution.shares.front().device, destination());
+}
+
+}  // namespace
+
+void runReduction(const Job& job, const TreeKernels& kernels, void* result) {
+  Execution execution(job);
+  if (execution.total == 0) return;
+  if (execution.needsHost()) {
+    execution.runOnHost(kernels.reduce, static_cast<std::byte*>(result));
+    return;
+  }
+  Device& device = execution.runtime.device(execution.shares.front().device);
+  std::shared_ptr<std::byte> mailbox = device.takeMailbox();
+  reduceOnDevices(execution, kernels, [&] { return mailbox.get(); });
+  waitUnlocked(execution.lock, {device.manager.stream(Lane::work).mark()});
+  std::memcpy(result, mailbox.get(), kernels.valueBytes);
+  device.returnMailbox(std::move(mailbox));
+}
+
+void runReductionInto(const Job& job, const TreeKernels& kernels) {
+  Execution execution(job);
+  const Operand& output = *std::ranges::find(job.operands, Reach::result, &Operand::reach);
+  if (output.range.empty()) return;
+  if (execution.needsHost()) {
+    execution.runOnHost(execution.total == 0 ? kernels.combine : kernels.reduce);
+    return;
+  }
+  Mirror& mirror = mirrorOf(*output.storage);
+  const Memory device = execution.shares.front().device;
+  const auto reserve = [&] {
+    return mirror.reserveOn(device, {output.range, output.range}, job.name);
+  };
+  Hold hold = reserve();
+  reduceOnDevices(execution, kernels, [&] {
+    hold = reserve();  // an input in the same container may have moved it
+    mirror.prepareDevice(output.range, Access::write, device, job.name);
+    hold->uses().orderBefore(hold->device.manager.stream(Lane::work), output.range, Access::write);
+    return hold->at(output.range.begin);
+  });
+  hold->uses().add(output.range, Access::write, execution.fenceOn(device));
+  mirror.commitDeviceWrite(output.range, device);
+}
+
+void runScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan) {
+  Execution execution(job);
+  if (execution.total == 0) return;
+  if (execution.needsHost()) {
+    execution.runOnHost(scan);
+    return;
+  }
+  Combiner combiner(execution, kernels);
+  execution.forEachRound(Dependence::ordered, [&](std::span<Task> tasks) {
+    std::vector<Subtrees> parts;
+    if (!isEverything(execution, tasks.front())) {
+      for (const Task& task : tasks) parts.push_back(combiner.reduce(task));
+      for (const Subtrees& part : parts) combiner.push(part);
+    }
+    for (std::size_t k = 0; k < tasks.size(); ++k) {
+      std::byte* const carries = parts.empty() ? nullptr : parts[k].values->data();
+      execution.launchWriting(tasks[k], scan, {.subtrees = carries});
+    }
+  });
+}
+
+}  // namespace mirrored::detail

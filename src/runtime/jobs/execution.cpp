@@ -1,0 +1,127 @@
+#include "runtime/jobs/execution.hpp"
+
+#include <cstdio>
+
+#include "device/message.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+void warnOnceAboutHost(const char* operation) {
+  static std::once_flag once;
+  std::call_once(once, [&] {
+    const std::string text = message(
+        operation, "called from a file that nvcc did not compile, so it runs on the host, not the ",
+        "GPU. This is said only once.\n");
+    std::fputs(text.c_str(), stderr);
+  });
+}
+
+}  // namespace
+
+Execution::Execution(const Job& job)
+    : runtime(runtimeOf(job)),
+      lock(runtime.lock()),
+      total(checkOperands(job)),
+      shares(splitItems(job, total)),
+      job_(job) {
+  for (const Operand& operand : job.operands) {
+    if (operand.storage == nullptr) continue;
+    Mirror& mirror = mirrorOf(*operand.storage);
+    checkRange(job.name, operand.range.begin, operand.range.size(), mirror.size);
+    mirror.views.check(operand.range, operand.access, job.name);
+    mirror.checkWatched(operand.range, job.name);
+  }
+}
+
+bool Execution::needsHost() const {
+  return runtime.sharesHost() || (runtime.kind == DeviceKind::cuda && !job_.hasGpuCode);
+}
+
+void Execution::runOnHost(const KernelRef& kernel, std::byte* result) {
+  if (!runtime.sharesHost()) warnOnceAboutHost(job_.name);
+  std::vector<Placed> placed(job_.operands.size());
+  // Outputs are recorded as written last, when nothing can fail any more.
+  for (std::size_t k = 0; k < placed.size(); ++k) {
+    const Operand& operand = job_.operands[k];
+    placed[k].items = itemsNeeded(job_, operand, {0, total}, total);
+    if (operand.storage == nullptr || operand.range.empty()) continue;
+    Mirror& mirror = mirrorOf(*operand.storage);
+    while (!mirror.tryReadyHost(lock, operand.range, operand.access, job_.name)) {
+    }
+    placed[k].data = mirror.host + elementsOf(operand, placed[k].items).begin * mirror.elementSize;
+    if (operand.reach == Reach::result) result = placed[k].data;
+  }
+  for (const Operand& operand : job_.operands) {
+    if (writes(operand.access)) mirrorOf(*operand.storage).commitHostWrite(operand.range);
+  }
+  lock.unlock();
+  kernel({.items = {0, total}, .total = total, .operands = placed.data(), .result = result});
+}
+
+Fence Execution::fenceOn(Memory device) {
+  Stream& work = runtime.device(device).manager.stream(Lane::work);
+  // Without an event here, a neighbour would wait for this device's next kernel too.
+  return severalDevices_ ? work.markExactly() : work.mark();
+}
+
+void Execution::launchOn(Memory device, const KernelRef& kernel, Part part,
+                         std::span<const Placed> operands) {
+  Device& home = runtime.device(device);
+  part.total = total;
+  if (home.manager.defersKernels()) {
+    home.manager.launch([kept = kernel.kept(), part,
+                         placed = std::vector(operands.begin(), operands.end())]() mutable {
+      part.operands = placed.data();
+      kept(part);
+    });
+  } else {
+    part.operands = operands.data();
+    part.gpu = &home;
+    home.manager.launch([&] { kernel(part); });
+  }
+}
+
+void Execution::launchReading(const Task& task, const KernelRef& kernel, Part part) {
+  part.items = task.share.items;
+  launchOn(task.share.device, kernel, part, task.placed);
+  recordUses(task, false);
+}
+
+void Execution::launchWriting(const Task& task, const KernelRef& kernel, Part part) {
+  part.items = task.share.items;
+  launchOn(task.share.device, kernel, part, task.placed);
+  recordUses(task, true);
+}
+
+void Execution::recordUses(const Task& task, bool wroteOutputs) {
+  const Memory device = task.share.device;
+  const Fence done = fenceOn(device);
+  for (std::size_t k = 0; k < task.holds.size(); ++k) {
+    const Operand& operand = job_.operands[k];
+    if (!task.holds[k] || (writes(operand.access) && !wroteOutputs)) continue;
+    const Range range = elementsOf(operand, task.placed[k].items);
+    task.holds[k]->uses().add(range, operand.access, done);
+    if (!writes(operand.access)) continue;
+    Mirror& mirror = mirrorOf(*operand.storage);
+    if (replicating_ && device != 0) {
+      commitShare(mirror.validity, range, device);
+    } else {
+      mirror.commitDeviceWrite(range, device);
+    }
+  }
+}
+
+void runMap(const Job& job, const KernelRef& kernel) {
+  Execution execution(job);
+  if (execution.total == 0) return;
+  if (execution.needsHost()) {
+    execution.runOnHost(kernel);
+    return;
+  }
+  execution.forEachRound(Dependence::none, [&](std::span<Task> tasks) {
+    for (const Task& task : tasks) execution.launchWriting(task, kernel, {});
+  });
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "mirrored/runtime/job.hpp"
+#include "runtime/mirror.hpp"
+
+namespace mirrored::detail {
+
+/// Throws `std::invalid_argument` unless the operands agree in size, shape and context, and no
+/// output overlaps another operand other than element for element. Returns the number of items.
+std::size_t checkOperands(const Job& job);
+
+/// The operand whose distribution the work follows; null if there is no container.
+const Operand* leadOperand(const Job& job);
+
+/// The context of the job's containers, or else the global one.
+Runtime& runtimeOf(const Job& job);
+
+/// The non-empty shares of the items, in order. There is at least one, which may then be empty.
+std::vector<Share> splitItems(const Job& job, std::size_t total);
+
+/// The items of `operand` that the part `items` needs.
+Range itemsNeeded(const Job& job, const Operand& operand, Range items, std::size_t total);
+
+/// The elements of the operand's container that make up `items`.
+inline Range elementsOf(const Operand& operand, Range items) {
+  return {operand.range.begin + items.begin * operand.itemLength,
+          operand.range.begin + items.end * operand.itemLength};
+}
+
+/// `items` and `radius` more on each side, within `total`.
+inline Range withHalo(Range items, std::size_t radius, std::size_t total) {
+  return {items.begin - std::min(items.begin, radius), std::min(total, items.end + radius)};
+}
+
+/// The device memory that a part needs: a fixed amount, and more for each item.
+struct Footprint {
+  std::size_t fixed = 0;
+  std::size_t perItem = 0;
+};
+
+/// The footprint on `device`, less what open views hold there already.
+Footprint footprintOf(const Job& job, Memory device, std::size_t total);
+
+}  // namespace mirrored::detail

@@ -1,0 +1,101 @@
+#include "device/message.hpp"
+#include "runtime/mirror.hpp"
+
+// A write through a raw pointer cannot be seen. A large range therefore counts as changed when a
+// writable pointer is lent; a small one is compared with a snapshot when a device next needs it.
+
+namespace mirrored::detail {
+namespace {
+
+constexpr std::size_t kMaxSnapshotBytes = std::size_t{1} << 20;
+
+std::vector<Range> notHostOnly(const Validity& validity, Range range) {
+  return rangesWhere(validity, range,
+                     [](Holders holders) { return holders != Holders::only(kHost); });
+}
+
+}  // namespace
+
+std::uint64_t Storage::lend(Range range, Access access) {
+  const char* const operation = "iterators or data()";
+  Mirror& mirror = mirrorOf(*this);
+  Lock lock = mirror.runtime.lock();
+  mirror.views.check(range, access, operation);
+  if (capacity != 0) mirror.lendHost(lock, range, access, operation);
+  return epoch;
+}
+
+void Mirror::lendHost(Lock& lock, Range range, Access access, const char* operation) {
+  while (!tryReadyHost(lock, range, access, operation)) views.check(range, access, operation);
+  loan_ = std::max(loan_, writes(access) ? Loan::writable : Loan::readable);
+  if (!writes(access)) return;
+
+  const std::size_t snapshotLength = std::min(capacity, kMaxSnapshotBytes / elementSize);
+  if (size > snapshotLength || runtime.sharesHost()) {
+    commitHostWrite(range);
+    return;
+  }
+  unwatch(range);
+  for (const Range run : notHostOnly(validity, range)) lent_.take(host, run, snapshotLength);
+}
+
+void Mirror::extendLoan(Lock& lock, Range added, const char* operation) {
+  if (loan_ == Loan::none) return;
+  lendHost(lock, added, loan_ == Loan::writable ? Access::readWrite : Access::read, operation);
+}
+
+// What the host alone has is skipped: it needs no comparing, and another thread may be writing it.
+void Mirror::noticeWrites(Range range) {
+  if (lent_.empty()) return;
+  for (const Range run : notHostOnly(validity, range)) {
+    for (const Range changed : lent_.changes(host, run, blockLength())) commitHostWrite(changed);
+  }
+}
+
+void Mirror::endLoan(Range range, Access deviceAccess) {
+  noticeWrites(range);
+  lent_.forget(range);
+  loan_ = std::min(loan_, writes(deviceAccess) ? Loan::none : Loan::readable);
+}
+
+void Mirror::forgetPointers(Range range) {
+  lent_.forget(range);
+  unwatch(range);
+}
+
+void Mirror::invalidatePointers() {
+  lent_.reset();
+  watched_.reset();
+  loan_ = Loan::none;
+}
+
+void Mirror::watch(Range range) {
+  if (!runtime.checking || host == nullptr || runtime.sharesHost()) return;
+  std::vector<Fence> downloads;
+  hostUses.collectConflicts(range, Access::read, downloads);
+  for (const Fence& download : downloads) download.wait();
+  for (const Range run : notHostOnly(validity, range)) {
+    for (const Range piece : lent_.uncovered(run)) watched_.take(host, piece, capacity);
+  }
+}
+
+void Mirror::checkWatched(Range range, const char* operation) {
+  if (watched_.empty()) return;
+  Range written;
+  for (const Range block : watched_.changes(host, range, blockLength())) {
+    for (const Range elements : watched_.changes(host, block, 1)) {
+      written = written.hull(elements);
+      // Each write is reported once. Where the host was current, it is also kept.
+      unwatch(elements);
+      validity.update(elements, [](Holders holders) {
+        return holders.has(kHost) ? Holders::only(kHost) : holders;
+      });
+    }
+  }
+  if (written.empty()) return;
+  throw AccessConflict(message(
+      operation, "elements ", written, " were written through a pointer, reference or iterator ",
+      "taken before a device last used them; take it again, or call markHostChanged()"));
+}
+
+}  // namespace mirrored::detail

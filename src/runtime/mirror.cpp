@@ -1,0 +1,110 @@
+#include "runtime/mirror.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+template <std::invocable<const Place&, Range> Visit>
+void forEachPlace(Mirror& mirror, Memory memory, Range range, Visit visit) {
+  if (memory == kZeros) {
+    visit(Place{}, range);
+  } else if (memory == kHost) {
+    visit(Place{kHost, mirror.host, 0, &mirror.hostUses, &mirror.hostMemory}, range);
+  } else {
+    mirror.segmentsOn(memory).forEach(
+        range, [&](Range run, const auto& allocation) { visit(placeOf(*allocation), run); });
+  }
+}
+
+void count(Stats& stats, const Transfer& transfer, std::size_t elementSize) {
+  if (transfer.from == kZeros) return;
+  TransferCount& counter = transfer.from == kHost ? stats.toDevice
+                           : transfer.to == kHost ? stats.toHost
+                                                  : stats.betweenDevices;
+  counter.copies += transfer.ranges.size();
+  for (const Range range : transfer.ranges) counter.bytes += range.size() * elementSize;
+}
+
+}  // namespace
+
+Mirror::Mirror(Runtime& runtime, std::shared_ptr<Runtime> keepAlive, std::size_t elementSize)
+    : keepAlive_(std::move(keepAlive)),
+      runtime(runtime),
+      elementSize(elementSize),
+      readableBlocks(0, 0),
+      writableBlocks(0, 0),
+      lent_(elementSize),
+      watched_(elementSize) {
+  readable = readableBlocks.data();
+  writable = writableBlocks.data();
+}
+
+// Once the allocations are gone, no other thread can reach this mirror by evicting one.
+Mirror::~Mirror() {
+  if (!segments_.empty()) {
+    const Lock lock = runtime.lock();
+    segments_.clear();
+  }
+  hostUses.waitForAll();
+}
+
+void Mirror::fetch(Range range, Memory to) {
+  run(planFetch(validity, range, to, isDevice(to) ? runtime.device(to).peers : Holders()));
+}
+
+void Mirror::save(Range range, Memory device) { run(planSave(validity, range, device)); }
+
+void Mirror::run(const Plan& plan) {
+  for (const Transfer& transfer : plan) {
+    if (transfer.to == kHost) {
+      allocateHost();
+      for (const Range range : transfer.ranges) unwatch(range);
+    }
+    copyTo(*this, transfer);
+    commit(validity, transfer);
+    count(runtime.stats, transfer, elementSize);
+  }
+}
+
+// Consecutive ranges with the same two ends travel as one batch.
+void Mirror::copyTo(Mirror& target, const Transfer& transfer) {
+  Place batchFrom;
+  Place batchTo;
+  std::vector<Range> batch;
+  const auto flush = [&] {
+    queueCopies(runtime, batchFrom, batchTo, batch, elementSize);
+    batch.clear();
+  };
+  for (const Range range : transfer.ranges) {
+    forEachPlace(*this, transfer.from, range, [&](const Place& from, Range available) {
+      forEachPlace(target, transfer.to, available, [&](const Place& to, Range piece) {
+        if (from != batchFrom || to != batchTo) flush();
+        batchFrom = from;
+        batchTo = to;
+        batch.push_back(piece);
+      });
+    });
+  }
+  flush();
+}
+
+void Mirror::revokeHost(Range range, Access access) {
+  writableBlocks.clear(range);
+  if (writes(access)) readableBlocks.clear(range);
+  epoch.store(epoch.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+}
+
+void Mirror::prepareDevice(Range range, Access access, Memory device, const char* operation) {
+  checkWatched(range, operation);
+  revokeHost(range, access);
+  endLoan(range, access);
+  if (reads(access)) fetch(range, device);
+  watch(range);
+}
+
+void Mirror::commitDeviceWrite(Range range, Memory device) {
+  commitWrite(validity, range, device);
+  readAhead.reset();
+  watch(range);
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,64 @@
+#include "runtime/open_views.hpp"
+
+#include <algorithm>
+
+#include "device/message.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+bool conflicts(const OpenView& view, Range range, Access access) {
+  return view.range.overlaps(range) && (writes(view.access) || writes(access));
+}
+
+[[noreturn]] void refuse(const OpenView& view, Range range, const char* operation) {
+  throw AccessConflict(message(operation, "needs elements ", range, ", but a ",
+                               writes(view.access) ? "writing" : "reading", " view of ", view.range,
+                               " is open on ", nameOf(view.memory)));
+}
+
+}  // namespace
+
+std::uint64_t OpenViews::add(OpenView view) {
+  view.id = ++lastId_;
+  views_.push_back(std::move(view));
+  return lastId_;
+}
+
+OpenView OpenViews::remove(std::uint64_t id) noexcept {
+  const auto place = std::ranges::find(views_, id, &OpenView::id);
+  OpenView view = std::move(*place);
+  views_.erase(place);
+  return view;
+}
+
+bool OpenViews::conflictWith(Range range, Access access) const {
+  return std::ranges::any_of(views_,
+                             [&](const OpenView& view) { return conflicts(view, range, access); });
+}
+
+void OpenViews::check(Range range, Access access, const char* operation) const {
+  for (const OpenView& view : views_) {
+    if (conflicts(view, range, access)) refuse(view, range, operation);
+  }
+}
+
+void OpenViews::checkNoneIn(Memory memory, Range range, const char* operation) const {
+  for (const OpenView& view : views_) {
+    if (view.memory == memory && view.range.overlaps(range)) refuse(view, range, operation);
+  }
+}
+
+Range OpenViews::clip(Range wide, Range core, Access access) const {
+  for (const OpenView& view : views_) {
+    if (!conflicts(view, wide, access)) continue;
+    if (view.range.end <= core.begin) {
+      wide.begin = view.range.end;
+    } else {
+      wide.end = view.range.begin;
+    }
+  }
+  return wide;
+}
+
+}  // namespace mirrored::detail

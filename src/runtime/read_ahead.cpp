@@ -1,0 +1,32 @@
+#include "runtime/read_ahead.hpp"
+
+#include <algorithm>
+
+namespace mirrored::detail {
+namespace {
+
+constexpr std::size_t kMaxScans = 64;
+constexpr std::size_t kGrowth = 4;
+constexpr std::size_t kMaxWindowBytes = std::size_t{16} << 20;
+
+}  // namespace
+
+Range ReadAhead::widen(Range block, std::size_t elementSize) {
+  const auto scan = std::ranges::find_if(windows_, [&](Range window) {
+    return window.end == block.begin || window.begin == block.end;
+  });
+  Range window = block;
+  if (scan != windows_.end()) {
+    const bool grows = scan->size() * elementSize * kGrowth <= kMaxWindowBytes;
+    const std::size_t length = std::max(block.size(), scan->size() * (grows ? kGrowth : 1));
+    window = scan->end == block.begin ? Range{block.begin, block.begin + length}
+                                      : Range{block.end - std::min(block.end, length), block.end};
+    windows_.erase(scan);
+  } else if (windows_.size() == kMaxScans) {
+    windows_.erase(windows_.begin());
+  }
+  windows_.push_back(window);
+  return window;
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,48 @@
+#include "runtime/runtime.hpp"
+
+#include "device/message.hpp"
+#include "device/quietly.hpp"
+#include "runtime/mirror.hpp"
+
+namespace mirrored::detail {
+
+Runtime::Runtime(MemoryManagers managers, bool checking)
+    : kind(managers.front()->kind()), checking(checking), managers_(std::move(managers)) {
+  for (const auto& manager : managers_) devices_.emplace_back(*manager, deviceCount());
+  for (Device& to : devices_) {
+    for (const Device& from : devices_) {
+      if (&from != &to && linkWorks(from.manager, to.manager)) to.peers = to.peers.with(from.index);
+    }
+  }
+  placeholder_ = std::make_unique<Mirror>(*this, nullptr, 1);
+}
+
+Runtime::~Runtime() {
+  placeholder_.reset();
+  for (Device& device : devices_) device.close();
+  for (const auto& manager : managers_) {
+    for (const Lane lane : kLanes) quietly([&] { manager->stream(lane).synchronize(); });
+  }
+}
+
+Memory Runtime::memoryOf(int device, const char* operation) const {
+  if (device < 0 || device >= deviceCount()) {
+    throw std::invalid_argument(
+        message(operation, "there is no device ", device, " in a context of ", deviceCount()));
+  }
+  return sharesHost() ? kHost : device;
+}
+
+bool waitUnlocked(Lock& lock, const std::vector<Fence>& fences) {
+  if (fences.empty()) return false;
+  struct Relock {
+    Lock& lock;
+    ~Relock() { lock.lock(); }
+  };
+  lock.unlock();
+  const Relock relock{lock};
+  for (const Fence& fence : fences) fence.wait();
+  return true;
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "mirrored/runtime/context.hpp"
+#include "runtime/device.hpp"
+
+namespace mirrored::detail {
+
+class Mirror;
+
+using Lock = std::unique_lock<std::mutex>;
+
+/// What a `Context` is a handle on. One lock guards it and all its mirrors, because making room
+/// for one mirror evicts another. It is released to wait for a device or to run a CPU kernel.
+class Runtime : public std::enable_shared_from_this<Runtime> {
+ public:
+  /// With `checking`, mirrors look for writes through pointers that were kept too long.
+  Runtime(MemoryManagers managers, bool checking);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  const DeviceKind kind;
+  const bool checking;
+  Stats stats;
+
+  [[nodiscard]] Lock lock() { return Lock(mutex_); }
+
+  /// Whether the only device works in the host's memory.
+  [[nodiscard]] bool sharesHost() const { return kind == DeviceKind::cpu; }
+  [[nodiscard]] int deviceCount() const { return static_cast<int>(devices_.size()); }
+  Device& device(Memory index) { return devices_[static_cast<std::size_t>(index)]; }
+  /// The memory of the user's device number. Throws `std::invalid_argument` if there is none.
+  [[nodiscard]] Memory memoryOf(int device, const char* operation) const;
+
+  Mirror& placeholder() { return *placeholder_; }
+
+ private:
+  std::mutex mutex_;
+  MemoryManagers managers_;
+  std::deque<Device> devices_;
+  std::unique_ptr<Mirror> placeholder_;
+};
+
+/// Waits for `fences` with the lock released. Returns false at once if there are none.
+bool waitUnlocked(Lock& lock, const std::vector<Fence>& fences);
+
+}  // namespace mirrored::detail

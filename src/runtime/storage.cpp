@@ -1,0 +1,46 @@
+#include "device/message.hpp"
+#include "runtime/mirror.hpp"
+#include "runtime/splitter.hpp"
+
+namespace mirrored::detail {
+
+std::shared_ptr<Storage> Storage::create(const Context& context, std::size_t elementSize) {
+  Runtime& runtime = context.runtime();
+  return std::make_shared<Mirror>(runtime, runtime.shared_from_this(), elementSize);
+}
+
+std::shared_ptr<Storage> Storage::placeholder(const Context& context) noexcept {
+  Runtime& runtime = context.runtime();
+  return {runtime.weak_from_this().lock(), &runtime.placeholder()};
+}
+
+bool Storage::isPlaceholder() const noexcept {
+  return this == &mirrorOf(*this).runtime.placeholder();
+}
+
+Context Storage::context() const noexcept {
+  return Context(mirrorOf(*this).runtime.weak_from_this().lock());
+}
+
+Distribution Storage::distribution() const { return mirrorOf(*this).workDistribution; }
+
+void Storage::distribute(const Distribution& distribution) {
+  Mirror& mirror = mirrorOf(*this);
+  Splitter::check(distribution, mirror.runtime.deviceCount());
+  mirror.workDistribution = distribution;
+}
+
+void Storage::setRowLength(std::size_t elements) {
+  mirrorOf(*this).rowLength = std::max<std::size_t>(elements, 1);
+}
+
+void throwBadIndex(const char* operation, std::size_t index, std::size_t size) {
+  throw std::out_of_range(message(operation, "index ", index, " is not below the size ", size));
+}
+
+void throwBadRange(const char* operation, std::size_t first, std::size_t count, std::size_t size) {
+  throw std::out_of_range(
+      message(operation, count, " elements from index ", first, " exceed the size ", size));
+}
+
+}  // namespace mirrored::detail

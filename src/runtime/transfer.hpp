@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+
+#include "device/host_memory.hpp"
+#include "runtime/runtime.hpp"
+
+namespace mirrored::detail {
+
+/// One end of a transfer: consecutive elements in some memory.
+struct Place {
+  Memory memory = kZeros;
+  std::byte* data = nullptr;
+  std::size_t first = 0;  ///< The index of the element at `data`.
+  PendingUses* uses = nullptr;
+  HostMemory* host = nullptr;  ///< Set if `memory` is the host.
+
+  friend bool operator==(const Place&, const Place&) = default;
+};
+
+/// Queues copies of sorted `ranges`, ordered against the other work at both ends. Copies within
+/// the host are done at once.
+void queueCopies(Runtime& runtime, const Place& from, const Place& to,
+                 std::span<const Range> ranges, std::size_t elementSize);
+
+/// Copies working memory from one device to another, through the host if they have no link.
+void copyBlock(Runtime& runtime, Memory fromDevice, DeviceBlock& from, Memory toDevice,
+               DeviceBlock& to);
+
+}  // namespace mirrored::detail

@@ -1,0 +1,80 @@
+#include <cstring>
+
+#include "device/quietly.hpp"
+#include "runtime/mirror.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+// What a write-only view leaves unwritten keeps its value where the host had it. Emulated devices
+// poison the rest, so that relying on it shows.
+void prepareHostWrite(Mirror& mirror, Lock& lock, Range range, const char* operation) {
+  while (!mirror.tryReadyHost(lock, range, Access::write, operation)) {
+    mirror.views.check(range, Access::write, operation);
+  }
+  mirror.validity.forEach(range, [&](Range run, Holders holders) {
+    if (holders.has(kHost)) return;
+    if (holders.has(kZeros) || mirror.runtime.kind == DeviceKind::emulated) {
+      std::memset(mirror.host + run.begin * mirror.elementSize, holders.has(kZeros) ? 0 : kPoison,
+                  run.size() * mirror.elementSize);
+    }
+  });
+  mirror.commitHostWrite(range);
+}
+
+// The view's stream is the calling thread, which has waited for all other work on this memory.
+void poisonStale(const Mirror& mirror, const OpenView& view) {
+  mirror.validity.forEach(view.range, [&](Range run, Holders holders) {
+    if (holders.has(view.memory)) return;
+    std::memset(view.allocation->at(run.begin), kPoison, run.size() * mirror.elementSize);
+  });
+}
+
+}  // namespace
+
+OpenedView Storage::openHostView(Range range, Access access) {
+  if (range.empty()) return {};
+  const char* const operation = "host view";
+  Mirror& mirror = mirrorOf(*this);
+  Lock lock = mirror.runtime.lock();
+  mirror.views.check(range, access, operation);
+  if (access == Access::write) {
+    prepareHostWrite(mirror, lock, range, operation);
+  } else {
+    mirror.acquireHost(lock, range, access, operation);
+  }
+  mirror.revokeHost(range, access);
+  return {host + range.begin * mirror.elementSize,
+          mirror.views.add({0, range, access, kHost, {}, {}})};
+}
+
+OpenedView Storage::openDeviceView(Range range, Access access, int device, StreamRef stream) {
+  const char* const operation = "device view";
+  Mirror& mirror = mirrorOf(*this);
+  const Memory memory = mirror.runtime.memoryOf(device, operation);
+  if (memory == kHost || range.empty()) return openHostView(range, access);
+
+  const Lock lock = mirror.runtime.lock();
+  mirror.views.check(range, access, operation);
+  OpenView view{0,      range, access,
+                memory, {},    mirror.runtime.device(memory).manager.userStream(stream)};
+  view.allocation = mirror.reserveOn(memory, {range, range}, operation);
+  mirror.prepareDevice(range, access, memory, operation);
+  view.allocation->uses().orderBefore(*view.stream, range, access);
+  if (mirror.runtime.kind == DeviceKind::emulated) poisonStale(mirror, view);
+  if (writes(access)) mirror.commitDeviceWrite(range, memory);
+  std::byte* const data = view.allocation->at(range.begin);
+  return {data, mirror.views.add(std::move(view))};
+}
+
+void Storage::closeView(std::uint64_t id) noexcept {
+  if (id == 0) return;
+  Mirror& mirror = mirrorOf(*this);
+  const Lock lock = mirror.runtime.lock();
+  const OpenView view = mirror.views.remove(id);
+  if (!view.allocation) return;
+  quietly(
+      [&] { view.allocation->uses().add(view.range, view.access, Fence(view.stream->record())); });
+}
+
+}  // namespace mirrored::detail
