@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <type_traits>
+
+#include "mirrored/runtime/storage.hpp"
+
+namespace mirrored::detail {
+
+/// What a container can hold.
+template <class T>
+concept Element = std::is_trivially_copyable_v<T> && !std::is_array_v<T>;
+
+template <Element T>
+T* hostElements(const Storage& storage) {
+  return reinterpret_cast<T*>(storage.host);
+}
+
+/// Readies one element on the host: a load and a branch if its block is ready.
+template <Element T>
+bool readyElement(Storage& storage, std::size_t index, Access access) {
+  std::uint8_t* const flags = writes(access) ? storage.writable : storage.readable;
+  if (isSet(flags[index >> blockShift(sizeof(T))])) [[likely]] {
+    return true;
+  }
+  return storage.touch(index, access);
+}
+
+/// Reads a number. The index one past the end, which `&v[v.size()]` passes through, gives zero.
+template <Element T>
+T loadNumber(Storage& storage, std::size_t index) {
+  return readyElement<T>(storage, index, Access::read) ? hostElements<T>(storage)[index] : T{};
+}
+
+template <Element T>
+void storeElement(Storage& storage, std::size_t index, T value) {
+  readyElement<T>(storage, index, Access::write);
+  std::construct_at(hostElements<T>(storage) + index, value);
+}
+
+/// Readies `range` for raw pointers, unless `lease` shows that it still is, and returns its start.
+template <Element T>
+T* borrow(Storage& storage, Range range, Lease& lease) {
+  constexpr Access access = std::is_const_v<T> ? Access::read : Access::readWrite;
+  std::atomic<std::uint64_t>& granted = lease.epochOf(access);
+  if (granted != storage.epoch) [[unlikely]] {
+    granted = storage.lend(range, access);
+  }
+  return hostElements<T>(storage) + range.begin;
+}
+
+}  // namespace mirrored::detail
