@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "mirrored/skeletons/operands.hpp"
+
+namespace mirrored::detail {
+
+/// Whether `To` has every value of `From`. Class types are trusted with their own conversions.
+template <class From, class To>
+constexpr bool keepsValues() {
+  if constexpr (Number<From> && Number<To>) {
+    using Source = std::numeric_limits<From>;
+    using Target = std::numeric_limits<To>;
+    return Source::digits <= Target::digits && (Source::is_integer || !Target::is_integer) &&
+           (Target::is_signed || !Source::is_signed);
+  } else {
+    return true;
+  }
+}
+
+/// Refuses an accumulator or operator that does not suit values of type `Value`.
+template <class Acc, class Op, class Value>
+constexpr void checkAccumulator() {
+  checkCallable<Op>();
+  static_assert(Element<Acc> && sizeof(Acc) <= kMaxAccumulatorBytes,
+                "mirrored: the accumulator must be trivially copyable, of at most 1024 bytes");
+  static_assert(std::is_constructible_v<Acc, const Value&>,
+                "mirrored: the values must convert to the accumulator, which has init's type");
+  static_assert(keepsValues<Value, Acc>(),
+                "mirrored: the accumulator would narrow the values. It has init's type (in "
+                "inclusiveScan, the output's): write 0.f, 0.0 or std::int64_t{0} rather than 0");
+  static_assert(std::is_invocable_r_v<Acc, const Op&, const Acc&, const Acc&>,
+                "mirrored: the operator must take two accumulators and return one");
+}
+
+/// What `reduce(in)` adds up in.
+template <Element T>
+using SumOf =
+    std::conditional_t<std::is_integral_v<T> && sizeof(T) <= 8,
+                       std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>, T>;
+
+}  // namespace mirrored::detail

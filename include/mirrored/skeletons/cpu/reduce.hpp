@@ -1,0 +1,97 @@
+#pragma once
+
+#include <vector>
+
+#include "mirrored/skeletons/cpu/basics.hpp"
+#include "mirrored/skeletons/sources.hpp"
+#include "mirrored/skeletons/tree.hpp"
+
+namespace mirrored::detail::cpu {
+
+/// The length of the left subtree of a tree over `count` leaves, which are at least two.
+inline std::size_t leftLength(std::size_t count) { return std::bit_floor(count - 1); }
+
+/// The tree over leaves that are made on demand. `Leaf` and `Op` are a user's own, unsealed.
+template <Trivial Acc, class Op, class Leaf>
+class Reducer {
+ public:
+  Reducer(const Op& op, const Leaf& leaf) : op_(op), leaf_(leaf) {}
+
+  /// The value of a subtree, on this thread.
+  [[nodiscard]] Acc serial(Range subtree) const {
+    if (subtree.size() == kTile) return tile(subtree.begin);
+    if (subtree.size() == 1) return seal(leaf_(subtree.begin));
+    const std::size_t middle = subtree.begin + leftLength(subtree.size());
+    return Sealed<Acc, Op>{op_}(serial({subtree.begin, middle}), serial({middle, subtree.end}));
+  }
+
+  /// The values of a subtree's chunks, on all threads.
+  [[nodiscard]] std::vector<Slot<Acc>> chunks(Range subtree) const {
+    std::vector<Slot<Acc>> values(ceilDiv(subtree.size(), chunkLength(subtree.size())));
+    forEachChunk(subtree.size(), [&](std::size_t k, Range chunk) {
+      values[k] = serial({subtree.begin + chunk.begin, subtree.begin + chunk.end});
+    });
+    return values;
+  }
+
+  /// The value of a subtree, on all threads.
+  [[nodiscard]] Acc parallel(Range subtree) const {
+    if (subtree.size() <= chunkLength(subtree.size())) return serial(subtree);
+    std::vector<Slot<Acc>> values = chunks(subtree);
+    const TreeStack<Acc> stack{values.data()};  // it never grows past the values that it has read
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      stack.push(Sealed<Acc, Op>{op_}, {k, k + 1}, values.size(), values[k]);
+    }
+    return stack.root();
+  }
+
+ private:
+  static constexpr std::size_t kTile = sizeof(Acc) <= 64 ? 256 : 16;
+
+  // Each level of the tree is a SIMD loop, and is sealed by passing through memory.
+  [[nodiscard]] Acc tile(std::size_t first) const {
+    Slot<Acc> nodes[2 * kTile];
+    Slot<Acc>* const level = nodes;
+    const Leaf leaf = leaf_;
+#pragma omp simd
+    for (std::size_t i = 0; i < kTile; ++i) new (&level[i].value) Acc(leaf(first + i));
+    return climb<kTile / 2>(level);
+  }
+
+  template <std::size_t Width>
+  MIRRORED_DETAIL_INLINE Acc climb(Slot<Acc>* below) const {
+    asm volatile("" : : "r"(below) : "memory");
+    if constexpr (Width == 0) {
+      return below->value;
+    } else {
+      Slot<Acc>* const level = below + 2 * Width;
+#pragma omp simd
+      for (std::size_t i = 0; i < Width; ++i) {
+        new (&level[i].value)
+            Acc(static_cast<Acc>(op_(below[2 * i].value, below[2 * i + 1].value)));
+      }
+      return climb<Width / 2>(level);
+    }
+  }
+
+  const Op& op_;
+  const Leaf& leaf_;
+};
+
+template <Trivial Acc, Trivial Out, class Op, class F, Source... Sources>
+void reduce(const Part& part, const Finish<Acc, Out>& finish, const Op& op, const F& f,
+            const Sources&... sources) {
+  const auto leaf = [&f, first = part.items.begin, sources...](std::size_t i) {
+    return static_cast<Acc>(f(sources[i - first]...));
+  };
+  const Reducer<Acc, Op, decltype(leaf)> reducer(op, leaf);
+  auto* value = reinterpret_cast<Slot<Acc>*>(part.subtrees);
+  if (value == nullptr) return finish(Sealed<Acc, Op>{op}, 0, reducer.parallel(part.items));
+  for (Range rest = part.items; !rest.empty(); ++value) {
+    const Range subtree = firstSubtree(rest, part.total);
+    *value = reducer.parallel(subtree);
+    rest.begin = subtree.end;
+  }
+}
+
+}  // namespace mirrored::detail::cpu

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "mirrored/device/cuda_check.hpp"
+#include "mirrored/runtime/job.hpp"
+#include "mirrored/skeletons/values.hpp"
+
+namespace mirrored::detail::cuda {
+
+inline constexpr unsigned kLanes = 32;
+inline constexpr unsigned kWarps = 8;
+inline constexpr unsigned kThreads = kLanes * kWarps;
+
+__device__ inline unsigned laneIndex() { return threadIdx.x % kLanes; }
+__device__ inline unsigned warpIndex() { return threadIdx.x / kLanes; }
+__device__ inline std::size_t threadIndex() {
+  return std::size_t{blockIdx.x} * kThreads + threadIdx.x;
+}
+
+/// Queues a kernel. Unlike `<<<>>>`, it reports its own error and no earlier one of the user's.
+template <std::copy_constructible... Parameters>
+void launch(const Gpu& gpu, std::size_t blocks, void (*kernel)(Parameters...),
+            const std::type_identity_t<Parameters>&... arguments) {
+  const void* pointers[] = {std::addressof(arguments)...};
+  const dim3 grid(static_cast<unsigned>(lesser<std::size_t>(blocks, ~0U)));
+  checkCuda(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid, dim3(kThreads),
+                             const_cast<void**>(pointers), 0, gpu.stream()),
+            "a skeleton's kernel launch");
+}
+
+/// A value's bytes as 32-bit words.
+template <Trivial T>
+struct Words {
+  static constexpr unsigned kCount = (sizeof(T) + 3) / 4;
+
+  unsigned items[kCount];
+
+  __device__ static Words of(const T& value) {
+    Words words{};
+    memcpy(&words, &value, sizeof(T));
+    return words;
+  }
+};
+
+/// `value` with `change` applied to each of its words.
+template <Trivial T, class Change>
+__device__ __forceinline__ T changeWords(const T& value, const Change& change) {
+  Words<T> words = Words<T>::of(value);
+#pragma unroll 16
+  for (unsigned k = 0; k < Words<T>::kCount; ++k) words.items[k] = change(words.items[k]);
+  return bitCast<T>(words);
+}
+
+/// A user's function, called on the device, with its result converted to `Acc` and sealed: XOR
+/// with a zero that the compiler cannot see keeps it from fusing the result into what uses it,
+/// which it could not do where the two fall on different devices.
+template <Trivial Acc, std::copy_constructible F>
+struct Sealed {
+  const F& function;
+
+  template <class... Arguments>
+  __device__ __forceinline__ Acc operator()(const Arguments&... arguments) const {
+    const Acc value = static_cast<Acc>(function(arguments...));
+    if constexpr (std::has_unique_object_representations_v<Acc>) {
+      return value;
+    } else {
+      return changeWords(value, [](unsigned word) { return word ^ blockIdx.z; });
+    }
+  }
+};
+
+template <Trivial Acc, class Op, Trivial Step>
+__global__ void __launch_bounds__(kThreads) stepKernel(std::size_t count, Op op, Step step) {
+  if (threadIndex() < count) step(Sealed<Acc, Op>{op}, threadIndex());
+}
+
+/// Queues `step(op, i)` for each i below `count`.
+template <Trivial Acc, class Op, Trivial Step>
+void forEachStep(const Gpu& gpu, std::size_t count, const Op& op, const Step& step) {
+  launch(gpu, ceilDiv(count, kThreads), stepKernel<Acc, Op, Step>, count, op, step);
+}
+
+}  // namespace mirrored::detail::cuda

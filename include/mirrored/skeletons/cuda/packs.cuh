@@ -1,0 +1,92 @@
+#pragma once
+
+#include <algorithm>
+
+#include "mirrored/runtime/subtrees.hpp"
+#include "mirrored/skeletons/cuda/basics.cuh"
+#include "mirrored/skeletons/sources.hpp"
+
+// A thread moves a few consecutive elements at a time, in accesses of up to 16 bytes.
+
+namespace mirrored::detail::cuda {
+
+inline constexpr std::size_t kWidestAccess = 16;
+inline constexpr std::size_t kMaxPackBytes = 64;
+
+/// The bytes that a source reads for each element.
+template <class S>
+inline constexpr std::size_t kBytesRead = 0;
+template <Trivial T>
+inline constexpr std::size_t kBytesRead<Elements<T>> = sizeof(T);
+
+/// The fewest elements that fill whole accesses for each of these sizes, within `kMaxPackBytes`.
+template <std::size_t... Sizes>
+constexpr std::size_t packLength() {
+  std::size_t length = kWidestAccess / lowestBit((kWidestAccess | ... | Sizes));
+  while (length > 1 && ((length * Sizes > kMaxPackBytes) || ...)) length /= 2;
+  return length;
+}
+
+/// The machine words that hold `N` elements.
+template <Trivial T, std::size_t N>
+struct Accesses {
+  static constexpr std::size_t kWidth = lowestBit((N * sizeof(T)) | kWidestAccess);
+  using Word =
+      std::tuple_element_t<std::countr_zero(kWidth),
+                           std::tuple<unsigned char, unsigned short, unsigned, uint2, uint4>>;
+  static constexpr std::size_t kCount = N * sizeof(T) / kWidth;
+
+  __device__ static bool suit(const T* address) {
+    return reinterpret_cast<std::uintptr_t>(address) % kWidth == 0;
+  }
+};
+
+template <Source S>
+struct Shifted {
+  const S& source;
+  std::size_t first;
+
+  __device__ decltype(auto) operator[](std::size_t k) const { return source[first + k]; }
+};
+
+/// Something whose `[k]` is `source[first + k]`, for k below `N`.
+template <std::size_t N, Source S>
+__device__ __forceinline__ Shifted<S> loadPack(const S& source, std::size_t first) {
+  return {source, first};
+}
+
+template <std::size_t N, Trivial T>
+  requires(N * sizeof(T) <= kMaxPackBytes)
+__device__ __forceinline__ Pack<T, N> loadPack(const Elements<T>& source, std::size_t first) {
+  using Wide = Accesses<T, N>;
+  const T* const address = source.data + first;
+  if (!Wide::suit(address)) return generate<N>([&](std::size_t k) { return address[k]; });
+  const auto* const words = reinterpret_cast<const typename Wide::Word*>(address);
+  return bitCast<Pack<T, N>>(generate<Wide::kCount>([&](std::size_t k) { return words[k]; }));
+}
+
+template <Trivial T, std::size_t N>
+__device__ __forceinline__ void storePack(T* address, const Pack<T, N>& values) {
+  using Wide = Accesses<T, N>;
+  if constexpr (N * sizeof(T) <= kMaxPackBytes) {
+    if (Wide::suit(address)) {
+      const auto words = bitCast<Pack<typename Wide::Word, Wide::kCount>>(values);
+#pragma unroll
+      for (std::size_t k = 0; k < Wide::kCount; ++k) {
+        reinterpret_cast<typename Wide::Word*>(address)[k] = words[k];
+      }
+      return;
+    }
+  }
+#pragma unroll
+  for (std::size_t k = 0; k < N; ++k) new (address + k) T(values[k]);
+}
+
+/// `f` of each of the `N` elements of the packs.
+template <std::size_t N, class F, class... Packs>
+  requires(N > 0)
+__device__ __forceinline__ auto applyToPacks(const F& f, const Packs&... packs) {
+  return generate<N>([&](std::size_t k) { return f(packs[k]...); });
+}
+
+}  // namespace mirrored::detail::cuda

@@ -1,0 +1,120 @@
+#pragma once
+
+#include "mirrored/skeletons/cuda/blocks.cuh"
+#include "mirrored/skeletons/cuda/warp.cuh"
+#include "mirrored/skeletons/operators.hpp"
+
+// One launch: each block reduces a span of leaves, and the last one to finish reduces their values.
+
+namespace mirrored::detail::cuda {
+
+/// Gives thread 0 the tree over `leaves`, of which each warp takes `warpSpan`.
+template <Trivial Acc, class Op, class F, Source... Sources>
+__device__ __forceinline__ Acc blockTree(const Op& op, const F& f, Range leaves, unsigned warpSpan,
+                                         const Sources&... sources) {
+  Slot<Acc>* const ofWarps = sharedSlots<Acc, kWarps>();
+  const auto count = static_cast<unsigned>(leaves.size());
+  const unsigned offset = warpIndex() * warpSpan;
+  if (offset < count) {
+    const Acc value = Tiles<Acc, Sources...>::reduce(op, f, leaves.begin + offset,
+                                                     lesser(warpSpan, count - offset), sources...);
+    if (laneIndex() == 0) ofWarps[warpIndex()] = value;
+  }
+  __syncthreads();
+  const unsigned warps = (count + warpSpan - 1) / warpSpan;
+  return warpTree(op, ofWarps[lesser(laneIndex(), warps - 1)].value, warps);
+}
+
+/// Leaves the tree over `count` values in the first of them, as thread 0 sees it.
+template <Trivial Acc, class Op>
+__device__ void reduceInPlace(const Op& op, Slot<Acc>* values, std::size_t count) {
+  using Shape = Tiles<Acc, Elements<Acc>>;
+  while (count > 1) {
+    std::size_t span = kWarps * Shape::kNarrow;
+    if (span < count) span = kWarps * Shape::kWide;
+    while (span < count && span < kWarps * Shape::kMaxSpan) span *= 2;
+    std::size_t next = 0;
+    for (std::size_t first = 0; first < count; first += span, ++next) {
+      __syncthreads();
+      const Acc value =
+          blockTree<Acc>(op, Identity(), {first, lesser(first + span, count)},
+                         static_cast<unsigned>(span / kWarps), Elements<Acc>{&values->value});
+      if (threadIdx.x == 0) values[next] = value;
+    }
+    count = next;
+  }
+}
+
+/// Whether all other blocks have got here, in which case their writes are visible.
+__device__ inline bool isLastBlock(unsigned* counter) {
+  if (gridDim.x == 1) return true;
+  bool last = false;
+  if (threadIdx.x == 0) {
+    __threadfence();
+    last = atomicInc(counter, gridDim.x - 1) == gridDim.x - 1;
+    __threadfence();
+  }
+  return __syncthreads_or(static_cast<int>(last)) != 0;
+}
+
+template <Trivial Acc, Trivial Out>
+struct ReduceTarget {
+  Finish<Acc, Out> finish;
+  Slot<Acc>* subtrees;  ///< Null if the part is everything.
+  Slot<Acc>* ofBlocks;
+  unsigned* counter;
+
+  template <class Op>
+  __device__ void deliver(const Op& op, const Crew& crew, const Acc& value) const {
+    if (subtrees == nullptr) {
+      finish(op, 0, value);
+    } else {
+      subtrees[crew.ordinal] = value;
+    }
+  }
+};
+
+template <Trivial Acc, Trivial Out, class Op, class F, Source... Sources>
+__global__ void __launch_bounds__(kThreads)
+    reduceKernel(Crews crews, ReduceTarget<Acc, Out> target, Op userOp, F f, Sources... sources) {
+  const Sealed<Acc, Op> op{userOp};
+  const Crew own = crews.ofThisBlock();
+  const Acc value = blockTree<Acc>(op, Sealed<Acc, F>{f}, crews.leavesOfThisBlock(own),
+                                   static_cast<unsigned>(crews.span() / kWarps), sources...);
+  if (threadIdx.x == 0) {
+    if (own.blocks == 1) target.deliver(op, own, value);
+    target.ofBlocks[blockIdx.x] = value;
+  }
+  if (!isLastBlock(target.counter)) return;
+  for (Crew crew = crews.first(); crew.blocks != 0; crew = crews.after(crew)) {
+    if (crew.blocks == 1) continue;
+    reduceInPlace(op, target.ofBlocks + crew.firstBlock, crew.blocks);
+    if (threadIdx.x == 0) target.deliver(op, crew, target.ofBlocks[crew.firstBlock].value);
+  }
+}
+
+/// Short inputs get many warps, in case the function is slow; long ones few enough blocks that the
+/// last has little to do.
+template <class Shape>
+  requires(Shape::kNarrow <= Shape::kWide)
+std::size_t blockSpan(std::size_t count) {
+  constexpr std::size_t kMaxNarrowCount = std::size_t{1} << 18;
+  constexpr std::size_t kBlocksWanted = 8192;
+  if (count <= kMaxNarrowCount) return kWarps * Shape::kNarrow;
+  return std::clamp(std::bit_ceil(count) / kBlocksWanted, kWarps * Shape::kWide,
+                    kWarps * Shape::kMaxSpan);
+}
+
+template <Trivial Acc, Trivial Out, class Op, class F, Source... Sources>
+void reduce(const Part& part, const Finish<Acc, Out>& finish, const Op& op, const F& f,
+            const Sources&... sources) {
+  const Crews crews(part, blockSpan<Tiles<Acc, Sources...>>(part.items.size()));
+  const std::size_t blocks = crews.blockCount();
+  const ReduceTarget<Acc, Out> target{
+      finish, reinterpret_cast<Slot<Acc>*>(part.subtrees),
+      reinterpret_cast<Slot<Acc>*>(part.gpu->scratch(blocks * sizeof(Acc))), part.gpu->counter()};
+  launch(*part.gpu, blocks, reduceKernel<Acc, Out, Op, F, Sources...>, crews, target, op, f,
+         sources...);
+}
+
+}  // namespace mirrored::detail::cuda

@@ -1,0 +1,116 @@
+#pragma once
+
+#include "mirrored/skeletons/cuda/packs.cuh"
+#include "mirrored/skeletons/tree.hpp"
+
+// All 32 lanes of a warp call these together.
+
+namespace mirrored::detail::cuda {
+
+inline constexpr unsigned kAllLanes = ~0U;
+
+template <Trivial T>
+__device__ __forceinline__ T fromLane(const T& value, unsigned lane) {
+  return changeWords(value,
+                     [=](unsigned w) { return __shfl_sync(kAllLanes, w, static_cast<int>(lane)); });
+}
+
+template <Trivial T>
+__device__ __forceinline__ T fromRight(const T& value, unsigned distance) {
+  return changeWords(value, [=](unsigned w) { return __shfl_down_sync(kAllLanes, w, distance); });
+}
+
+template <Trivial T>
+__device__ __forceinline__ T fromLeft(const T& value, unsigned distance) {
+  return changeWords(value, [=](unsigned w) { return __shfl_up_sync(kAllLanes, w, distance); });
+}
+
+/// Gives lane 0 the tree over the values of the first `count` lanes.
+template <class Op, Trivial Acc>
+__device__ __forceinline__ Acc warpTree(const Op& op, const Acc& own, unsigned count = kLanes) {
+  Slot<Acc> node(own);
+  for (unsigned distance = 1; distance < count; distance *= 2) {
+    const Acc right = fromRight(node.value, distance);
+    if (laneIndex() + distance < count) node = op(node.value, right);
+  }
+  return node.value;
+}
+
+/// The leaves of a reduction, `f(sources[i]...)`, which a warp takes in tiles: wide ones with a
+/// few packs for each lane, and narrow ones with a few elements for short inputs and tails.
+template <Trivial Acc, Source... Sources>
+struct Tiles {
+  static constexpr std::size_t kPack = packLength<kBytesRead<Sources>...>();
+  static constexpr std::size_t kRows = kPack > 8 ? 2 : 4;
+  static constexpr std::size_t kWide = kLanes * kPack * kRows;
+  static constexpr std::size_t kNarrow = kLanes * kRows;
+  /// The most leaves that `reduce` takes: a wide tile for each lane.
+  static constexpr std::size_t kMaxSpan = kLanes * kWide;
+
+  /// Gives lane 0 the tree over `count` leaves from `first`.
+  template <class Op, class F>
+  __device__ __forceinline__ static Acc reduce(const Op& op, const F& f, std::size_t first,
+                                               unsigned count, const Sources&... sources) {
+    return across<kWide>(op, count, [&](unsigned offset, unsigned length) {
+      if (length == kWide) return wide(op, f, first + offset, sources...);
+      return across<kNarrow>(op, length, [&](unsigned inner, unsigned rest) {
+        return narrow(op, f, first + offset + inner, rest, sources...);
+      });
+    });
+  }
+
+ private:
+  // Lane k keeps the value of tile k.
+  template <unsigned Length, class Op, class Tile>
+  __device__ __forceinline__ static Acc across(const Op& op, unsigned count, const Tile& tile) {
+    Slot<Acc> kept;
+    unsigned tiles = 0;
+#pragma unroll 1
+    for (unsigned offset = 0; offset < count; offset += Length, ++tiles) {
+      const Acc value = fromLane(tile(offset, lesser(Length, count - offset)), 0);
+      if (laneIndex() >= tiles) kept = value;
+    }
+    return warpTree(op, kept.value, tiles);
+  }
+
+  template <class Op, class F, class... Rows>
+  __device__ __forceinline__ static Acc reduceRows(const Op& op, const F& f, const Rows&... rows) {
+    return treeOf<kRows>(op, generate<kRows>([&](std::size_t row) {
+                           return warpTree(op,
+                                           treeOf<kPack>(op, applyToPacks<kPack>(f, rows[row]...)));
+                         }));
+  }
+
+  template <Source S>
+  __device__ __forceinline__ static auto loadRows(const S& source, std::size_t first) {
+    return generate<kRows>([&](std::size_t row) {
+      return loadPack<kPack>(source, first + (row * kLanes + laneIndex()) * kPack);
+    });
+  }
+
+  template <class Op, class F>
+  __device__ __forceinline__ static Acc wide(const Op& op, const F& f, std::size_t first,
+                                             const Sources&... sources) {
+    return reduceRows(op, f, loadRows(sources, first)...);
+  }
+
+  // Lanes past the end repeat the last leaf, and are left out of the tree.
+  template <class Op, class F>
+  __device__ __forceinline__ static Acc narrow(const Op& op, const F& f, std::size_t first,
+                                               unsigned count, const Sources&... sources) {
+    const auto leaves = generate<kRows>([&](std::size_t row) {
+      return f(sources[first + lesser<std::size_t>(row * kLanes + laneIndex(), count - 1)]...);
+    });
+    Slot<Acc> kept;
+#pragma unroll
+    for (unsigned row = 0; row < kRows; ++row) {
+      if (row * kLanes >= count) break;
+      const Acc value =
+          fromLane(warpTree(op, leaves[row], lesser(kLanes, count - row * kLanes)), 0);
+      if (laneIndex() >= row) kept = value;
+    }
+    return warpTree(op, kept.value, (count + kLanes - 1) / kLanes);
+  }
+};
+
+}  // namespace mirrored::detail::cuda

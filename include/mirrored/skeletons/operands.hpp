@@ -1,0 +1,163 @@
+#pragma once
+
+#include "mirrored/containers/grid.hpp"
+#include "mirrored/skeletons/compiler.hpp"
+#include "mirrored/skeletons/sources.hpp"
+
+namespace mirrored {
+
+namespace detail {
+
+template <class C>
+concept FlatContainer = requires(const C& container) { Internals::range(container); };
+
+template <class C>
+concept GridContainer = requires(const C& grid) {
+  { grid.flat() } -> FlatContainer;
+  grid.extents();
+};
+
+/// A vector, a grid, or a slice of either.
+template <class C>
+concept Container = FlatContainer<C> || GridContainer<C>;
+
+template <class C>
+using ValueOf = typename std::remove_cvref_t<C>::value_type;
+
+// A slice is a handle, so even a const one may be written through.
+template <class C>
+inline constexpr bool kWritable = !std::is_const_v<C>;
+template <class T>
+inline constexpr bool kWritable<Slice<T>> = !std::is_const_v<T>;
+template <class T>
+inline constexpr bool kWritable<const Slice<T>> = !std::is_const_v<T>;
+template <class T, std::size_t Rank>
+inline constexpr bool kWritable<GridSlice<T, Rank>> = !std::is_const_v<T>;
+template <class T, std::size_t Rank>
+inline constexpr bool kWritable<const GridSlice<T, Rank>> = !std::is_const_v<T>;
+
+/// A container that a skeleton may write. `C` is deduced from a forwarding reference.
+template <class C>
+concept Output = Container<std::remove_cvref_t<C>> && kWritable<std::remove_reference_t<C>>;
+
+template <Container C>
+Operand operandOf(const C& container, Access access = Access::read, Reach reach = Reach::own) {
+  if constexpr (GridContainer<C>) {
+    Operand operand = operandOf(container.flat(), access, reach);
+    operand.shape = toShape(container.extents());
+    return operand;
+  } else {
+    return {Internals::storage(container).get(), Internals::range(container), {}, access, reach};
+  }
+}
+
+template <Container C>
+Elements<ValueOf<C>> sourceOf(const C& /*container*/) {
+  return {};
+}
+
+/// An input that is not read element by element.
+template <Source S>
+struct SpecialInput {
+  Operand operand;
+  S source;
+  std::shared_ptr<Storage> owner;
+};
+
+template <Source S>
+Operand operandOf(const SpecialInput<S>& input) {
+  return input.operand;
+}
+
+template <Source S>
+S sourceOf(const SpecialInput<S>& input) {
+  return input.source;
+}
+
+template <class In>
+concept Input = requires(const In& input) { detail::sourceOf(input); };
+
+template <Input In>
+using SourceOf = decltype(detail::sourceOf(std::declval<const In&>()));
+
+template <class S>
+inline constexpr bool kHasLength = true;
+template <Trivial T>
+inline constexpr bool kHasLength<AllElements<T>> = false;
+
+/// Several outputs.
+template <Element... T>
+struct Tied {
+  std::array<Operand, sizeof...(T)> operands;
+  std::array<std::shared_ptr<Storage>, sizeof...(T)> owners;
+};
+
+template <Container C>
+std::shared_ptr<Storage> ownerOf(const C& container) {
+  if constexpr (GridContainer<C>) {
+    return ownerOf(container.flat());
+  } else {
+    return Internals::storage(container);
+  }
+}
+
+template <Input In>
+using ItemOf = std::remove_cvref_t<ArgumentOf<SourceOf<In>>>;
+
+template <class T>
+struct Unproxied {
+  using Type = T;
+};
+template <Number T>
+struct Unproxied<ElementProxy<T>> {
+  using Type = T;
+};
+
+/// The type that an `init` or a constant stands for: `v[0]` is its value.
+template <class T>
+using Plain = typename Unproxied<T>::Type;
+
+/// Refuses a function that cannot take `Arguments`.
+template <class F, class... Arguments>
+constexpr void checkFunction() {
+  checkCallable<F>();
+  static_assert(std::is_invocable_v<const F&, Arguments...>,
+                "mirrored: the function must take one argument for each input, by value or by "
+                "const reference, and must not be mutable");
+}
+
+/// What `F` gives for `Arguments`, without a reference.
+template <class F, class... Arguments>
+using ResultOf = std::remove_cvref_t<std::invoke_result_t<const F&, Arguments...>>;
+
+}  // namespace detail
+
+/// An input that gives 0, 1, ..., `count` - 1 as `std::size_t`, whichever device does the work.
+inline detail::SpecialInput<detail::Counter> indices(std::size_t count) {
+  return {{.range = {0, count}}, {}, {}};
+}
+
+/// An input that gives each element's `Coordinates` within `grid`. It does not read the grid.
+template <detail::GridContainer Grid>
+detail::SpecialInput<detail::CoordinateCounter<Grid::rank>> indices(const Grid& grid) {
+  return {
+      {.range = {0, grid.size()}, .shape = detail::toShape(grid.extents())}, {grid.extents()}, {}};
+}
+
+/// An input that gives every call a `Span<const T>` of all of `container`, at its present size.
+/// The skeleton brings it to each device that works.
+template <detail::Container C>
+detail::SpecialInput<detail::AllElements<detail::ValueOf<C>>> whole(const C& container) {
+  return {detail::operandOf(container, detail::Access::read, detail::Reach::whole),
+          {},
+          detail::ownerOf(container)};
+}
+
+/// Several outputs of a `map` whose function returns a `std::tuple`, at their present sizes.
+template <detail::Output... Outputs>
+  requires(sizeof...(Outputs) > 0)
+detail::Tied<detail::ValueOf<Outputs>...> tie(Outputs&&... outputs) {
+  return {{detail::operandOf(outputs, detail::Access::write)...}, {detail::ownerOf(outputs)...}};
+}
+
+}  // namespace mirrored

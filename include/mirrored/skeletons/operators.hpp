@@ -1,0 +1,46 @@
+#pragma once
+
+#include <concepts>
+
+#include "mirrored/device/annotations.hpp"
+
+namespace mirrored {
+
+/// Adds two values.
+struct Plus {
+  /// `a + b`.
+  template <std::copy_constructible T>
+  MIRRORED_FN constexpr T operator()(const T& a, const T& b) const {
+    return static_cast<T>(a + b);
+  }
+};
+
+/// Picks the smaller of two values.
+struct Min {
+  /// `b` if it is less than `a`, otherwise `a`.
+  template <std::copy_constructible T>
+  MIRRORED_FN constexpr T operator()(const T& a, const T& b) const {
+    return b < a ? b : a;
+  }
+};
+
+/// Picks the larger of two values.
+struct Max {
+  /// `b` if `a` is less than it, otherwise `a`.
+  template <std::copy_constructible T>
+  MIRRORED_FN constexpr T operator()(const T& a, const T& b) const {
+    return a < b ? b : a;
+  }
+};
+
+namespace detail {
+
+struct Identity {
+  template <std::copy_constructible T>
+  MIRRORED_FN constexpr T operator()(const T& value) const {
+    return value;
+  }
+};
+
+}  // namespace detail
+}  // namespace mirrored

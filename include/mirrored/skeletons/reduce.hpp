@@ -1,0 +1,94 @@
+#pragma once
+
+#include "mirrored/skeletons/tree_kernels.hpp"
+
+namespace mirrored {
+
+namespace detail {
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+/// The kernels of `mapReduce`, with a result of type `Out`.
+template <Trivial Out, class Acc, class Op, class F, Source... Sources>
+struct Reduction {
+  static_assert((kHasLength<Sources> || ...),
+                "mirrored: a reduction needs an input other than whole(), to give it a length");
+
+  ReduceKernel<Acc, Out, 0, Op, F, Sources...> reduce;
+  CombineKernel<Acc, Out, Op> combine{reduce.init, reduce.op};
+
+  [[nodiscard]] TreeKernels kernels() const { return {reduce, combine, sizeof(Acc)}; }
+};
+
+template <class Acc, class Op, class F, Input... Inputs>
+constexpr void checkReduction() {
+  checkFunction<F, ArgumentOf<SourceOf<Inputs>>...>();
+  checkAccumulator<Acc, Op, ResultOf<F, ArgumentOf<SourceOf<Inputs>>...>>();
+}
+
+template <class Acc, class Op, class F, Input... Inputs>
+Acc reduceToHost(const char* name, Acc init, Op op, F f, const Inputs&... in) {
+  checkReduction<Acc, Op, F, Inputs...>();
+  const Operand operands[] = {operandOf(in)...};
+  const Reduction<Acc, Acc, Op, F, SourceOf<Inputs>...> reduction{
+      {Prefix<Acc>::of(init), std::move(op), std::move(f), {sourceOf(in)...}}};
+  runReduction({name, operands, kHasGpuCode}, reduction.kernels(), std::addressof(init));
+  return init;
+}
+
+template <Container Out, class Acc, class Op, class F, Input... Inputs>
+void reduceToDevice(const char* name, const Out& out, Acc init, Op op, F f, const Inputs&... in) {
+  checkReduction<Acc, Op, F, Inputs...>();
+  static_assert(std::is_convertible_v<Acc, ValueOf<Out>>,
+                "mirrored: init's type must convert to the output's element type");
+  checkSize(name, "the output", out.size(), 1);
+  const Operand operands[] = {operandOf(in)..., operandOf(out, Access::write, Reach::result)};
+  const Reduction<ValueOf<Out>, Acc, Op, F, SourceOf<Inputs>...> reduction{
+      {Prefix<Acc>::of(init), std::move(op), std::move(f), {sourceOf(in)...}}};
+  runReductionInto({name, operands, kHasGpuCode}, reduction.kernels());
+}
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace detail
+
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+/// Combines `init` and `f(in[i]...)` for every i, in one pass, and blocks for the result.
+///
+/// `op` must be associative; it need not commute. The result has the same bits on every run and
+/// for any distribution. Work follows the first container. Transfers and errors are as in `map`.
+template <class Init, class Op, class F, detail::Input... Inputs>
+[[nodiscard]] detail::Plain<Init> mapReduce(const Init& init, Op op, F f, const Inputs&... in) {
+  return detail::reduceToHost<detail::Plain<Init>>("mapReduce", init, std::move(op), std::move(f),
+                                                   in...);
+}
+
+/// `mapReduce` of the elements themselves.
+template <detail::Input In, class Init, class Op = Plus>
+[[nodiscard]] detail::Plain<Init> reduce(const In& in, const Init& init, Op op = {}) {
+  return detail::reduceToHost<detail::Plain<Init>>("reduce", init, std::move(op),
+                                                   detail::Identity(), in);
+}
+
+/// The sum of the elements, with integers widened to 64 bits.
+template <detail::Input In>
+[[nodiscard]] auto reduce(const In& in) {
+  return mirrored::reduce(in, detail::SumOf<detail::ItemOf<In>>{});
+}
+
+/// Queues `mapReduce` into the one element of `out`, which stays on a device. Does not block.
+/// Throws `std::invalid_argument` if `out` has another size.
+template <detail::Output Out, class Init, class Op, class F, detail::Input... Inputs>
+void mapReduceInto(Out&& out, const Init& init, Op op, F f, const Inputs&... in) {
+  detail::reduceToDevice("mapReduceInto", out, detail::Plain<Init>(init), std::move(op),
+                         std::move(f), in...);
+}
+
+/// `mapReduceInto` of the elements themselves.
+template <detail::Output Out, detail::Input In, class Init, class Op = Plus>
+void reduceInto(Out&& out, const In& in, const Init& init, Op op = {}) {
+  detail::reduceToDevice("reduceInto", out, detail::Plain<Init>(init), std::move(op),
+                         detail::Identity(), in);
+}
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace mirrored

@@ -1,0 +1,156 @@
+#pragma once
+
+#include "mirrored/skeletons/lines.hpp"
+#include "mirrored/skeletons/tree_kernels.hpp"
+#ifdef __CUDACC__
+#include "mirrored/skeletons/cuda/rows.cuh"
+#endif
+
+namespace mirrored {
+
+namespace detail {
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+/// Reduces lines where `part` runs.
+template <Trivial Acc, class Op>
+struct LineReducer {
+  const Part& part;
+  const Op& op;
+
+  template <Trivial T, Trivial Out>
+  void operator()(const Lines<T>& lines, const Finish<Acc, Out>& finish) const {
+    const std::size_t firstResults = passOver(lines, finish).pieces();
+    if (firstResults == lines.count) return run(passOver(lines, finish));
+
+    // Each pass at least halves the values, so all their results fit in twice the first's.
+    const std::size_t room = 2 * firstResults;
+    std::vector<Slot<Acc>> onHost(part.gpu == nullptr ? room : 0);
+    Acc* const work = part.gpu == nullptr
+                          ? &onHost.front().value
+                          : reinterpret_cast<Acc*>(part.gpu->scratch(room * sizeof(Acc)));
+    Lines<Acc> rest = shorten(lines, work);
+    for (Acc* next = work + firstResults; passOver(rest, finish).piecesPerLine() > 1;
+         next += rest.count * rest.length) {
+      rest = shorten(rest, next);
+    }
+    run(passOver(rest, finish));
+  }
+
+ private:
+  template <Trivial T, Trivial Out>
+  [[nodiscard]] Pass<T, Acc, Out> passOver(const Lines<T>& lines,
+                                           const Finish<Acc, Out>& finish) const {
+#ifdef __CUDACC__
+    if (part.gpu != nullptr && lines.areRows && lines.length > cuda::kLanes) {
+      return {lines, cuda::kRowSpan<T>, finish};
+    }
+#endif
+    return {lines, kFewLeaves, finish};
+  }
+
+  template <Trivial T, Trivial Out>
+  void run(const Pass<T, Acc, Out>& pass) const {
+#ifdef __CUDACC__
+    if (pass.span > kFewLeaves) return cuda::reduceRowPieces(*part.gpu, pass, op);
+#endif
+    forEachStep<Acc>(part, pass.pieces(), op, pass);
+  }
+
+  template <Trivial T>
+  Lines<Acc> shorten(const Lines<T>& lines, Acc* results) const {
+    const Pass<T, Acc, Acc> pass = passOver(lines, Finish<Acc, Acc>{{}, results});
+    run(pass);
+    return {results, lines.count, pass.piecesPerLine(), lines.areRows};
+  }
+};
+
+template <Trivial T, Trivial Acc, Trivial Out, class Op>
+struct RowsKernel {
+  Prefix<Acc> init;
+  Op op;
+  std::size_t rowLength;
+
+  void operator()(const Part& part) const {
+    LineReducer<Acc, Op>{part, op}(
+        Lines<T>{reinterpret_cast<const T*>(part.operands[0].data), part.items.size(), rowLength,
+                 true},
+        Finish<Acc, Out>{init, reinterpret_cast<Out*>(part.operands[1].data)});
+  }
+};
+
+template <Trivial T, Trivial Acc, Trivial Out, class Op>
+struct ColumnsKernel {
+  Prefix<Acc> init;
+  Op op;
+  std::size_t rowLength;
+
+  void operator()(const Part& part) const {
+    const LineReducer<Acc, Op> reduce{part, op};
+    if (part.subtrees == nullptr) {
+      return reduce(columnsOf(part, part.items),
+                    Finish<Acc, Out>{init, reinterpret_cast<Out*>(part.result)});
+    }
+    auto* values = reinterpret_cast<Acc*>(part.subtrees);
+    for (Range rest = part.items; !rest.empty(); values += rowLength) {
+      const Range subtree = firstSubtree(rest, part.total);
+      reduce(columnsOf(part, subtree), Finish<Acc, Acc>{{}, values});
+      rest.begin = subtree.end;
+    }
+  }
+
+  [[nodiscard]] Lines<T> columnsOf(const Part& part, Range rows) const {
+    const T* const first = reinterpret_cast<const T*>(part.operands[0].data);
+    return {first + (rows.begin - part.items.begin) * rowLength, rowLength, rows.size(), false};
+  }
+};
+
+/// A grid whose items of work are rows.
+template <Container Out, class Acc, class Op, GridContainer Grid>
+Operand rowsToReduce(const Grid& grid) {
+  checkAccumulator<Acc, Op, ValueOf<Grid>>();
+  static_assert(std::is_convertible_v<Acc, ValueOf<Out>>,
+                "mirrored: init's type must convert to the output's element type");
+  Operand operand = operandOf(grid);
+  operand.itemLength = rowLengthOf(operand.shape);
+  return operand;
+}
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace detail
+
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+/// Queues `out[y]` = `reduce(grid.rows(y, 1), init, op)`, bit for bit, for each index of the first
+/// axis. Work follows the grid. Transfers and errors are as in `map`.
+template <detail::Output Out, detail::GridContainer Grid, class Init, class Op = Plus>
+void reduceRows(Out&& out, const Grid& grid, const Init& init, Op op = {}) {
+  using namespace detail;
+  using Acc = Plain<Init>;
+  checkSize("reduceRows", "the output", out.size(), grid.extent(0));
+  Operand operands[] = {rowsToReduce<std::remove_cvref_t<Out>, Acc, Op>(grid),
+                        operandOf(out, Access::write)};
+  operands[1].shape = {};
+  runMap({"reduceRows", operands, kHasGpuCode},
+         RowsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Op>{Prefix<Acc>::of(init), std::move(op),
+                                                          operands[0].itemLength});
+}
+
+/// Queues the reduction along the first axis: `out` has one element for each element of a row.
+/// The bits do not depend on the distribution. Otherwise as `reduceRows`.
+template <detail::Output Out, detail::GridContainer Grid, class Init, class Op = Plus>
+void reduceColumns(Out&& out, const Grid& grid, const Init& init, Op op = {}) {
+  using namespace detail;
+  using Acc = Plain<Init>;
+  const Operand operands[] = {rowsToReduce<std::remove_cvref_t<Out>, Acc, Op>(grid),
+                              operandOf(out, Access::write, Reach::result)};
+  const std::size_t width = operands[0].itemLength;
+  checkSize("reduceColumns", "the output", out.size(), width);
+  const ColumnsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Op> reduce{Prefix<Acc>::of(init), op,
+                                                                   width};
+  const CombineKernel<Acc, ValueOf<Out>, Op> combine{reduce.init, op, width};
+  runReductionInto({"reduceColumns", operands, kHasGpuCode},
+                   {reduce, combine, width * sizeof(Acc)});
+}
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace mirrored

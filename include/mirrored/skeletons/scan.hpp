@@ -1,0 +1,65 @@
+#pragma once
+
+#include "mirrored/skeletons/cpu/scan.hpp"
+#include "mirrored/skeletons/tree_kernels.hpp"
+#ifdef __CUDACC__
+#include "mirrored/skeletons/cuda/scan.cuh"
+#endif
+
+namespace mirrored {
+
+namespace detail {
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+template <Trivial Acc, Trivial Out, class Op, Source S>
+struct ScanKernel {
+  Prefix<Acc> init;
+  Op op;
+  S source;
+
+  void operator()(const Part& part) const {
+    const ScanTarget<Acc, Out> target{init, reinterpret_cast<const Slot<Acc>*>(part.subtrees),
+                                      reinterpret_cast<Out*>(part.operands[0].data)};
+    const S placed = source.at(part.operands[1], part.items.begin);
+#ifdef __CUDACC__
+    if (part.gpu != nullptr) return cuda::scan(part, target, op, placed);
+#endif
+    cpu::scan(part, target, op, placed);
+  }
+};
+
+template <Container Out, Input In, class Acc, class Op>
+void scan(const char* name, const Out& out, const In& in, const Prefix<Acc>& init, const Op& op) {
+  checkAccumulator<Acc, Op, ItemOf<In>>();
+  static_assert(std::is_convertible_v<Acc, ValueOf<Out>>,
+                "mirrored: init's type must convert to the output's element type");
+  const Operand operands[] = {operandOf(out, Access::write), operandOf(in)};
+  const ReduceKernel<Acc, Acc, 1, Op, Identity, SourceOf<In>> reduce{init, op, {}, {sourceOf(in)}};
+  const CombineKernel<Acc, Acc, Op> combine{init, op, 1, true};
+  runScan({name, operands, kHasGpuCode}, {reduce, combine, sizeof(Acc)},
+          ScanKernel<Acc, ValueOf<Out>, Op, SourceOf<In>>{init, op, sourceOf(in)});
+}
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace detail
+
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+/// Queues `out[i]` = the combination of `in[0]` to `in[i]`, accumulated in `out`'s element type.
+///
+/// `out` may be `in`. `op` must be associative; it need not commute. The results have the same
+/// bits on every run and for any distribution. Transfers and errors are as in `map`.
+template <detail::Output Out, detail::Input In, class Op = Plus>
+void inclusiveScan(Out&& out, const In& in, Op op = {}) {
+  detail::scan("inclusiveScan", out, in, detail::Prefix<detail::ValueOf<Out>>(), op);
+}
+
+/// Queues `out[i]` = the combination of `init` and `in[0]` to `in[i - 1]`, accumulated in `init`'s
+/// type. Otherwise as `inclusiveScan`.
+template <detail::Output Out, detail::Input In, class Init, class Op = Plus>
+void exclusiveScan(Out&& out, const In& in, const Init& init, Op op = {}) {
+  detail::scan("exclusiveScan", out, in, detail::Prefix<detail::Plain<Init>>::of(init), op);
+}
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace mirrored

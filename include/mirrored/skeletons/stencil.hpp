@@ -1,0 +1,104 @@
+#pragma once
+
+#include "mirrored/skeletons/cpu/stencil.hpp"
+#ifdef __CUDACC__
+#include "mirrored/skeletons/cuda/stencil.cuh"
+#endif
+
+namespace mirrored {
+
+namespace detail {
+
+template <class C>
+inline constexpr std::size_t kRankOf = 1;
+template <GridContainer Grid>
+inline constexpr std::size_t kRankOf<Grid> = Grid::rank;
+
+template <Trivial T>
+Field<T> fieldOf(const Operand& input, std::ptrdiff_t radius, const TypedEdge<T>& edge) {
+  const Shape shape = input.shape.rank == 0 ? Shape{1, {input.range.size()}} : input.shape;
+  Field<T> field{{}, {}, radius, edge};
+  std::ptrdiff_t stride = 1;
+  for (std::size_t axis = 0; axis < shape.rank; ++axis) {
+    field.extents[axis] = static_cast<std::ptrdiff_t>(shape.extents[shape.rank - 1 - axis]);
+    field.strides[axis] = stride;
+    stride *= field.extents[axis];
+  }
+  return field;
+}
+
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+/// The operands are the output, the input with its halo, the sources, and perhaps the wrapped rows.
+template <std::size_t Rank, Trivial T, Trivial Out, class F, Source... Sources>
+struct StencilKernel {
+  Field<T> field;
+  F f;
+  std::tuple<Sources...> sources;
+
+  void operator()(const Part& part) const {
+    const auto rowLength = static_cast<std::size_t>(field.strides[Rank - 1]);
+    withSources(sources, part.operands + 2, part.items.begin * rowLength,
+                [&](const Sources&... placed) { run(part, placed...); });
+  }
+
+  void run(const Part& part, const Sources&... placed) const {
+    const Sinks<Sink<Out>> out(part.operands);
+#ifdef __CUDACC__
+    if (part.gpu != nullptr)
+      return cuda::stencil<Rank>(*part.gpu, fieldFor(part), out, f, placed...);
+#endif
+    cpu::stencil<Rank>(fieldFor(part), out, f, placed...);
+  }
+
+  [[nodiscard]] Field<T> fieldFor(const Part& part) const {
+    const Placed& halo = part.operands[1];
+    Field<T> placed = field;
+    placed.rows = part.items;
+    placed.haloRows = halo.items;
+    placed.first =
+        reinterpret_cast<const T*>(halo.data) +
+        static_cast<std::ptrdiff_t>(part.items.begin - halo.items.begin) * field.strides[Rank - 1];
+    if (field.edge.rule == EdgeRule::wrap) {
+      const Placed& wrapped = part.operands[2 + sizeof...(Sources)];
+      placed.wrapped = reinterpret_cast<const T*>(wrapped.data);
+      placed.wrappedRows = wrapped.items;
+    }
+    return placed;
+  }
+};
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace detail
+
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+/// Queues `out[i] = f(window, more[i]...)` for every i, where the `Window` reads the elements of
+/// `in` within `radius` of i. `edge` is an `Edge`, and says what lies outside `in`.
+///
+/// Each device gets its part of `in` and a halo. Transfers and errors are as in `map`; `out` must
+/// not overlap `in`, and a negative radius throws `std::invalid_argument`.
+template <detail::Output Out, class F, detail::Container In, class EdgeType, detail::Input... More>
+void stencil(Out&& out, F f, const In& in, std::ptrdiff_t radius, const EdgeType& edge,
+             const More&... more) {
+  using namespace detail;
+  using T = ValueOf<In>;
+  checkFunction<F, Window<T>, ArgumentOf<SourceOf<More>>...>();
+  static_assert(
+      std::is_convertible_v<ResultOf<F, Window<T>, ArgumentOf<SourceOf<More>>...>, ValueOf<Out>>,
+      "mirrored: the function's result must convert to the output's element type");
+  Operand operands[] = {operandOf(out, Access::write), operandOf(in, Access::read, Reach::halo),
+                        operandOf(more)..., operandOf(in, Access::read, Reach::wrapped)};
+  const std::size_t rowLength = std::max<std::size_t>(rowLengthOf(operands[1].shape), 1);
+  for (Operand& operand : operands) {
+    if (operand.reach != Reach::whole) operand.itemLength = rowLength;
+  }
+  const Field<T> field = fieldOf(operands[1], radius, edge.template as<T>());
+  const std::size_t used = std::size(operands) - (field.edge.rule == EdgeRule::wrap ? 0 : 1);
+  runMap({"stencil", {operands, used}, kHasGpuCode, checkedRadius(radius)},
+         StencilKernel<kRankOf<In>, T, ValueOf<Out>, F, SourceOf<More>...>{
+             field, std::move(f), {sourceOf(more)...}});
+}
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace mirrored

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstring>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+#include "mirrored/device/annotations.hpp"
+
+// Kernels hold values of types that may have no default constructor and no assignment.
+
+namespace mirrored::detail {
+
+template <class T>
+concept Trivial = std::is_trivially_copyable_v<T>;
+
+/// Room for a value.
+template <Trivial T>
+union Slot {
+  MIRRORED_FN Slot() {}  // NOLINT(modernize-use-equals-default): that would be deleted
+  MIRRORED_FN Slot(const T& initial) : value(initial) {}
+
+  T value;
+};
+
+template <Trivial To, Trivial From>
+  requires(sizeof(To) <= sizeof(From))
+MIRRORED_DETAIL_INLINE MIRRORED_FN To bitCast(const From& from) {
+  Slot<To> slot;
+  memcpy(static_cast<void*>(&slot), &from, sizeof(To));
+  return slot.value;
+}
+
+/// A few consecutive values.
+template <class T, std::size_t N>
+  requires(N > 0)
+struct Pack {
+  T items[N];
+
+  MIRRORED_FN const T& operator[](std::size_t k) const { return items[k]; }
+};
+
+MIRRORED_DETAIL_ANY_SPACE
+template <class Make, std::size_t... K>
+MIRRORED_DETAIL_INLINE MIRRORED_FN auto generate(const Make& make, std::index_sequence<K...>) {
+  return Pack<std::remove_cvref_t<decltype(make(std::size_t{}))>, sizeof...(K)>{{make(K)...}};
+}
+
+/// The pack of `make(0)`, `make(1)`, and so on, made in that order.
+MIRRORED_DETAIL_ANY_SPACE
+template <std::size_t N, class Make>
+  requires(N > 0)
+MIRRORED_DETAIL_INLINE MIRRORED_FN auto generate(const Make& make) {
+  return generate(make, std::make_index_sequence<N>());
+}
+
+template <std::totally_ordered T>
+MIRRORED_FN constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+
+}  // namespace mirrored::detail
