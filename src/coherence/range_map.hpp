@@ -4,6 +4,7 @@
 #include <concepts>
 #include <iterator>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "mirrored/coherence/range.hpp"
@@ -11,7 +12,7 @@
 namespace mirrored::detail {
 
 /// Gives every index a value, stored as runs with equal neighbours merged. An operation costs
-/// one search plus a step for each run that it touches.
+/// one search plus a step for each run that it touches. Even const members need a lock.
 template <std::regular Value>
 class RangeMap {
  public:
@@ -22,7 +23,7 @@ class RangeMap {
 
   /// The whole run that holds `index`.
   [[nodiscard]] std::pair<Range, const Value&> runAt(std::size_t index) const {
-    const auto next = starts_.upper_bound(index);
+    const auto next = runAfter(index);
     const std::size_t begin = next == starts_.begin() ? 0 : std::prev(next)->first;
     return {Range{begin, startOf(next)}, valueBefore(next)};
   }
@@ -31,7 +32,7 @@ class RangeMap {
   template <std::predicate<Range, const Value&> Test>
   [[nodiscard]] bool allOf(Range range, Test test) const {
     if (range.empty()) return true;
-    auto next = starts_.upper_bound(range.begin);
+    ConstIterator next = runAfter(range.begin);
     const Value* value = &valueBefore(next);
     for (; startOf(next) < range.end; ++next) {
       if (!test(Range{range.begin, next->first}, *value)) return false;
@@ -54,9 +55,10 @@ class RangeMap {
   template <std::regular_invocable<const Value&> Change>
   void update(Range range, Change change) {
     if (range.empty()) return;
-    auto next = starts_.upper_bound(range.begin);
+    auto next = runAfter(range.begin);
     if (range.end <= startOf(next) && change(valueBefore(next)) == valueBefore(next)) return;
 
+    hint_.run.reset();
     const auto first = range.begin == 0 ? next : splitAt(range.begin, next);
     while (startOf(next) <= range.end && next != starts_.end()) ++next;
     const auto last = range.end == kEverything.end ? next : splitAt(range.end, next);
@@ -68,7 +70,7 @@ class RangeMap {
       run->second = change(run->second);
       run = mergeWithPrevious(run);
     }
-    if (last != starts_.end()) mergeWithPrevious(last);
+    hint_.run = last == starts_.end() ? last : mergeWithPrevious(last);
   }
 
   void assign(Range range, const Value& value) {
@@ -79,6 +81,29 @@ class RangeMap {
   using Starts = std::map<std::size_t, Value>;
   using Iterator = typename Starts::iterator;
   using ConstIterator = typename Starts::const_iterator;
+
+  /// Where the last search ended. It is not copied, because it points into one map.
+  struct Hint {
+    Hint() = default;
+    Hint(const Hint& /*other*/) noexcept {}
+    Hint& operator=(const Hint& /*other*/) noexcept {
+      run.reset();
+      return *this;
+    }
+
+    std::optional<Iterator> run;
+  };
+
+  /// The first run that starts after `index`. Searches mostly repeat or move one run on.
+  [[nodiscard]] Iterator runAfter(std::size_t index) const {
+    if (hint_.run) {
+      Iterator run = *hint_.run;
+      if (startOf(run) <= index && run != starts_.end()) ++run;
+      if (index < startOf(run) && (run == starts_.begin() || std::prev(run)->first <= index))
+        return *(hint_.run = run);
+    }
+    return *(hint_.run = starts_.upper_bound(index));
+  }
 
   [[nodiscard]] std::size_t startOf(ConstIterator run) const {
     return run == starts_.end() ? kEverything.end : run->first;
@@ -98,8 +123,9 @@ class RangeMap {
     return run->second == valueBefore(run) ? starts_.erase(run) : std::next(run);
   }
 
-  Value first_{};  // the run that starts at 0, so that a uniform map allocates nothing
-  Starts starts_;
+  Value first_{};          // the run that starts at 0, so that a uniform map allocates nothing
+  mutable Starts starts_;  // so that a const search can keep its result
+  mutable Hint hint_;
 };
 
 }  // namespace mirrored::detail

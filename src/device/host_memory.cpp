@@ -30,15 +30,13 @@ std::byte* mapPages(std::size_t bytes) {
   return pages == MAP_FAILED ? nullptr : static_cast<std::byte*>(pages);
 }
 
-// Huge pages halve the cost of both the first touch and pinning.
-std::byte* mapHugePages(std::size_t bytes) {
+std::byte* mapAligned(std::size_t bytes) {
   std::byte* const pages = mapPages(bytes + kHugePage);
   if (pages == nullptr) return nullptr;
   const auto address = reinterpret_cast<std::uintptr_t>(pages);
   const std::size_t lead = roundUp(address, kHugePage) - address;
   if (lead != 0) munmap(pages, lead);
   munmap(pages + lead + bytes, kHugePage - lead);
-  madvise(pages + lead, bytes, MADV_HUGEPAGE);
   return pages + lead;
 }
 
@@ -54,7 +52,7 @@ HostMemory::HostMemory(std::size_t bytes) {
     data_ = allocateZeroed(std::max<std::size_t>(bytes, 1));
   } else {
     mappedBytes_ = roundUp(bytes, kMapUnit);
-    data_ = bytes < kHugePage ? mapPages(mappedBytes_) : mapHugePages(mappedBytes_);
+    data_ = bytes < kHugePage ? mapPages(mappedBytes_) : mapAligned(mappedBytes_);
   }
   if (data_ == nullptr) {
     throw OutOfMemory(message("allocate", "no room for ", bytes, " bytes on the host"));
@@ -70,16 +68,28 @@ HostMemory::~HostMemory() {
   }
 }
 
+// Huge pages halve the cost of touching and pinning everything, but touching one for the sake of
+// a single block would cost as much as fifty small downloads.
+void HostMemory::noteUse(Range bytes) {
+  if (bytes.size() < kHugePage / 2 || mappedBytes_ < kHugePage || huge_.contains(bytes)) return;
+  huge_ = huge_.hull(
+      {bytes.begin / kHugePage * kHugePage, std::min(roundUp(bytes.end, kHugePage), mappedBytes_)});
+  madvise(data_ + huge_.begin, huge_.size(), MADV_HUGEPAGE);
+}
+
 void HostMemory::noteTraffic(MemoryManager& manager, std::size_t bytes, std::size_t copies) {
   const std::size_t price = std::max(mappedBytes_ / kPinShare, kPinPrice);
   if (mappedBytes_ == 0 || traffic_ >= price) return;  // a failed attempt is not repeated
   traffic_ += bytes + copies * kCopyPrice;
-  if (traffic_ >= price && manager.pin(data_, mappedBytes_)) pinnedBy_ = &manager;
+  if (traffic_ < price) return;
+  noteUse({0, mappedBytes_});
+  if (manager.pin(data_, mappedBytes_)) pinnedBy_ = &manager;
 }
 
 void HostMemory::swap(HostMemory& other) noexcept {
   std::swap(data_, other.data_);
   std::swap(mappedBytes_, other.mappedBytes_);
+  std::swap(huge_, other.huge_);
   std::swap(traffic_, other.traffic_);
   std::swap(pinnedBy_, other.pinnedBy_);
 }

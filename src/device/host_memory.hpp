@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "device/memory_manager.hpp"
+#include "mirrored/coherence/range.hpp"
 
 namespace mirrored::detail {
 
@@ -23,6 +24,8 @@ class HostMemory {
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] bool pinned() const { return pinnedBy_ != nullptr; }
 
+  /// Announces that all of these bytes are about to be used.
+  void noteUse(Range bytes);
   /// Announces copies to or from this memory, and pins it once the traffic has earned that.
   void noteTraffic(MemoryManager& manager, std::size_t bytes, std::size_t copies);
 
@@ -31,6 +34,7 @@ class HostMemory {
 
   std::byte* data_ = nullptr;
   std::size_t mappedBytes_ = 0;  // 0 for memory from the heap
+  Range huge_;                   // the bytes for which huge pages were asked
   std::size_t traffic_ = 0;
   MemoryManager* pinnedBy_ = nullptr;
 };

@@ -24,10 +24,22 @@ Range blockOf(const Mirror& mirror, std::size_t index) {
   return {begin, std::min(mirror.size, begin + mirror.blockLength())};
 }
 
+// What the host has near `index`. Its blocks are made readable together, to spare them this path.
+Range currentAround(const Mirror& mirror, std::size_t index) {
+  constexpr std::size_t kBlocks = 128;  // too few to look like bulk use
+  const std::size_t length = kBlocks * mirror.blockLength();
+  const std::size_t begin = index / length * length;
+  const auto [run, holders] = mirror.validity.runAt(index);
+  return holders.has(kHost) ? run.intersect({begin, std::min(mirror.size, begin + length)})
+                            : Range{};
+}
+
 // What an access to `element` covers if no view is in the way.
 Range rangeAround(Mirror& mirror, Range element, Access access) {
   const Range block = blockOf(mirror, element.begin);
-  if (isKnownToHost(mirror.validity, block)) return block;
+  if (isKnownToHost(mirror.validity, block)) {
+    return access == Access::read ? block.hull(currentAround(mirror, element.begin)) : block;
+  }
   if (access == Access::read) {
     return mirror.readAhead.widen(block, mirror.elementSize).intersect({0, mirror.size});
   }
@@ -77,6 +89,7 @@ bool Mirror::waitForHost(Lock& lock, Range range, Access access) {
 
 bool Mirror::tryReadyHost(Lock& lock, Range range, Access access, const char* operation) {
   allocateHost();
+  hostMemory.noteUse(bytesOf(range));
   checkWatched(range, operation);
   if (reads(access) && !isCurrent(validity, range, kHost)) {
     if (waitForSources(*this, lock, range)) return false;

@@ -58,7 +58,9 @@ void Mirror::endLoan(Range range, Access deviceAccess) {
   loan_ = std::min(loan_, writes(deviceAccess) ? Loan::none : Loan::readable);
 }
 
+// Writes are noticed first: otherwise the host would still be taken to hold zeros.
 void Mirror::forgetPointers(Range range) {
+  noticeWrites(range);
   lent_.forget(range);
   unwatch(range);
 }

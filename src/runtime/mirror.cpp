@@ -75,6 +75,7 @@ void Mirror::copyTo(Mirror& target, const Transfer& transfer) {
     batch.clear();
   };
   for (const Range range : transfer.ranges) {
+    if (transfer.to == kHost) target.hostMemory.noteUse(bytesOf(range));
     forEachPlace(*this, transfer.from, range, [&](const Place& from, Range available) {
       forEachPlace(target, transfer.to, available, [&](const Place& to, Range piece) {
         if (from != batchFrom || to != batchTo) flush();

@@ -50,6 +50,10 @@ class Mirror final : public Storage {
     return std::size_t{1} << blockShift(elementSize);
   }
 
+  [[nodiscard]] Range bytesOf(Range range) const {
+    return {range.begin * elementSize, range.end * elementSize};
+  }
+
   // Transfers: mirror.cpp
 
   /// Queues what makes `range` current in `to`, which has room for it.

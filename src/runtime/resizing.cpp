@@ -52,8 +52,9 @@ HostMemory reallocate(Mirror& mirror, Lock& lock, std::size_t capacity, Keep kee
   truncate(mirror, keep == Keep::contents ? mirror.size : 0);
   mirror.validity.forEach({0, mirror.size}, [&](Range run, Holders holders) {
     if (!holders.has(kHost) || holders.has(kZeros)) return;
-    const std::size_t offset = run.begin * mirror.elementSize;
-    std::memcpy(memory.data() + offset, mirror.host + offset, run.size() * mirror.elementSize);
+    const Range bytes = mirror.bytesOf(run);
+    memory.noteUse(bytes);
+    std::memcpy(memory.data() + bytes.begin, mirror.host + bytes.begin, bytes.size());
   });
   mirror.invalidatePointers();
   mirror.capacity = capacity;

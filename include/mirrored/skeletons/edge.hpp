@@ -40,11 +40,11 @@ MIRRORED_FN constexpr std::ptrdiff_t foldIndex(EdgeRule rule, std::ptrdiff_t ind
 class Edge {
  public:
   /// The nearest element: `a a | a b c | c c`.
-  static constexpr Edge clamp() { return {detail::EdgeRule::clamp, 0}; }
+  static Edge clamp() { return {detail::EdgeRule::clamp, 0}; }
   /// The other end: `b c | a b c | a b`.
-  static constexpr Edge wrap() { return {detail::EdgeRule::wrap, 0}; }
+  static Edge wrap() { return {detail::EdgeRule::wrap, 0}; }
   /// The mirror image, without repeating the edge: `c b | a b c | b a`.
-  static constexpr Edge reflect() { return {detail::EdgeRule::reflect, 0}; }
+  static Edge reflect() { return {detail::EdgeRule::reflect, 0}; }
 
   /// `value`, converted to the element type. For a number the result is an `Edge`, so that the
   /// rule can be chosen at run time.
@@ -76,7 +76,7 @@ class Edge {
   }
 
  private:
-  constexpr Edge(detail::EdgeRule rule, long double number) : rule_(rule), number_(number) {}
+  Edge(detail::EdgeRule rule, long double number) : rule_(rule), number_(number) {}
 
   detail::EdgeRule rule_;
   long double number_;  // holds any 64-bit integer exactly

@@ -168,9 +168,9 @@ struct ScanTarget {
 
   MIRRORED_DETAIL_ANY_SPACE
   template <class Op>
-  MIRRORED_DETAIL_INLINE MIRRORED_FN Out resultOf(const Op& op, const Prefix<Acc>& prefix,
+  MIRRORED_DETAIL_INLINE MIRRORED_FN Acc resultOf(const Op& op, const Prefix<Acc>& prefix,
                                                   const Acc& value) const {
-    return static_cast<Out>(init.present ? prefix.slot.value : prefix.then(op, value).slot.value);
+    return init.present ? prefix.slot.value : prefix.then(op, value).slot.value;
   }
 };
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "mirrored/skeletons/cuda/lookback.cuh"
+#include "mirrored/skeletons/cuda/scan_tile.cuh"
 
-// One pass. A block's tile is rows of a pack for each lane. Values climb the tree through lanes,
-// rows and tiles, and prefixes come down it again. Past the end of the input the last element is
-// repeated, which changes nothing that is stored.
+// One pass. Each lane takes a run of consecutive packs. Values climb the tree through packs, lanes,
+// warps and tiles, and prefixes come down it again.
 
 namespace mirrored::detail::cuda {
 
@@ -38,75 +38,31 @@ struct WarpScan {
       const Acc left = fromLeft(upToEnd.value, span);
       if (length == span && end != span) upToEnd = op(left, upToEnd.value);
     }
-    const Prefix<Acc> left = Prefix<Acc>::of(fromLeft(upToEnd.value, 1));
-    spread<N>(op, end == 1 ? start : left, values, emit);
+    Prefix<Acc> before = Prefix<Acc>::of(fromLeft(upToEnd.value, 1));
+    if (end == 1) before = start;
+    spread<N>(op, before, values, emit);
   }
 };
 
-template <Trivial Acc, Trivial Out, Source S>
-struct ScanTile {
-  static constexpr std::size_t kPack = packLength<sizeof(Acc), sizeof(Out), kBytesRead<S>>();
-  static constexpr std::size_t kRows = kPack * sizeof(Acc) <= 16 && kPack <= 4 ? 8
-                                       : sizeof(Acc) <= 64                     ? 4
-                                                                               : 1;
-  static constexpr std::size_t kAllRows = kWarps * kRows;
-  static constexpr std::size_t kLength = kAllRows * kLanes * kPack;
-  using Row = WarpScan<Acc, kPack>;
-
-  Range leaves;
-
-  [[nodiscard]] __device__ std::size_t firstOf(std::size_t row) const {
-    return leaves.begin + ((warpIndex() * kRows + row) * kLanes + laneIndex()) * kPack;
-  }
-
-  [[nodiscard]] __device__ __forceinline__ Pack<Pack<Acc, kPack>, kRows> load(
-      const S& source) const {
-    const auto convert = [](const auto& value) { return static_cast<Acc>(value); };
-    if (leaves.size() == kLength) {
-      return generate<kRows>([&](std::size_t row) {
-        return applyToPacks<kPack>(convert, loadPack<kPack>(source, firstOf(row)));
-      });
-    }
-    return generate<kRows>([&](std::size_t row) {
-      return generate<kPack>(
-          [&](std::size_t k) { return convert(source[lesser(firstOf(row) + k, leaves.end - 1)]); });
-    });
-  }
-
-  __device__ __forceinline__ void store(Out* out, std::size_t row,
-                                        const Pack<Out, kPack>& results) const {
-    if (leaves.size() == kLength) return storePack(out + firstOf(row), results);
-#pragma unroll
-    for (std::size_t k = 0; k < kPack; ++k) {
-      if (firstOf(row) + k < leaves.end) new (out + firstOf(row) + k) Out(results[k]);
-    }
-  }
-};
-
-/// Replaces the values of a tile's rows by what precedes each of them. All threads call it.
-template <std::size_t Rows, Trivial Acc, class Op>
-__device__ __forceinline__ void scanRows(const Op& op, const Lookback<Acc>& lookback,
-                                         const Crew& crew, const Prefix<Acc>& carry,
-                                         Slot<Acc>* rows) {
-  constexpr std::size_t kEach = (Rows + kLanes - 1) / kLanes;
+/// Replaces the values of a tile's warps by what precedes each of them. All threads call it.
+template <Trivial Acc, class Op>
+__device__ __forceinline__ void scanWarps(const Op& op, const Lookback<Acc>& lookback,
+                                          const Crew& crew, const Prefix<Acc>& carry,
+                                          Slot<Acc>* ofWarps) {
   Slot<Acc>* const nodes = sharedSlots<Acc, Lookback<Acc>::kMaxNodes>();
-  Slot<WarpScan<Acc, kEach>> scan;
+  Slot<WarpScan<Acc, 1>> scan;
   __syncthreads();
   if (warpIndex() < Lookback<Acc>::kLevels) {
     lookback.gather(op, crew, warpIndex(), nodes);
   } else {
-    scan =
-        WarpScan<Acc, kEach>::climb(op, generate<kEach>([&](std::size_t k) {
-                                      return rows[lesser(laneIndex() * kEach + k, Rows - 1)].value;
-                                    }));
-    lookback.post(op, crew, fromLane(scan.value.node, Rows / kEach - 1));
+    scan = WarpScan<Acc, 1>::climb(op, {{ofWarps[lesser(laneIndex(), kWarps - 1)].value}});
+    lookback.post(op, crew, fromLane(scan.value.node, kWarps - 1));
   }
   __syncthreads();
   if (warpIndex() == Lookback<Acc>::kLevels) {
     scan.value.descend(op, Lookback<Acc>::prefix(op, crew, carry, nodes),
-                       [&](std::size_t k, const Prefix<Acc>& prefix) {
-                         if (laneIndex() * kEach + k < Rows)
-                           rows[laneIndex() * kEach + k] = prefix.slot;
+                       [&](std::size_t /*k*/, const Prefix<Acc>& prefix) {
+                         if (laneIndex() < kWarps) ofWarps[laneIndex()] = prefix.slot;
                        });
   }
   __syncthreads();
@@ -119,29 +75,31 @@ __global__ void __launch_bounds__(kThreads)
   using Tile = ScanTile<Acc, Out, S>;
   const Sealed<Acc, Op> op{userOp};
   const Crew crew = crews.ofThisBlock();
-  const Tile tile{crews.leavesOfThisBlock(crew)};
-  Slot<Acc>* const ofRows = sharedSlots<Acc, Tile::kAllRows>();
+  Tile tile(crews.leavesOfThisBlock(crew));
+  tile.load(source);
+  if (blockIdx.x + Tile::kPrefetchAhead + 1 < crew.firstBlock + crew.blocks) tile.prefetch(source);
 
-  const auto values = tile.load(source);
-  const auto rows = generate<Tile::kRows>([&](std::size_t row) {
-    const auto scan = Tile::Row::climb(op, values[row]);
-    if (laneIndex() == kLanes - 1) ofRows[warpIndex() * Tile::kRows + row] = scan.node;
-    return scan;
-  });
+  const auto lanes = WarpScan<Acc, Tile::kRun>::climb(op, generate<Tile::kRun>([&](std::size_t k) {
+                                                        return treeOf<Tile::kPack>(op, tile.get(k));
+                                                      }));
+  Slot<Acc>* const ofWarps = sharedSlots<Acc, kWarps>();
+  if (laneIndex() == kLanes - 1) ofWarps[warpIndex()] = lanes.node;
 
   const Prefix<Acc> carry = target.prefixOf(crew.subtree, crew.ordinal);
-  scanRows<Tile::kAllRows>(op, lookback, crew, carry, ofRows);
+  scanWarps(op, lookback, crew, carry, ofWarps);
 
-  const bool startsBare = !carry.present && blockIdx.x == crew.firstBlock && warpIndex() == 0;
-#pragma unroll
-  for (std::size_t row = 0; row < Tile::kRows; ++row) {
-    Pack<Slot<Out>, Tile::kPack> results;
-    const Prefix<Acc> start{ofRows[warpIndex() * Tile::kRows + row], row != 0 || !startsBare};
-    rows[row].descend(op, start, [&](std::size_t k, const Prefix<Acc>& prefix) {
-      results.items[k] = target.resultOf(op, prefix, rows[row].values[k]);
-    });
-    tile.store(target.out, row, bitCast<Pack<Out, Tile::kPack>>(results));
-  }
+  const bool isFirst = blockIdx.x == crew.firstBlock && warpIndex() == 0;
+  lanes.descend(op, {ofWarps[warpIndex()], carry.present || !isFirst},
+                [&](std::size_t k, const Prefix<Acc>& beforePack) {
+                  const auto values = tile.get(k);
+                  Pack<Slot<Acc>, Tile::kPack> results;
+                  spread<Tile::kPack>(op, beforePack, values,
+                                      [&](std::size_t j, const Prefix<Acc>& before) {
+                                        results.items[j] = target.resultOf(op, before, values[j]);
+                                      });
+                  tile.set(k, bitCast<typename Tile::Values>(results));
+                });
+  tile.store(target.out);
 }
 
 template <Trivial Acc, Trivial Out, class Op, Source S>

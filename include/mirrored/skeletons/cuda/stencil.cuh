@@ -14,36 +14,43 @@ inline constexpr std::size_t kStencilSteps = sizeof(T) <= 4    ? 8
                                              : sizeof(T) <= 16 ? 4
                                                                : 1;
 
-struct StencilLayout {
-  std::size_t count;
-  std::size_t rowsPerStep;  ///< More than one if rows are too short to fill a block.
-  std::size_t step;         ///< The elements in that many rows.
-};
+/// The distance between a thread's elements: a row of a grid, or a block's width in a vector.
+template <std::size_t Rank, Trivial T>
+MIRRORED_FN std::size_t stepOf(const Field<T>& field) {
+  return Rank == 1 ? kThreads : static_cast<std::size_t>(field.strides[Rank - 1]);
+}
 
 template <std::size_t Rank, Trivial T, Trivial Out, class F, Source... Sources>
 __global__ void __launch_bounds__(kThreads)
-    stencilKernel(StencilLayout layout, Field<T> field, Out out, F f, Sources... sources) {
+    stencilKernel(Field<T> field, Out out, F f, Sources... sources) {
   constexpr std::size_t kSteps = kStencilSteps<T>;
-  const std::size_t thread = threadIndex();
-  const std::size_t first = thread + thread / layout.step * layout.step * (kSteps - 1);
-  const auto rowStep = static_cast<std::ptrdiff_t>(layout.rowsPerStep);
-  PerAxis position = field.template positionOf<Rank>(first);
-  const std::ptrdiff_t lastRow = position[Rank - 1] + std::ptrdiff_t{kSteps - 1} * rowStep;
+  constexpr std::size_t kRowsPerStep = Rank == 1 ? kThreads : 1;
+  const std::size_t step = stepOf<Rank>(field);
 
-  if (first + (kSteps - 1) * layout.step < layout.count &&
-      field.template isInterior<Rank>(position) &&
-      lastRow + field.radius < field.extents[Rank - 1]) {
+  // Each thread before this one's block or row stands for `kSteps` elements.
+  PerAxis position = field.template positionOf<Rank>(threadIndex());
+  std::ptrdiff_t& row = position[Rank - 1];
+  const std::size_t skipped =
+      (static_cast<std::size_t>(row) - field.rows.begin) / kRowsPerStep * (kSteps - 1);
+  const std::size_t first = threadIndex() + skipped * step;
+  row += static_cast<std::ptrdiff_t>(skipped * kRowsPerStep);
+
+  const auto endRow = static_cast<std::ptrdiff_t>(field.rows.end);
+  const std::ptrdiff_t lastRow = row + std::ptrdiff_t{(kSteps - 1) * kRowsPerStep};
+  if (lastRow < endRow && lastRow + field.radius < field.extents[Rank - 1] &&
+      field.template isInterior<Rank>(position)) {
+    const T* const centre = field.first + first;
     const auto results = generate<kSteps>([&](std::size_t k) {
-      const std::size_t i = first + k * layout.step;
-      return f(Window<T>(field, Rank, position, field.first + i, true), sources[i]...);
+      return f(Window<T>(field, Rank, position, centre + k * step, true),
+               sources[first + k * step]...);
     });
 #pragma unroll
-    for (std::size_t k = 0; k < kSteps; ++k) out.store(first + k * layout.step, results[k]);
+    for (std::size_t k = 0; k < kSteps; ++k) out.store(first + k * step, results[k]);
     return;
   }
-  const std::size_t end = lesser(layout.count, first + kSteps * layout.step);
 #pragma unroll 1
-  for (std::size_t i = first; i < end; i += layout.step, position[Rank - 1] += rowStep) {
+  for (std::size_t i = first; row < endRow && row <= lastRow;
+       i += step, row += std::ptrdiff_t{kRowsPerStep}) {
     out.store(i, f(Window<T>(field, Rank, position, nullptr, false), sources[i]...));
   }
 }
@@ -51,12 +58,11 @@ __global__ void __launch_bounds__(kThreads)
 template <std::size_t Rank, Trivial T, Trivial Out, class F, Source... Sources>
 void stencil(const Gpu& gpu, const Field<T>& field, const Out& out, const F& f,
              const Sources&... sources) {
-  const auto rowLength = static_cast<std::size_t>(field.strides[Rank - 1]);
-  const std::size_t rowsPerStep = ceilDiv(kThreads, rowLength);
-  const StencilLayout layout{field.rows.size() * rowLength, rowsPerStep, rowsPerStep * rowLength};
-  const std::size_t threads = ceilDiv(layout.count, kStencilSteps<T> * layout.step) * layout.step;
-  launch(gpu, ceilDiv(threads, kThreads), stencilKernel<Rank, T, Out, F, Sources...>, layout, field,
-         out, f, sources...);
+  const std::size_t count = field.rows.size() * static_cast<std::size_t>(field.strides[Rank - 1]);
+  const std::size_t step = stepOf<Rank>(field);
+  const std::size_t threads = ceilDiv(count, kStencilSteps<T> * step) * step;
+  launch(gpu, ceilDiv(threads, kThreads), stencilKernel<Rank, T, Out, F, Sources...>, field, out, f,
+         sources...);
 }
 
 }  // namespace mirrored::detail::cuda

@@ -1,0 +1,16 @@
+#pragma once
+
+/// Each row prints its times beside its peers', and throws if any result is wrong.
+namespace bench {
+
+void printHeading();
+
+void scatteredWritesThenSum();
+void mapThenReadOne();
+void saxpy();
+void sumAndDot();
+void smallDot();
+void scan();
+void stencil();
+
+}  // namespace bench

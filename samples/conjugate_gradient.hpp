@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cmath>
+#include <functional>
+
+#include <mirrored/mirrored.hpp>
+
+#include "command_line.hpp"
+
+namespace samples {
+
+using Vector = mirrored::MirroredVector<double>;
+using Doubles = mirrored::Span<const double>;
+using Indices = mirrored::Span<const std::size_t>;
+
+/// A sparse matrix in compressed rows.
+struct CsrMatrix {
+  mirrored::MirroredVector<std::size_t> rowStarts{0};
+  mirrored::MirroredVector<std::size_t> columns;
+  Vector values;
+
+  [[nodiscard]] std::size_t rows() const { return rowStarts.size() - 1; }
+};
+
+/// The five-point Laplacian of a square with `side` points along each edge.
+inline CsrMatrix makeLaplacian(std::size_t side) {
+  CsrMatrix matrix;
+  if (side > matrix.rowStarts.max_size() / side) throw std::length_error("the square is too large");
+  matrix.rowStarts.reserve(side * side + 1);
+  const auto add = [&](bool exists, std::size_t column, double value) {
+    if (!exists) return;
+    matrix.columns.push_back(column);
+    matrix.values.push_back(value);
+  };
+  for (std::size_t row = 0; row < side * side; ++row) {
+    add(row >= side, row - side, -1);
+    add(row % side != 0, row - 1, -1);
+    add(true, row, 4);
+    add((row + 1) % side != 0, row + 1, -1);
+    add(row + side < side * side, row + side, -1);
+    matrix.rowStarts.push_back(matrix.values.size());
+  }
+  return matrix;
+}
+
+struct RowTimesVector {
+  MIRRORED_FN double operator()(std::size_t begin, std::size_t end, Indices columns, Doubles values,
+                                Doubles vector) const {
+    double sum = 0;
+    for (std::size_t k = begin; k < end; ++k) sum += values[k] * vector[columns[k]];
+    return sum;
+  }
+};
+
+/// A quotient of two reductions' results, which is 0 once the solution is exact.
+MIRRORED_FN inline double ratio(Doubles top, Doubles bottom) {
+  return bottom[0] == 0 ? 0 : top[0] / bottom[0];
+}
+
+struct Descend {
+  MIRRORED_FN std::tuple<double, double> operator()(double x, double r, double p, double ap,
+                                                    Doubles rr, Doubles pap) const {
+    const double alpha = ratio(rr, pap);
+    return {x + alpha * p, r - alpha * ap};
+  }
+};
+
+struct Turn {
+  MIRRORED_FN double operator()(double r, double p, Doubles rrNext, Doubles rr) const {
+    return r + ratio(rrNext, rr) * p;
+  }
+};
+
+/// Solves `a x = b` for a symmetric, positive definite `a`.
+class ConjugateGradient {
+ public:
+  ConjugateGradient(const CsrMatrix& a, const Vector& b)
+      : a_(a), x_(b.size()), r_(b), p_(b), ap_(b.size()) {
+    dotInto(rr_, r_, r_);
+  }
+
+  /// Queues one iteration. Its scalars stay on the devices, so the host waits for nothing.
+  void iterate() {
+    using mirrored::whole;
+    mirrored::map(ap_, RowTimesVector{}, a_.rowStarts.slice(0, a_.rows()),
+                  a_.rowStarts.slice(1, a_.rows()), whole(a_.columns), whole(a_.values), whole(p_));
+    dotInto(pap_, p_, ap_);
+    mirrored::map(mirrored::tie(x_, r_), Descend{}, x_, r_, p_, ap_, whole(rr_), whole(pap_));
+    dotInto(rrNext_, r_, r_);
+    mirrored::map(p_, Turn{}, r_, p_, whole(rrNext_), whole(rr_));
+    rr_.swap(rrNext_);
+  }
+
+  /// The length of `b - a x`. It waits for the iterations so far.
+  [[nodiscard]] double residual() const { return std::sqrt(rr_[0]); }
+  [[nodiscard]] const Vector& solution() const { return x_; }
+
+ private:
+  static void dotInto(Vector& out, const Vector& u, const Vector& v) {
+    mirrored::mapReduceInto(out, 0.0, mirrored::Plus{}, std::multiplies<>{}, u, v);
+  }
+
+  const CsrMatrix& a_;
+  Vector x_, r_, p_, ap_;
+  Vector rr_ = Vector(1), rrNext_ = Vector(1), pap_ = Vector(1);
+};
+
+}  // namespace samples

@@ -1,0 +1,5 @@
+#include "mixed.hpp"
+
+void doubleUnderNvcc(mirrored::MirroredVector<int>& values) {
+  mirrored::map(values, Twice{}, values);
+}

@@ -1,0 +1,106 @@
+#include <mirrored/mirrored.hpp>
+
+#include "affine.hpp"
+#include "support.hpp"
+
+using mirrored::MirroredGrid;
+
+namespace {
+
+struct Digits {
+  MIRRORED_FN int operator()(mirrored::Coordinates<3> at) const {
+    return static_cast<int>(100 * at[0] + 10 * at[1] + at[2]);
+  }
+};
+
+void checkRowsAndColumns(std::size_t rows, std::size_t columns, const Distribution& distribution) {
+  BOOST_TEST_INFO_SCOPE(rows << " x " << columns);
+  const Affine init{3, 5};
+  const std::vector<Affine> maps = randomMaps(rows * columns);
+  std::vector<Affine> ofRows(rows, init);
+  std::vector<Affine> ofColumns(columns, init);
+  for (std::size_t i = 0; i < maps.size(); ++i) {
+    ofRows[i / columns] = Compose{}(ofRows[i / columns], maps[i]);
+    ofColumns[i % columns] = Compose{}(ofColumns[i % columns], maps[i]);
+  }
+  MirroredGrid<Affine> grid({rows, columns});
+  grid.distribute(distribution);
+  std::ranges::copy(maps, grid.begin());
+  MirroredVector<Affine> out(rows);
+  mirrored::reduceRows(out, grid, init, Compose{});
+  CHECK_SAME(out, ofRows);
+  out.resize(columns);
+  mirrored::reduceColumns(out, grid, init, Compose{});
+  CHECK_SAME(out, ofColumns);
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(grids, Fresh)
+
+BOOST_AUTO_TEST_CASE(areRowMajorAndChecked) {
+  const int rows = 3;
+  MirroredGrid<int> grid({rows, 2}, 1);
+  grid(0, 1) = 2;
+  grid.set(1, 0, 3);
+  grid.update(1, 1, [](int& x) { x += 3; });
+  grid.rows(2, 1)(0, 1) = 6;
+  CHECK_VALUES(grid.flat(), 1, 2, 3, 4, 1, 6);
+  BOOST_CHECK_EQUAL(grid.get(2, 1) + std::as_const(grid)(0, 1), 8);
+  BOOST_CHECK_EQUAL(grid.extent(0), 3);
+  BOOST_CHECK_THROW(grid(0, 2), std::out_of_range);
+  BOOST_CHECK_THROW(static_cast<void>(grid.rows(2, 2)), std::out_of_range);
+  BOOST_CHECK_THROW(static_cast<void>(grid.extent(2)), std::out_of_range);
+  BOOST_CHECK_THROW(MirroredGrid<int>({-1, 2}), std::length_error);
+  BOOST_CHECK_THROW(MirroredGrid<int>({1L << 32, 1L << 32}), std::length_error);
+  BOOST_CHECK_THROW(mirrored::GridSlice<int>(grid.flat(), {2, 2}), std::invalid_argument);
+}
+
+BOOST_AUTO_TEST_CASE(copyAndMoveWithTheirExtents) {
+  MirroredGrid<int> a({2, 3});
+  deviceFill(a.flat(), 4);
+  MirroredGrid<int> b;
+  b = a;
+  const MirroredGrid<int> c = std::move(a);
+  CHECK_TRAFFIC();
+  BOOST_CHECK(b == c && b != MirroredGrid<int>({3, 2}, 4));
+}
+
+BOOST_AUTO_TEST_CASE(workInEverySkeleton) {
+  MirroredGrid<int, 3> grid({7, 2, 3});
+  grid.distribute(uneven());
+  mirrored::map(grid, Digits{}, mirrored::indices(grid));
+  BOOST_CHECK_EQUAL(grid(6, 1, 2), 612);
+  mirrored::map(grid.rows(5, 2), Digits{}, mirrored::indices(grid.rows(5, 2)));
+  BOOST_CHECK_EQUAL(grid(6, 1, 2), 112);
+  BOOST_CHECK_EQUAL(mirrored::reduce(grid.rows(1, 1)), 636);
+  mirrored::inclusiveScan(grid, grid);
+  BOOST_CHECK_EQUAL(grid(1, 1, 2), 672);
+}
+
+BOOST_AUTO_TEST_CASE(rowsAndColumnsKeepTheirOrder) {
+  using Shape = std::pair<std::size_t, std::size_t>;
+  for (const auto& [rows, columns] :
+       {Shape{1, 1}, {0, 3}, {3, 0}, {5, 32}, {70, 33}, {300, 517}, {3, 70'001}, {70'001, 3}}) {
+    for (const Distribution& distribution :
+         {Distribution::blocks(), uneven(), Distribution::replicated()}) {
+      checkRowsAndColumns(rows, columns, distribution);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(rowAndColumnSumsLeaveTheGridWhereItIs) {
+  MirroredGrid<int> grid({400, 300});
+  deviceFill(grid.flat(), 1);
+  Ints ofRows(400);
+  Ints ofColumns(300);
+  mirrored::reduceRows(ofRows, grid, 0, mirrored::Plus{});
+  mirrored::reduceColumns(ofColumns, grid, 0, mirrored::Plus{});
+  CHECK_TRAFFIC();
+  CHECK_SAME(ofRows, std::vector(400, 300));
+  CHECK_SAME(ofColumns, std::vector(300, 400));
+  BOOST_CHECK_EXCEPTION(mirrored::reduceRows(ofColumns, grid, 0), std::invalid_argument,
+                        says("300 elements, not 400"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()

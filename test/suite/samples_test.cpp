@@ -1,0 +1,134 @@
+#include "checksum.hpp"
+#include "conjugate_gradient.hpp"
+#include "heat.hpp"
+#include "nbody.hpp"
+#include "support.hpp"
+
+namespace {
+
+template <class A, class B>
+double largestDifference(const A& a, const B& b) {
+  BOOST_REQUIRE_EQUAL(a.size(), b.size());
+  double largest = 0;
+  auto other = b.begin();
+  for (const double x : a) {
+    const double difference = std::abs(x - *other++);
+    largest = difference <= largest || std::isnan(largest) ? largest : difference;
+  }
+  return largest;
+}
+
+std::vector<float> serialHeat(std::size_t n, std::size_t steps) {
+  std::vector<float> t(n * n);
+  for (std::size_t step = 0; step < steps; ++step) {
+    const auto [hotY, hotX] = samples::hotSpot(n, step, steps);
+    t[hotY * n + hotX] = samples::kHot;
+    const std::vector<float> old = t;
+    for (std::size_t i = 0; i < t.size(); ++i) {
+      const float around = old[i < n ? i : i - n] + old[i + n < t.size() ? i + n : i] +
+                           old[i % n == 0 ? i : i - 1] + old[(i + 1) % n == 0 ? i : i + 1];
+      t[i] += samples::kDiffusion * (around - 4 * old[i]);
+    }
+  }
+  return t;
+}
+
+std::vector<samples::Body> serialBodies(std::size_t count, std::size_t steps) {
+  std::vector<samples::Body> bodies = samples::makeCloud(count);
+  for (std::size_t step = 0; step < steps; ++step) {
+    for (std::size_t turn = 0; turn < samples::kBrakedPerStep; ++turn) {
+      samples::brake(bodies[samples::brakedBody(step, turn, count)]);
+    }
+    for (samples::Body& a : bodies) {
+      for (const samples::Body& b : bodies) {
+        const float distance =
+            std::hypot(b.position[0] - a.position[0], b.position[1] - a.position[1],
+                       b.position[2] - a.position[2]);
+        const float pull = b.mass * std::pow(distance * distance + samples::kSoftening, -1.5F);
+        for (std::size_t k = 0; k < 3; ++k)
+          a.velocity[k] += samples::kTimeStep * pull * (b.position[k] - a.position[k]);
+      }
+    }
+    for (samples::Body& a : bodies) {
+      for (std::size_t k = 0; k < 3; ++k) a.position[k] += samples::kTimeStep * a.velocity[k];
+    }
+  }
+  return bodies;
+}
+
+template <class Bodies>
+std::vector<float> stateOf(const Bodies& bodies) {
+  std::vector<float> state;
+  for (const samples::Body& body : bodies) {
+    state.insert(state.end(), body.position.begin(), body.position.end());
+    state.insert(state.end(), body.velocity.begin(), body.velocity.end());
+  }
+  return state;
+}
+
+std::vector<double> serialConjugateGradient(std::size_t n, int iterations) {
+  std::vector<double> x(n * n);
+  std::vector<double> r(n * n, 1);
+  std::vector<double> p = r;
+  std::vector<double> ap = r;
+  const auto dot = [](const auto& u, const auto& v) {
+    return std::inner_product(u.begin(), u.end(), v.begin(), 0.0);
+  };
+  for (int k = 0; k < iterations; ++k) {
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      ap[i] = 4 * p[i] - (i < n ? 0 : p[i - n]) - (i + n < x.size() ? p[i + n] : 0) -
+              (i % n == 0 ? 0 : p[i - 1]) - ((i + 1) % n == 0 ? 0 : p[i + 1]);
+    }
+    const double rr = dot(r, r);
+    const double alpha = rr / dot(p, ap);
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] += alpha * p[i], r[i] -= alpha * ap[i];
+    const double beta = dot(r, r) / rr;
+    for (std::size_t i = 0; i < x.size(); ++i) p[i] = r[i] + beta * p[i];
+  }
+  return x;
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(sample_programs, Fresh)
+
+BOOST_AUTO_TEST_CASE(checksumIsAdler32) {
+  using Bytes = MirroredVector<std::uint8_t>;
+  BOOST_CHECK_EQUAL(samples::adler32(Bytes()), 1);
+  BOOST_CHECK_EQUAL(samples::adler32(Bytes(std::string("Wikipedia"))), 0x11E60398);
+  std::mt19937 random(3);
+  Bytes bytes;
+  std::uint32_t a = 1;
+  std::uint32_t b = 0;
+  for (int k = 0; k < 1'000'003; ++k) {
+    bytes.push_back(static_cast<std::uint8_t>(random()));
+    a = (a + bytes.back()) % 65521;
+    b = (b + a) % 65521;
+  }
+  BOOST_CHECK_EQUAL(samples::adler32(bytes), b << 16U | a);
+}
+
+BOOST_AUTO_TEST_CASE(heatAgreesWithASerialVersionAndDownloadsNothing) {
+  const auto plate = samples::simulateHeat(260, 40);
+  BOOST_CHECK_EQUAL(takeTraffic().down, 0);
+  BOOST_CHECK_LT(largestDifference(plate, serialHeat(260, 40)), 1e-4);
+}
+
+BOOST_AUTO_TEST_CASE(nbodyAgreesWithASerialVersion) {
+  BOOST_CHECK_LT(
+      largestDifference(stateOf(samples::simulateBodies(300, 10)), stateOf(serialBodies(300, 10))),
+      1e-5);
+}
+
+BOOST_AUTO_TEST_CASE(conjugateGradientAgreesWithASerialVersionAndLeavesTheHostOut) {
+  const samples::CsrMatrix matrix = samples::makeLaplacian(260);
+  samples::ConjugateGradient solver(matrix, samples::Vector(matrix.rows(), 1.0));
+  solver.iterate();
+  takeTraffic();
+  for (int k = 1; k < 20; ++k) solver.iterate();
+  const Traffic traffic = takeTraffic();
+  BOOST_CHECK_EQUAL(traffic.up + traffic.down, 0);
+  BOOST_CHECK_LT(largestDifference(solver.solution(), serialConjugateGradient(260, 20)), 1e-6);
+}
+
+BOOST_AUTO_TEST_SUITE_END()

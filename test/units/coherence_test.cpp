@@ -1,0 +1,159 @@
+#include <boost/test/unit_test.hpp>
+#include <random>
+
+#include "coherence/planner.hpp"
+
+using namespace mirrored::detail;
+
+namespace {
+
+constexpr std::size_t kSize = 48;
+constexpr int kDevices = 3;
+
+Range randomRange(std::mt19937& random) {
+  const std::size_t a = random() % (kSize + 1);
+  const std::size_t b = random() % (kSize + 1);
+  return {std::min(a, b), std::max(a, b)};
+}
+
+/// Every memory's version of every element. Version 0 is zeros.
+class Model {
+ public:
+  Model() {
+    for (auto& memory : versions_) memory.fill(-1);
+    in(kZeros).fill(0);
+  }
+
+  [[nodiscard]] bool current(Memory memory, std::size_t i) { return in(memory)[i] == latest_[i]; }
+
+  void write(Range range, Memory memory) {
+    ++clock_;
+    for (std::size_t i = range.begin; i < range.end; ++i) in(memory)[i] = latest_[i] = clock_;
+  }
+
+  void drop(Range range, Memory memory) {
+    for (std::size_t i = range.begin; i < range.end; ++i) in(memory)[i] = -1;
+  }
+
+  /// Returns the elements that really travelled.
+  std::size_t run(const Plan& plan, Validity& validity) {
+    std::size_t moved = 0;
+    for (const Transfer& transfer : plan) {
+      for (const Range range : transfer.ranges) {
+        for (std::size_t i = range.begin; i < range.end; ++i)
+          in(transfer.to)[i] = in(transfer.from)[i];
+        if (transfer.from != kZeros) moved += range.size();
+      }
+      commit(validity, transfer);
+    }
+    return moved;
+  }
+
+  std::size_t leastToFetch(Range range, Memory to, Holders peers) {
+    std::size_t hops = 0;
+    for (std::size_t i = range.begin; i < range.end; ++i) {
+      if (current(to, i) || latest_[i] == 0) continue;
+      const bool direct = to == kHost || !holders(i).among(peers.with(kHost)).empty();
+      hops += direct ? 1 : 2;
+    }
+    return hops;
+  }
+
+  std::size_t leastToSave(Range range, Memory device) {
+    std::size_t count = 0;
+    for (std::size_t i = range.begin; i < range.end; ++i)
+      count += holders(i) == Holders::only(device) ? 1 : 0;
+    return count;
+  }
+
+  Holders holders(std::size_t i) {
+    Holders all;
+    for (Memory memory = kZeros; memory < kDevices; ++memory) {
+      if (current(memory, i)) all = all.with(memory);
+    }
+    return all;
+  }
+
+ private:
+  using Versions = std::array<int, kSize>;
+
+  Versions& in(Memory memory) { return versions_.at(static_cast<std::size_t>(memory - kZeros)); }
+
+  std::array<Versions, kDevices + 2> versions_{};
+  Versions latest_{};
+  int clock_ = 0;
+};
+
+void takeRandomStep(std::mt19937& random, Model& model, Validity& validity) {
+  const Range range = randomRange(random);
+  const Memory memory = static_cast<int>(random() % (kDevices + 1)) + kHost;
+  const auto choice = random() % 4;
+  if (choice == 0) {
+    model.write(range, memory);
+    commitWrite(validity, range, memory);
+  } else if (choice == 1 && isDevice(memory)) {
+    const std::size_t least = model.leastToSave(range, memory);
+    BOOST_REQUIRE_EQUAL(model.run(planSave(validity, range, memory), validity), least);
+    model.drop(range, memory);
+    commitDrop(validity, range, memory);
+  } else {
+    Holders peers;
+    for (Memory peer = 0; peer < kDevices; ++peer)
+      peers = random() % 2 == 0 ? peers.with(peer) : peers;
+    const std::size_t least = model.leastToFetch(range, memory, peers);
+    BOOST_REQUIRE_EQUAL(model.run(planFetch(validity, range, memory, peers), validity), least);
+    BOOST_REQUIRE(isCurrent(validity, range, memory));
+  }
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(coherence)
+
+BOOST_AUTO_TEST_CASE(rangeMapAgreesWithAnArrayAndKeepsTheFewestRuns) {
+  std::mt19937 random(1);
+  RangeMap<unsigned> map(0);
+  std::array<unsigned, kSize + 1> model{};
+  for (int step = 0; step < 20000; ++step) {
+    const Range range = randomRange(random);
+    const auto change = [operand = random() % 3, assigns = random() % 2 == 0](unsigned value) {
+      return static_cast<unsigned>((assigns ? operand : value + operand) % 3);
+    };
+    map.update(range, change);
+    for (std::size_t i = range.begin; i < range.end; ++i) model[i] = change(model[i]);
+
+    std::array<unsigned, kSize + 1> seen{};
+    map.forEach({0, kSize + 1}, [&](Range run, unsigned value) {
+      std::fill_n(&seen[run.begin], run.size(), value);
+    });
+    BOOST_REQUIRE(seen == model);
+    BOOST_REQUIRE_EQUAL(map.runCount(), std::unique(seen.begin(), seen.end()) - seen.begin());
+  }
+}
+
+BOOST_AUTO_TEST_CASE(plansGiveCurrentValuesAndMoveTheLeast) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    BOOST_TEST_INFO_SCOPE("seed " << seed);
+    std::mt19937 random(seed);
+    Model model;
+    Validity validity(Holders::only(kZeros));
+    for (int step = 0; step < 100; ++step) {
+      takeRandomStep(random, model, validity);
+      bool agrees = true;
+      for (std::size_t i = 0; i < kSize; ++i) {
+        agrees =
+            agrees && validity.runAt(i).second == model.holders(i) && !model.holders(i).empty();
+      }
+      BOOST_REQUIRE(agrees);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(aCopyIsNotWidenedOverNewerData) {
+  Validity validity(Holders::only(kHost));
+  commitWrite(validity, {4, 5}, 0);
+  const Plan expected{{kHost, 0, {{0, 4}, {5, 10}}}};
+  BOOST_CHECK(planFetch(validity, {0, 10}, 0, {}) == expected);
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -1,0 +1,91 @@
+
+#include "device/emulated_manager.hpp"
+#include "runtime/runtime.hpp"
+#include "support.hpp"
+
+using namespace mirrored::detail;
+
+namespace {
+
+class CorruptingLink final : public EmulatedManager {
+ public:
+  using EmulatedManager::EmulatedManager;
+
+  void copyFromPeer(MemoryManager& peer, std::span<const Copy> copies) override {
+    EmulatedManager::copyFromPeer(peer, copies);
+    for (const Copy& copy : copies) launch([copy] { copy.to[copy.bytes / 2] ^= std::byte{1}; });
+  }
+};
+
+Context withCorruptingLinks(int count) {
+  const auto mutex = std::make_shared<std::recursive_mutex>();
+  MemoryManagers managers;
+  for (int k = 0; k < count; ++k) managers.push_back(std::make_unique<CorruptingLink>(mutex));
+  return Context(std::make_shared<Runtime>(std::move(managers), false));
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(devices)
+
+BOOST_AUTO_TEST_CASE(specsGiveTheirDevices) {
+  BOOST_CHECK_EQUAL(Context("cpu").deviceCount(), 1);
+  BOOST_CHECK_EQUAL(Context("emulated:7").deviceCount(), 7);
+  BOOST_CHECK(!Context("emulated:2").isCuda());
+  BOOST_CHECK_EQUAL(Context("cpu").cudaOrdinal(0), -1);
+  BOOST_CHECK_EXCEPTION(static_cast<void>(Context("cpu").allocatedBytes(1)), std::invalid_argument,
+                        says("no device 1"));
+}
+
+BOOST_AUTO_TEST_CASE(badSpecsAreRefusedByName) {
+  for (const std::string spec :
+       {"", "gpu", "emulated:", "emulated:0", "emulated:-1", "emulated:2x", "emulated:99999999999",
+        "emulated:63", "cuda:", "cuda:0,", "cuda:a", "cpu:1"}) {
+    BOOST_CHECK_EXCEPTION(Context{spec}, std::invalid_argument, says('"' + spec + '"'));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(cudaIsThereOrRefusedClearly) {
+  if (Context("auto").isCuda()) {
+    BOOST_CHECK_EXCEPTION(Context("cuda:999"), std::invalid_argument, says("no GPU 999"));
+  } else {
+    BOOST_CHECK_EXCEPTION(Context("cuda"), mirrored::DeviceError, says("CUDA was asked for"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(emulatedMemoryIsPoisonedAndWorkRunsOnlyWhenAwaited) {
+  const MemoryManagers managers = openEmulatedDevices(1);
+  MemoryManager& device = *managers.front();
+  std::byte* const memory = device.allocate(1, Lane::work);
+  std::byte seen{};
+  device.copy(Route::download, {{{&seen, memory, 1}}}, false, Lane::work);
+  device.deallocate(memory, 1);
+  BOOST_CHECK(seen == std::byte{});
+  device.stream(Lane::work).synchronize();
+  BOOST_CHECK(seen == std::byte{kPoison});
+}
+
+BOOST_AUTO_TEST_CASE(aCorruptingLinkIsDetectedAndTheHostIsUsed) {
+  for (const int count : {3, 4}) {
+    const Context context = withCorruptingLinks(count);
+    Ints v(counting(kShared), context);
+    deviceAdd(v, 1);
+    BOOST_CHECK_EQUAL(deviceSum(v), kShared * (kShared + 1) / 2);
+    v.distribute(Distribution::single(1));
+    BOOST_CHECK_EQUAL(deviceSum(v), kShared * (kShared + 1) / 2);
+    const Traffic traffic = takeTraffic(context);
+    BOOST_CHECK_EQUAL(traffic.across, 0);
+    BOOST_CHECK_EQUAL(traffic.up, kShared * sizeof(int) + traffic.down);
+    BOOST_CHECK_GT(traffic.down, 0);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(aContainerKeepsItsContextAlive) {
+  Ints v({1, 2, 3}, Context("emulated:2"));
+  deviceAdd(v, 1);
+  const Slice<int> tail = v.slice(1, 2);
+  v = Ints(Context("cpu"));
+  CHECK_VALUES(tail, 3, 4);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
