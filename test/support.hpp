@@ -52,8 +52,8 @@ struct Traffic {
 Traffic takeTraffic(const Context& context = Context::global());
 
 /// Checks the bytes moved since the last check. On `cpu` there must be none.
-#define CHECK_TRAFFIC(...) \
-  BOOST_CHECK_EQUAL(takeTraffic(), (copies() ? Traffic{__VA_ARGS__} : Traffic{}))
+#define CHECK_TRAFFIC(...) BOOST_CHECK_EQUAL(takeTraffic(), ifCopies({__VA_ARGS__}))
+inline Traffic ifCopies(const Traffic& traffic) { return copies() ? traffic : Traffic{}; }
 
 template <class A, class B>
 boost::test_tools::assertion_result sameValues(const A& actual, const B& expected) {

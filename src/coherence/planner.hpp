@@ -3,13 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "coherence/holders.hpp"
-#include "coherence/range_map.hpp"
+#include "coherence/validity.hpp"
 
 namespace mirrored::detail {
-
-/// Where each element is current. No element is without a holder.
-using Validity = RangeMap<Holders>;
 
 /// Ranges that travel the same way: sorted, and apart from each other.
 struct Transfer {

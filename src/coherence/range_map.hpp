@@ -115,7 +115,8 @@ class RangeMap {
 
   /// The run that starts at `index`. `next` is the first run that starts after it.
   Iterator splitAt(std::size_t index, Iterator next) {
-    return starts_.try_emplace(next, index, valueBefore(next));
+    if (next != starts_.begin() && std::prev(next)->first == index) return std::prev(next);
+    return starts_.emplace_hint(next, index, valueBefore(next));
   }
 
   /// Returns the run after `run`.

@@ -35,14 +35,14 @@ void Storage::copyToHost(Range range) {
 bool Storage::hostValid(Range range) {
   Mirror& mirror = mirrorOf(*this);
   const Lock lock = mirror.runtime.lock();
-  return isKnownToHost(mirror.validity, range);
+  return isKnownToHost(mirror.validity(), range);
 }
 
 bool Storage::deviceChanged(Range range, int device) {
   Mirror& mirror = mirrorOf(*this);
   const Memory memory = mirror.runtime.memoryOf(device, "deviceChanged");
   const Lock lock = mirror.runtime.lock();
-  return hasChanges(mirror.validity, range, memory);
+  return hasChanges(mirror.validity(), range, memory);
 }
 
 void Storage::releaseDevice(Range range, int device) {
@@ -62,7 +62,7 @@ void Storage::markHostChanged(Range range) {
   Mirror& mirror = mirrorOf(*this);
   Lock lock = mirror.runtime.lock();
   mirror.views.check(range, Access::write, operation);
-  if (!isKnownToHost(mirror.validity, range)) throwNotCurrent(operation, range, kHost);
+  if (!isKnownToHost(mirror.validity(), range)) throwNotCurrent(operation, range, kHost);
   mirror.unwatch(range);
   mirror.acquireHost(lock, range, Access::readWrite, operation);
 }
@@ -78,7 +78,7 @@ void Storage::markDeviceChanged(Range range, int device, StreamRef stream) {
   const Lock lock = mirror.runtime.lock();
   mirror.views.check(range, Access::write, operation);
   mirror.noticeWrites(range);
-  if (!isCurrent(mirror.validity, range, memory)) throwNotCurrent(operation, range, memory);
+  if (!isCurrent(mirror.validity(), range, memory)) throwNotCurrent(operation, range, memory);
 
   const std::unique_ptr<Stream> user = mirror.runtime.device(memory).manager.userStream(stream);
   mirror.prepareDevice(range, Access::write, memory, operation);

@@ -9,7 +9,7 @@ namespace {
 bool waitForSources(Mirror& mirror, Lock& lock, Range range) {
   if (mirror.hostMemory.pinned() || mirror.runtime.kind != DeviceKind::cuda) return false;
   std::vector<Fence> fences;
-  for (const Transfer& transfer : planFetch(mirror.validity, range, kHost, {})) {
+  for (const Transfer& transfer : planFetch(mirror.validity(), range, kHost, {})) {
     if (!isDevice(transfer.from)) continue;
     const Range hull = transfer.ranges.front().hull(transfer.ranges.back());
     mirror.segmentsOn(transfer.from).forEach(hull, [&](Range run, const auto& allocation) {
@@ -25,11 +25,11 @@ Range blockOf(const Mirror& mirror, std::size_t index) {
 }
 
 // What the host has near `index`. Its blocks are made readable together, to spare them this path.
-Range currentAround(const Mirror& mirror, std::size_t index) {
+Range currentAround(Mirror& mirror, std::size_t index) {
   constexpr std::size_t kBlocks = 128;  // too few to look like bulk use
   const std::size_t length = kBlocks * mirror.blockLength();
   const std::size_t begin = index / length * length;
-  const auto [run, holders] = mirror.validity.runAt(index);
+  const auto [run, holders] = mirror.validity().runAt(index);
   return holders.has(kHost) ? run.intersect({begin, std::min(mirror.size, begin + length)})
                             : Range{};
 }
@@ -37,7 +37,7 @@ Range currentAround(const Mirror& mirror, std::size_t index) {
 // What an access to `element` covers if no view is in the way.
 Range rangeAround(Mirror& mirror, Range element, Access access) {
   const Range block = blockOf(mirror, element.begin);
-  if (isKnownToHost(mirror.validity, block)) {
+  if (isKnownToHost(mirror.validity(), block)) {
     return access == Access::read ? block.hull(currentAround(mirror, element.begin)) : block;
   }
   if (access == Access::read) {
@@ -50,17 +50,21 @@ void touchElement(Mirror& mirror, Lock& lock, std::size_t index, Access access) 
   const char* const operation = "element access";
   const Range element{index, index + 1};
   mirror.views.check(element, access, operation);
-  const Range wide = rangeAround(mirror, element, access);
-  // The rest of a block is kept, so it is read even by `set`.
-  const Access wideAccess = writes(access) && wide != element ? Access::readWrite : access;
+  std::uint8_t& current = mirror.readable[index >> blockShift(mirror.elementSize)];
+  const Range wide = isSet(current) ? blockOf(mirror, index) : rangeAround(mirror, element, access);
+  // The rest of a block is kept, so even `set` reads it, unless the host is known to have it.
+  const auto wideAccess = [&] {
+    if (!writes(access) || wide == element) return access;
+    return isSet(current) ? Access::write : Access::readWrite;
+  };
 
   Range range = mirror.views.clip(wide, element, access);
-  while (!mirror.tryReadyHost(lock, range, wideAccess, operation)) {
+  while (!mirror.tryReadyHost(lock, range, wideAccess(), operation)) {
     mirror.views.check(element, access, operation);
     range = mirror.views.clip(wide, element, access);
   }
   if (writes(access)) {
-    mirror.commitHostWrite(range);
+    mirror.commitBlockWrite(range);
     mirror.writableBlocks.set(range, mirror.size);
   }
   mirror.readableBlocks.set(range, mirror.size);
@@ -74,7 +78,7 @@ void Mirror::allocateHost() {
 }
 
 HostMemory Mirror::adoptHost(HostMemory memory) {
-  validity.update(kEverything, [](Holders holders) {
+  validity().update(kEverything, [](Holders holders) {
     return holders.has(kZeros) ? holders.with(kHost) : holders;
   });
   host = memory.data();
@@ -91,7 +95,7 @@ bool Mirror::tryReadyHost(Lock& lock, Range range, Access access, const char* op
   allocateHost();
   hostMemory.noteUse(bytesOf(range));
   checkWatched(range, operation);
-  if (reads(access) && !isCurrent(validity, range, kHost)) {
+  if (reads(access) && !isCurrent(validity(), range, kHost)) {
     if (waitForSources(*this, lock, range)) return false;
     fetch(range, kHost);
   }
@@ -102,7 +106,12 @@ bool Mirror::tryReadyHost(Lock& lock, Range range, Access access, const char* op
 
 void Mirror::commitHostWrite(Range range) {
   unwatch(range);
-  commitWrite(validity, range, kHost);
+  commitWrite(validity(), range, kHost);
+}
+
+void Mirror::commitBlockWrite(Range block) {
+  unwatch(block);
+  validity_.noteHostWrite(block);
 }
 
 void Mirror::acquireHost(Lock& lock, Range range, Access access, const char* operation) {

@@ -36,7 +36,7 @@ void Mirror::lendHost(Lock& lock, Range range, Access access, const char* operat
     return;
   }
   unwatch(range);
-  for (const Range run : notHostOnly(validity, range)) lent_.take(host, run, snapshotLength);
+  for (const Range run : notHostOnly(validity(), range)) lent_.take(host, run, snapshotLength);
 }
 
 void Mirror::extendLoan(Lock& lock, Range added, const char* operation) {
@@ -47,7 +47,7 @@ void Mirror::extendLoan(Lock& lock, Range added, const char* operation) {
 // What the host alone has is skipped: it needs no comparing, and another thread may be writing it.
 void Mirror::noticeWrites(Range range) {
   if (lent_.empty()) return;
-  for (const Range run : notHostOnly(validity, range)) {
+  for (const Range run : notHostOnly(validity(), range)) {
     for (const Range changed : lent_.changes(host, run, blockLength())) commitHostWrite(changed);
   }
 }
@@ -76,7 +76,7 @@ void Mirror::watch(Range range) {
   std::vector<Fence> downloads;
   hostUses.collectConflicts(range, Access::read, downloads);
   for (const Fence& download : downloads) download.wait();
-  for (const Range run : notHostOnly(validity, range)) {
+  for (const Range run : notHostOnly(validity(), range)) {
     for (const Range piece : lent_.uncovered(run)) watched_.take(host, piece, capacity);
   }
 }
@@ -89,7 +89,7 @@ void Mirror::checkWatched(Range range, const char* operation) {
       written = written.hull(elements);
       // Each write is reported once. Where the host was current, it is also kept.
       unwatch(elements);
-      validity.update(elements, [](Holders holders) {
+      validity().update(elements, [](Holders holders) {
         return holders.has(kHost) ? Holders::only(kHost) : holders;
       });
     }

@@ -48,10 +48,10 @@ Mirror::~Mirror() {
 }
 
 void Mirror::fetch(Range range, Memory to) {
-  run(planFetch(validity, range, to, isDevice(to) ? runtime.device(to).peers : Holders()));
+  run(planFetch(validity(), range, to, isDevice(to) ? runtime.device(to).peers : Holders()));
 }
 
-void Mirror::save(Range range, Memory device) { run(planSave(validity, range, device)); }
+void Mirror::save(Range range, Memory device) { run(planSave(validity(), range, device)); }
 
 void Mirror::run(const Plan& plan) {
   for (const Transfer& transfer : plan) {
@@ -60,7 +60,7 @@ void Mirror::run(const Plan& plan) {
       for (const Range range : transfer.ranges) unwatch(range);
     }
     copyTo(*this, transfer);
-    commit(validity, transfer);
+    commit(validity(), transfer);
     count(runtime.stats, transfer, elementSize);
   }
 }
@@ -103,7 +103,7 @@ void Mirror::prepareDevice(Range range, Access access, Memory device, const char
 }
 
 void Mirror::commitDeviceWrite(Range range, Memory device) {
-  commitWrite(validity, range, device);
+  commitWrite(validity(), range, device);
   readAhead.reset();
   watch(range);
 }

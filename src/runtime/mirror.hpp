@@ -35,7 +35,6 @@ class Mirror final : public Storage {
  public:
   Runtime& runtime;
   const std::size_t elementSize;
-  Validity validity{Holders::only(kZeros)};
   Distribution workDistribution = Distribution::blocks();
   std::size_t rowLength = 1;
   OpenViews views;
@@ -46,6 +45,7 @@ class Mirror final : public Storage {
   BlockFlags writableBlocks;
   ReadAhead readAhead;
 
+  Validity& validity() { return validity_.settled(); }
   [[nodiscard]] std::size_t blockLength() const {
     return std::size_t{1} << blockShift(elementSize);
   }
@@ -83,6 +83,8 @@ class Mirror final : public Storage {
   /// Returns false if the lock was released, after which the caller must think again.
   bool tryReadyHost(Lock& lock, Range range, Access access, const char* operation);
   void commitHostWrite(Range range);
+  /// The same for a block that `v[i]` writes, of which there may be many between two other uses.
+  void commitBlockWrite(Range block);
 
   // Device memory: placement.cpp
 
@@ -127,6 +129,7 @@ class Mirror final : public Storage {
   Range roomyRange(Memory device, Range welcome);
   Hold moveInto(std::shared_ptr<Allocation> allocation);
 
+  LazyValidity validity_{Holders::only(kZeros)};
   std::vector<Segments> segments_;  // empty until a device is used
   Loan loan_ = Loan::none;
   Snapshot lent_;

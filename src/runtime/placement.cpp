@@ -58,7 +58,7 @@ Hold Mirror::moveInto(std::shared_ptr<Allocation> allocation) {
   Segments& segments = segmentsOn(device);
   segments.forEach(allocation->range, [&](Range run, const auto& old) {
     if (!old) return;
-    queueCopies(runtime, placeOf(*old), placeOf(*allocation), heldBy(validity, run, device),
+    queueCopies(runtime, placeOf(*old), placeOf(*allocation), heldBy(validity(), run, device),
                 elementSize);
     allocation->regrowths = std::max(allocation->regrowths, old->regrowths + 1);
   });
@@ -99,7 +99,7 @@ void Mirror::evict(Allocation& allocation) {
 
 void Mirror::release(Memory device, Range range) {
   save(range, device);
-  commitDrop(validity, range, device);
+  commitDrop(validity(), range, device);
   Segments& segments = segmentsOn(device);
   std::vector<Range> inside;
   segments.forEach(range, [&](Range run, const auto& allocation) {

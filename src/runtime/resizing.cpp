@@ -27,7 +27,7 @@ void truncate(Mirror& mirror, std::size_t first) {
   const Range tail{first, kEverything.end};
   mirror.revokeHost(tail, Access::write);
   mirror.forgetPointers(tail);
-  mirror.validity.update(
+  mirror.validity().update(
       tail, [](Holders holders) { return holders.has(kZeros) ? holders : Holders::only(kZeros); });
   mirror.size = first;
   mirror.appendLimit = 0;
@@ -50,7 +50,7 @@ HostMemory reallocate(Mirror& mirror, Lock& lock, std::size_t capacity, Keep kee
   BlockFlags writable(capacity, shift);
 
   truncate(mirror, keep == Keep::contents ? mirror.size : 0);
-  mirror.validity.forEach({0, mirror.size}, [&](Range run, Holders holders) {
+  mirror.validity().forEach({0, mirror.size}, [&](Range run, Holders holders) {
     if (!holders.has(kHost) || holders.has(kZeros)) return;
     const Range bytes = mirror.bytesOf(run);
     memory.noteUse(bytes);
@@ -85,14 +85,14 @@ void copyOnDevice(Mirror& source, Mirror& target, Memory device) {
     if (allocation) runs.push_back(run);
   });
   for (const Range run : runs) {
-    const Transfer transfer{device, device, rangesWhere(source.validity, run, isWorthCopying)};
+    const Transfer transfer{device, device, rangesWhere(source.validity(), run, isWorthCopying)};
     if (transfer.ranges.empty()) continue;
     const Hold from(source.allocationFor(device, run));
     const Hold to = target.tryReserve(device, {run, run});
     if (!to) continue;
     source.copyTo(target, transfer);
     for (const Range range : transfer.ranges) {
-      target.validity.update(
+      target.validity().update(
           range, [=](Holders h) { return h.has(kZeros) ? Holders::only(device) : h.with(device); });
     }
   }
@@ -102,12 +102,12 @@ void copyOnDevice(Mirror& source, Mirror& target, Memory device) {
 void copyOnHost(Mirror& source, Mirror& target, Lock& lock) {
   const Range contents{0, source.size};
   const auto isZero = [](Holders holders) { return holders.has(kZeros); };
-  for (const Range unfilled : rangesWhere(target.validity, contents, isZero)) {
-    for (const Range range : rangesWhere(source.validity, unfilled, std::not_fn(isZero))) {
+  for (const Range unfilled : rangesWhere(target.validity(), contents, isZero)) {
+    for (const Range range : rangesWhere(source.validity(), unfilled, std::not_fn(isZero))) {
       source.fetch(range, kHost);
     }
   }
-  const Transfer transfer{kHost, kHost, rangesWhere(source.validity, contents, [](Holders h) {
+  const Transfer transfer{kHost, kHost, rangesWhere(source.validity(), contents, [](Holders h) {
                             return h.has(kHost) && !h.has(kZeros);
                           })};
   if (transfer.ranges.empty()) return;
@@ -117,7 +117,7 @@ void copyOnHost(Mirror& source, Mirror& target, Lock& lock) {
   }
   source.copyTo(target, transfer);
   for (const Range range : transfer.ranges) {
-    target.validity.update(
+    target.validity().update(
         range, [](Holders h) { return h.has(kZeros) ? Holders::only(kHost) : h.with(kHost); });
   }
 }
@@ -205,7 +205,7 @@ void Storage::assign(Storage& source) {
   from.views.check(contents, Access::read, operation);
   from.checkWatched(contents, operation);
   from.noticeWrites(contents);
-  const bool needsHost = !everywhere(from.validity, contents, [](Holders holders) {
+  const bool needsHost = !everywhere(from.validity(), contents, [](Holders holders) {
     return holders.has(kZeros) || !holders.has(kHost);
   });
   reset(to, lock, source.size, needsHost, operation);

@@ -12,7 +12,7 @@ void prepareHostWrite(Mirror& mirror, Lock& lock, Range range, const char* opera
   while (!mirror.tryReadyHost(lock, range, Access::write, operation)) {
     mirror.views.check(range, Access::write, operation);
   }
-  mirror.validity.forEach(range, [&](Range run, Holders holders) {
+  mirror.validity().forEach(range, [&](Range run, Holders holders) {
     if (holders.has(kHost)) return;
     if (holders.has(kZeros) || mirror.runtime.kind == DeviceKind::emulated) {
       std::memset(mirror.host + run.begin * mirror.elementSize, holders.has(kZeros) ? 0 : kPoison,
@@ -23,8 +23,8 @@ void prepareHostWrite(Mirror& mirror, Lock& lock, Range range, const char* opera
 }
 
 // The view's stream is the calling thread, which has waited for all other work on this memory.
-void poisonStale(const Mirror& mirror, const OpenView& view) {
-  mirror.validity.forEach(view.range, [&](Range run, Holders holders) {
+void poisonStale(Mirror& mirror, const OpenView& view) {
+  mirror.validity().forEach(view.range, [&](Range run, Holders holders) {
     if (holders.has(view.memory)) return;
     std::memset(view.allocation->at(run.begin), kPoison, run.size() * mirror.elementSize);
   });

@@ -11,7 +11,8 @@ if(MIRRORED_ENABLE_CUDA)
     get_filename_component(name ${part} NAME_WE)
     add_library(${name} OBJECT ${part})
     target_link_libraries(${name} PRIVATE mirrored::mirrored)
-    target_compile_options(${name} PRIVATE -O0) # nothing is inlined, so the linker gets to choose
+    target_compile_options(${name} PRIVATE # so that the linker gets to choose
+      $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-inline)
     mirrored_warn(${name})
   endforeach()
   mirrored_add_program(host_first $<TARGET_OBJECTS:mixed_host> $<TARGET_OBJECTS:mixed_device>)
@@ -45,11 +46,14 @@ endif()
 
 # A project outside this one finds the installed package.
 set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
+if(MIRRORED_ENABLE_CUDA)
+  set(cuda_option -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER})
+endif()
 add_test(NAME package.install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
 add_test(NAME package.consume COMMAND ${CMAKE_CTEST_COMMAND}
   --build-and-test ${PROJECT_SOURCE_DIR}/test/consumer consumer
   --build-generator ${CMAKE_GENERATOR}
-  --build-options -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}
+  --build-options -DCMAKE_PREFIX_PATH=${prefix} ${cuda_option}
   --test-command consumer)
 set_tests_properties(package.install PROPERTIES FIXTURES_SETUP installed)
 set_tests_properties(package.consume PROPERTIES FIXTURES_REQUIRED installed)

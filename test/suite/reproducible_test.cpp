@@ -85,7 +85,7 @@ BOOST_AUTO_TEST_CASE(everyRunGivesTheSameBits) {
   Floats again(kCount);
   mirrored::inclusiveScan(first, v, mirrored::Plus{});
   const float sum = mirrored::reduce(v);
-  BOOST_CHECK_CLOSE(sum, 15.826454, 1e-4);
+  BOOST_CHECK_LT(std::abs(sum - 15.826454), 1e-5);
   for (int run = 0; run < 10; ++run) {
     mirrored::inclusiveScan(again, v, mirrored::Plus{});
     BOOST_CHECK(again == first);

@@ -116,7 +116,7 @@ class Coherent {
   }
 
  protected:
-  Coherent(std::shared_ptr<Storage> storage, Extent extent) noexcept
+  Coherent(std::shared_ptr<Storage> storage, const Extent& extent) noexcept
       : storage_(std::move(storage)), extent_(extent) {}
   Coherent(const Coherent&) = default;
   Coherent& operator=(const Coherent&) = default;

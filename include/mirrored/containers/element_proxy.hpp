@@ -27,10 +27,6 @@ class ElementProxy {
         value_(detail::loadNumber<T>(storage, index)) {}
   /// Keeps the value.
   ElementProxy(const ElementProxy&) = default;
-  /// Makes `c ? v[i] : 0` an error, where it would truncate `v[i]`.
-  template <detail::Number U>
-    requires(!std::same_as<U, T>)
-  ElementProxy(U) = delete;
 
   /// The value.
   operator T() const& { return value_; }
@@ -122,6 +118,12 @@ class ElementProxy {
   }
 
  private:
+  // Makes `c ? v[i] : 0` an error, where it would truncate `v[i]`. Clang would ignore a deleted
+  // one.
+  template <detail::Number U>
+    requires(!std::same_as<U, T>)
+  ElementProxy(U);
+
   ElementProxy store(T value) {
     detail::storeElement(*storage_, index_, value);
     value_ = value;

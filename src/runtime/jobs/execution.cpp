@@ -105,7 +105,7 @@ void Execution::recordUses(const Task& task, bool wroteOutputs) {
     if (!writes(operand.access)) continue;
     Mirror& mirror = mirrorOf(*operand.storage);
     if (replicating_ && device != 0) {
-      commitShare(mirror.validity, range, device);
+      commitShare(mirror.validity(), range, device);
     } else {
       mirror.commitDeviceWrite(range, device);
     }

@@ -159,7 +159,9 @@ void Execution::stream(Dependence dependence,
       // A chunk may lie in a large old allocation, which the attempt itself was holding.
       for (const Share& chunk : round) runtime.device(chunk.device).evictDownTo(0);
       emptied = true;
-    } else if ((length /= 2) == 0) {
+    } else if (length > 1) {
+      length /= 2;
+    } else {
       throw OutOfMemory(message(job_.name, "no room for one item on ", nameOf(round[0].device)));
     }
   }
