@@ -47,3 +47,7 @@ void deviceAdd(const Slice<int>& values, int amount) {
 void deviceFill(const Slice<int>& values, int value) {
   mirrored::map(values, [value] MIRRORED_FN() { return value; });
 }
+
+void deviceCopy(const Slice<int>& to, const Slice<const int>& from) {
+  mirrored::map(to, std::identity{}, from);
+}

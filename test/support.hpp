@@ -84,3 +84,4 @@ std::vector<T> counting(std::size_t count) {
 std::int64_t deviceSum(const Slice<const int>& values);
 void deviceAdd(const Slice<int>& values, int amount);
 void deviceFill(const Slice<int>& values, int value);
+void deviceCopy(const Slice<int>& to, const Slice<const int>& from);

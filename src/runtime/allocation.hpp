@@ -20,7 +20,8 @@ class Allocation {
   Mirror& owner;
   Device& device;
   const Range range;
-  int regrowths = 0;  ///< How many smaller allocations in a row this one has replaced.
+  int regrowths = 0;    ///< How many smaller allocations in a row this one has replaced.
+  bool viewed = false;  ///< Whether the user may have kept a pointer into it.
 
   [[nodiscard]] std::size_t bytes() const;
   [[nodiscard]] std::byte* at(std::size_t index) const;

@@ -62,7 +62,9 @@ void Storage::markHostChanged(Range range) {
   Mirror& mirror = mirrorOf(*this);
   Lock lock = mirror.runtime.lock();
   mirror.views.check(range, Access::write, operation);
-  if (!isKnownToHost(mirror.validity(), range)) throwNotCurrent(operation, range, kHost);
+  // Zeros that the host has yet to make would overwrite the write.
+  if (!isCurrent(mirror.validity(), range, host == nullptr ? kZeros : kHost))
+    throwNotCurrent(operation, range, kHost);
   mirror.unwatch(range);
   mirror.acquireHost(lock, range, Access::readWrite, operation);
 }
@@ -79,6 +81,11 @@ void Storage::markDeviceChanged(Range range, int device, StreamRef stream) {
   mirror.views.check(range, Access::write, operation);
   mirror.noticeWrites(range);
   if (!isCurrent(mirror.validity(), range, memory)) throwNotCurrent(operation, range, memory);
+  if (mirror.movedSinceView.has(memory)) {
+    throw AccessConflict(
+        message(operation, "the memory on ", nameOf(memory),
+                " has moved since its last view, so kept pointers into it dangle"));
+  }
 
   const std::unique_ptr<Stream> user = mirror.runtime.device(memory).manager.userStream(stream);
   mirror.prepareDevice(range, Access::write, memory, operation);

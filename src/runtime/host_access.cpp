@@ -125,6 +125,7 @@ bool Storage::touch(std::size_t index, Access access) {
   checkIndex("element access", index, size);
   Mirror& mirror = mirrorOf(*this);
   Lock lock = mirror.runtime.lock();
+  if (host != nullptr) __builtin_prefetch(host + index * mirror.elementSize);
   // `update` reads first, so that a scan with it reads ahead too.
   if (access == Access::readWrite && !isSet(readable[index >> blockShift(mirror.elementSize)])) {
     mirror.views.check({index, index + 1}, access, "element access");

@@ -58,6 +58,7 @@ Hold Mirror::moveInto(std::shared_ptr<Allocation> allocation) {
   Segments& segments = segmentsOn(device);
   segments.forEach(allocation->range, [&](Range run, const auto& old) {
     if (!old) return;
+    if (old->viewed) movedSinceView = movedSinceView.with(device);
     queueCopies(runtime, placeOf(*old), placeOf(*allocation), heldBy(validity(), run, device),
                 elementSize);
     allocation->regrowths = std::max(allocation->regrowths, old->regrowths + 1);
@@ -103,7 +104,9 @@ void Mirror::release(Memory device, Range range) {
   Segments& segments = segmentsOn(device);
   std::vector<Range> inside;
   segments.forEach(range, [&](Range run, const auto& allocation) {
-    if (allocation && segments.runAt(run.begin).first == run) inside.push_back(run);
+    if (!allocation || segments.runAt(run.begin).first != run) return;
+    inside.push_back(run);
+    if (allocation->viewed) movedSinceView = movedSinceView.with(device);
   });
   for (const Range run : inside) segments.assign(run, nullptr);
 }

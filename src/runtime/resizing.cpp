@@ -72,7 +72,6 @@ void reset(Mirror& mirror, Lock& lock, std::size_t count, bool needsHost, const 
   if (count > mirror.capacity) reallocate(mirror, lock, count, Keep::nothing, needsHost, operation);
   if (needsHost) mirror.allocateHost();
   truncate(mirror, 0);
-  mirror.endLoan({}, Access::write);
   mirror.size = count;
 }
 
@@ -181,6 +180,7 @@ void Storage::assignZeros(std::size_t count, const char* operation) {
   Mirror& mirror = mirrorOf(*this);
   Lock lock = mirror.runtime.lock();
   reset(mirror, lock, count, false, operation);
+  mirror.extendLoan(lock, {0, count}, operation);
 }
 
 std::byte* Storage::assignOnHost(std::size_t count, const char* operation) {
@@ -209,6 +209,7 @@ void Storage::assign(Storage& source) {
     return holders.has(kZeros) || !holders.has(kHost);
   });
   reset(to, lock, source.size, needsHost, operation);
+  to.endLoan({}, Access::write);
   for (Memory device = 0; device < to.runtime.deviceCount(); ++device) {
     copyOnDevice(from, to, device);
   }

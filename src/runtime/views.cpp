@@ -63,6 +63,8 @@ OpenedView Storage::openDeviceView(Range range, Access access, int device, Strea
   view.allocation->uses().orderBefore(*view.stream, range, access);
   if (mirror.runtime.kind == DeviceKind::emulated) poisonStale(mirror, view);
   if (writes(access)) mirror.commitDeviceWrite(range, memory);
+  view.allocation->viewed = true;
+  mirror.movedSinceView = mirror.movedSinceView.without(memory);
   std::byte* const data = view.allocation->at(range.begin);
   return {data, mirror.views.add(std::move(view))};
 }

@@ -208,4 +208,17 @@ BOOST_AUTO_TEST_CASE(aStaleCopyCannotBeDeclaredChanged,
   CHECK_VALUES(v, 1, 2, 3);
 }
 
+BOOST_AUTO_TEST_CASE(aWriteThroughAnInvalidPointerCannotBeDeclared,
+                     *boost::unit_test::precondition(withCopies)) {
+  Ints v(1000, 1);
+  v.assign(1000, 0);
+  BOOST_CHECK_THROW(v.markHostChanged(), AccessConflict);
+  v.slice(0, 500).deviceReadWrite().close();
+  v.copyHostToDevice();
+  BOOST_CHECK_EXCEPTION(v.markDeviceChanged(), AccessConflict, says("has moved"));
+  v.deviceRead().close();
+  v.markDeviceChanged();
+  BOOST_CHECK(v.deviceChanged());
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -61,6 +61,15 @@ BOOST_AUTO_TEST_CASE(redistributingMovesOnlyWhatIsMissingBetweenDevices) {
   CHECK_SAME(v, std::vector(kCount, 4));
 }
 
+BOOST_AUTO_TEST_CASE(anInputFollowsTheOutputAndMovesOnlyWhatIsMissing) {
+  Ints out(kCount, context);
+  out.distribute(Distribution::weighted({1, 3, 0, 0}));
+  deviceFill(v, 2);
+  for (int round = 0; round < 2; ++round) deviceCopy(out, v);
+  BOOST_CHECK_EQUAL(takeTraffic(context), Traffic{.across = 2 * kQuarter});
+  CHECK_SAME(out, std::vector(kCount, 2));
+}
+
 BOOST_AUTO_TEST_CASE(aSliceWorksWhereItsElementsAre) {
   deviceFill(v, 1);
   deviceAdd(v.slice(40'000, 70'000), 1);

@@ -36,6 +36,13 @@ void checkRowsAndColumns(std::size_t rows, std::size_t columns, const Distributi
 
 }  // namespace
 
+using Rows = mirrored::GridSlice<int>;
+using ConstRows = mirrored::GridSlice<const int>;
+static_assert(std::is_copy_assignable_v<Rows> && !std::is_assignable_v<Rows, Rows>);
+static_assert(std::is_convertible_v<Rows, ConstRows> && !std::is_convertible_v<ConstRows, Rows>);
+static_assert(std::is_convertible_v<MirroredGrid<int>&, Rows> &&
+              !std::is_convertible_v<const MirroredGrid<int>&, Rows>);
+
 BOOST_FIXTURE_TEST_SUITE(grids, Fresh)
 
 BOOST_AUTO_TEST_CASE(areRowMajorAndChecked) {
@@ -47,7 +54,8 @@ BOOST_AUTO_TEST_CASE(areRowMajorAndChecked) {
   grid.rows(2, 1)(0, 1) = 6;
   CHECK_VALUES(grid.flat(), 1, 2, 3, 4, 1, 6);
   BOOST_CHECK_EQUAL(grid.get(2, 1) + std::as_const(grid)(0, 1), 8);
-  BOOST_CHECK_EQUAL(grid.extent(0), 3);
+  BOOST_CHECK_EQUAL(ConstRows(grid).extent(0), 3);
+  BOOST_CHECK(MirroredGrid<Affine>({3, 4}, {1, 2}).get(2, 3) == (Affine{1, 2}));
   BOOST_CHECK_THROW(grid(0, 2), std::out_of_range);
   BOOST_CHECK_THROW(static_cast<void>(grid.rows(2, 2)), std::out_of_range);
   BOOST_CHECK_THROW(static_cast<void>(grid.extent(2)), std::out_of_range);

@@ -83,6 +83,14 @@ BOOST_AUTO_TEST_CASE(tiedOutputsMayBeInputsAndOfMixedTypes) {
   BOOST_CHECK_EQUAL(c.back(), static_cast<double>(kPacked) - 0.5);
 }
 
+BOOST_AUTO_TEST_CASE(stdTieWorksToo) {
+  Ints a{1, 2};
+  Ints b{3, 4};
+  map(std::tie(a, b), [] MIRRORED_FN(int x, int y) { return std::tuple(y, x); }, a, b);
+  CHECK_VALUES(a, 3, 4);
+  CHECK_VALUES(b, 1, 2);
+}
+
 BOOST_AUTO_TEST_CASE(indicesAreGlobalAndWholeReachesEverything) {
   const Ints in(counting(kShared));
   Ints out(kShared);

@@ -34,6 +34,23 @@ BOOST_AUTO_TEST_CASE(theLeastRecentlyUsedIsEvictedAndSavedFirst) {
   BOOST_CHECK_EQUAL(a[9] + 10 * b[9] + 100 * c[9], 321);
 }
 
+BOOST_AUTO_TEST_CASE(anOutputDoesNotEvictItsInputs) {
+  context.setMemoryLimit(3 * kBytes);
+  std::vector<Ints> v(4, Ints(kCount));
+  for (std::size_t k = 0; k < 3; ++k) deviceFill(v[k], 1);
+  mirrored::map(v[3], std::plus<>{}, v[0], v[1]);
+  CHECK_TRAFFIC(.down = kBytes);
+  BOOST_CHECK_EQUAL(deviceSum(v[3]), 2 * kCount);
+}
+
+BOOST_AUTO_TEST_CASE(aResultInALargeVectorLeavesRoomForTheInput) {
+  context.setMemoryLimit(kBytes);
+  Ints out(kCount);
+  deviceFill(out, 2);
+  mirrored::reduceInto(out.slice(0, 1), Ints(kCount, 1), 0);
+  CHECK_VALUES(out.slice(0, 2), kCount, 2);
+}
+
 BOOST_AUTO_TEST_CASE(anUnchangedCopyIsDroppedWithoutATransfer) {
   const Ints v(kCount, 1);
   v.copyHostToDevice();

@@ -10,6 +10,7 @@ constexpr bool kGivesPointers =
 
 static_assert(kGivesPointers<mirrored::DeviceView<int>&> &&
               !kGivesPointers<mirrored::DeviceView<int>>);
+static_assert(std::is_copy_assignable_v<Slice<int>> && !std::is_assignable_v<Slice<int>, Ints&>);
 static_assert(std::ranges::contiguous_range<mirrored::HostView<int>>);
 
 BOOST_FIXTURE_TEST_SUITE(slices, Fresh)

@@ -172,6 +172,20 @@ BOOST_AUTO_TEST_CASE(zerosAreNeverTransferred) {
   CHECK_TRAFFIC();
 }
 
+BOOST_AUTO_TEST_CASE(aPointerReachesNewZerosWithinTheCapacity) {
+  for (const std::size_t size : {std::size_t{4}, kLarge}) {
+    Ints v(size, 1);
+    int* const kept = v.data();
+    v.assign(size, 0);
+    kept[0] = kept[1] + 9;
+    BOOST_CHECK_EQUAL(v.get(0), 9);
+    v.clear();
+    v.resize(size, {});
+    kept[1] = kept[0] + 7;
+    BOOST_CHECK_EQUAL(deviceSum(v), 7);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(zerosReplaceWhatAPointerWrote) {
   Ints v(3);
   *v.begin() = 7;

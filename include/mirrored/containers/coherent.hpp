@@ -108,7 +108,7 @@ class Coherent {
     storage_->markHostChanged(range());
   }
   /// Declares a write, queued on `stream`, through a kept device pointer. Throws `AccessConflict`
-  /// unless that device was current over the whole range.
+  /// unless that device was current over the whole range, and its memory has not moved.
   void markDeviceChanged(int device = 0, StreamRef stream = {})
     requires(!std::is_const_v<T>)
   {

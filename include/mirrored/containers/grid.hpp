@@ -162,6 +162,19 @@ class GridSlice : public detail::GridAccess<T, Slice<T>, std::make_index_sequenc
     detail::checkSize("GridSlice", "the slice", elements.size(),
                       detail::checkedVolume(detail::toShape(extents)));
   }
+  /// All of a grid or of another slice.
+  template <class Grid>
+    requires(std::remove_cvref_t<Grid>::rank == Rank &&
+             !std::same_as<std::remove_cvref_t<Grid>, GridSlice>) &&
+            requires(Grid& grid) {
+              { grid.flat() } -> std::convertible_to<Slice<T>>;
+            }
+  GridSlice(Grid&& grid) : GridSlice(grid.flat(), grid.extents()) {}
+
+  /// Another handle on the same elements.
+  GridSlice(const GridSlice&) = default;
+  /// Makes a named handle refer to other elements. It copies no values: `map` does that.
+  GridSlice& operator=(const GridSlice&) & = default;
 };
 
 /// A row-major, unpadded array of rank 2 to 4, with the coherence of a `MirroredVector`.
@@ -182,13 +195,15 @@ class MirroredGrid
   /// Every element `value`.
   MirroredGrid(const Extents<Rank>& extents, const T& value,
                const Context& context = Context::global())
-      : MirroredGrid(Flat(volumeOf(extents), value, context), extents) {}
+      : MirroredGrid(Adopt(), Flat(volumeOf(extents), value, context), extents) {}
   /// Elements of unspecified value.
-  MirroredGrid(const Extents<Rank>& extents, Uninitialized,
+  template <std::same_as<Uninitialized> Tag>
+  MirroredGrid(const Extents<Rank>& extents, Tag /*uninitialized*/,
                const Context& context = Context::global())
-      : MirroredGrid(Flat(volumeOf(extents), uninitialized, context), extents) {}
+      : MirroredGrid(Adopt(), Flat(volumeOf(extents), uninitialized, context), extents) {}
   /// Copies as a vector does.
-  MirroredGrid(const MirroredGrid& other) : MirroredGrid(Flat(other.vector()), other.extents_) {}
+  MirroredGrid(const MirroredGrid& other)
+      : MirroredGrid(Adopt(), Flat(other.vector()), other.extents_) {}
   /// Takes the storage; `other` is left empty.
   MirroredGrid(MirroredGrid&& other) noexcept : Base(Flat(other.context()), {}) { swap(other); }
   /// Frees the memory as a vector does.
@@ -224,7 +239,11 @@ class MirroredGrid
   }
 
  private:
-  MirroredGrid(Flat&& flat, const Coordinates<Rank>& extents) : Base(std::move(flat), extents) {
+  struct Adopt {};
+
+  template <std::same_as<Adopt> Tag>
+  MirroredGrid(Tag /*adopt*/, Flat&& flat, const Coordinates<Rank>& extents)
+      : Base(std::move(flat), extents) {
     keepRowsWhole();
   }
 

@@ -174,6 +174,11 @@ class Slice : public detail::Sequence<T, detail::PartExtent> {
   Slice(std::shared_ptr<detail::Storage> storage, detail::Range range)
       : detail::Sequence<T, detail::PartExtent>(std::move(storage), {range, {}}) {}
 
+  /// Another handle on the same elements.
+  Slice(const Slice&) = default;
+  /// Makes a named handle refer to other elements. It copies no values: `map` does that.
+  Slice& operator=(const Slice&) & = default;
+
   /// All of a vector or slice.
   template <class Extent>
   Slice(detail::Sequence<std::remove_const_t<T>, Extent>& other)

@@ -45,6 +45,6 @@ class Span {
 
 }  // namespace mirrored
 
-/// Iterators outlive the span.
+// Iterators outlive the span.
 template <class T>
 inline constexpr bool std::ranges::enable_borrowed_range<mirrored::Span<T>> = true;

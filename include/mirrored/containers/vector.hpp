@@ -9,10 +9,7 @@
 namespace mirrored {
 
 /// The type of `uninitialized`.
-struct Uninitialized {
-  /// Explicit, so that `{}` means a value.
-  explicit Uninitialized() = default;
-};
+struct Uninitialized {};
 
 /// Asks for elements whose values do not matter yet. They cost nothing until they are used.
 inline constexpr Uninitialized uninitialized{};
@@ -70,7 +67,8 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
     assign(count, value);
   }
   /// `count` elements of unspecified value.
-  MirroredVector(size_type count, Uninitialized, const Context& context = Context::global())
+  template <std::same_as<Uninitialized> Tag>
+  MirroredVector(size_type count, Tag /*uninitialized*/, const Context& context = Context::global())
       : MirroredVector(context) {
     own().assignZeros(count, "MirroredVector");
   }
@@ -159,7 +157,10 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
   /// Drops elements, or adds `T{}`. Downloads nothing.
   void resize(size_type count) { resize(count, T()); }
   /// Drops elements, or adds ones of unspecified value. Downloads nothing.
-  void resize(size_type count, Uninitialized) { own().resize(count, "resize"); }
+  template <std::same_as<Uninitialized> Tag>
+  void resize(size_type count, Tag /*uninitialized*/) {
+    own().resize(count, "resize");
+  }
   /// Drops elements, or adds copies of `value`. Downloads nothing.
   void resize(size_type count, const T& value) {
     if (count <= this->size() || detail::isAllZeroBytes(value)) {

@@ -72,5 +72,11 @@ void map(const detail::Tied<T...>& out, F f, const Inputs&... in) {
   detail::mapTied(out, std::index_sequence_for<T...>(), std::move(f), in...);
 }
 
+/// The same for `std::tie`, which an unqualified `tie` finds for elements such as `std::complex`.
+template <detail::Output... Outputs, class F, detail::Input... Inputs>
+void map(const std::tuple<Outputs&...>& out, F f, const Inputs&... in) {
+  mirrored::map(std::apply(mirrored::tie<Outputs&...>, out), std::move(f), in...);
+}
+
 }  // namespace MIRRORED_DETAIL_COMPILER
 }  // namespace mirrored

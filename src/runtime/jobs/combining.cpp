@@ -121,6 +121,13 @@ void runReductionInto(const Job& job, const TreeKernels& kernels) {
     return mirror.reserveOn(device, {output.range, output.range}, job.name);
   };
   Hold hold = reserve();
+  if (hold->range != output.range &&
+      execution.exceedsDevice(execution.shares.front(), hold->bytes())) {
+    // The result may lie in a large allocation, which would leave the inputs no room.
+    hold = Hold();
+    execution.runtime.device(device).evictDownTo(0);
+    hold = reserve();
+  }
   reduceOnDevices(execution, kernels, [&] {
     hold = reserve();  // an input in the same container may have moved it
     mirror.prepareDevice(output.range, Access::write, device, job.name);

@@ -48,6 +48,9 @@ class Execution {
   void launchOn(Memory device, const KernelRef& kernel, Part part,
                 std::span<const Placed> operands = {});
 
+  /// Whether a share is sure not to fit on its device, beside `otherBytes` that are held there.
+  [[nodiscard]] bool exceedsDevice(const Share& share, std::size_t otherBytes = 0) const;
+
   /// A fence after what has been queued on a device's work lane.
   Fence fenceOn(Memory device);
 
@@ -55,7 +58,6 @@ class Execution {
   [[nodiscard]] std::vector<Share> replicas() const;
   [[nodiscard]] Range elementsNeeded(const Operand& operand, Range items) const;
   [[nodiscard]] Reservation reservationFor(const Operand& operand, Range items, bool roomy) const;
-  [[nodiscard]] bool exceedsDevice(const Share& share) const;
   [[nodiscard]] std::size_t chunkLength() const;
   bool tryRound(std::span<const Share> round, bool roomy,
                 const std::function<void(std::span<Task>)>& launchAll);

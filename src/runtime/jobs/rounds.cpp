@@ -64,14 +64,23 @@ Reservation Execution::reservationFor(const Operand& operand, Range items, bool 
   return {needed, writes(operand.access) ? needed.hull(halo) : needed};
 }
 
-bool Execution::exceedsDevice(const Share& share) const {
+bool Execution::exceedsDevice(const Share& share, std::size_t otherBytes) const {
   const Footprint footprint = footprintOf(job_, share.device, total);
-  return share.items.size() * footprint.perItem > runtime.device(share.device).ceiling();
+  return otherBytes + share.items.size() * footprint.perItem >
+         runtime.device(share.device).ceiling();
 }
 
 bool Execution::tryReserve(Task& task, bool roomy) {
   const auto [device, items] = task.share;
   task.holds.resize(job_.operands.size());
+  // What is there already is held first, so that making room for the rest does not evict it.
+  for (std::size_t k = 0; k < task.holds.size(); ++k) {
+    const Range range = elementsNeeded(job_.operands[k], items);
+    if (range.empty()) continue;
+    if (auto present = mirrorOf(*job_.operands[k].storage).allocationFor(device, range)) {
+      task.holds[k] = Hold(std::move(present));
+    }
+  }
   for (std::size_t k = 0; k < task.holds.size(); ++k) {
     const Operand& operand = job_.operands[k];
     if (elementsNeeded(operand, items).empty()) continue;
