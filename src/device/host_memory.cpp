@@ -16,6 +16,7 @@ namespace {
 // Smaller pieces come from the heap. They share pages with strangers, so they are never pinned.
 constexpr std::size_t kMapFrom = std::size_t{128} << 10;
 constexpr std::size_t kMapUnit = std::size_t{64} << 10;
+constexpr std::size_t kPage = std::size_t{4} << 10;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
 // Pinning costs about as much as a pageable copy of a quarter of the memory, plus a fixed price.
@@ -75,6 +76,12 @@ void HostMemory::noteUse(Range bytes) {
   huge_ = huge_.hull(
       {bytes.begin / kHugePage * kHugePage, std::min(roundUp(bytes.end, kHugePage), mappedBytes_)});
   madvise(data_ + huge_.begin, huge_.size(), MADV_HUGEPAGE);
+}
+
+void HostMemory::prefault(Range bytes) {
+  if (mappedBytes_ == 0 || bytes.size() > kMapUnit) return;
+  const std::size_t begin = bytes.begin / kPage * kPage;
+  madvise(data_ + begin, bytes.end - begin, MADV_POPULATE_WRITE);
 }
 
 void HostMemory::noteTraffic(MemoryManager& manager, std::size_t bytes, std::size_t copies) {

@@ -26,6 +26,8 @@ class HostMemory {
 
   /// Announces that all of these bytes are about to be used.
   void noteUse(Range bytes);
+  /// Takes the page faults of a small range now. It changes no value.
+  void prefault(Range bytes);
   /// Announces copies to or from this memory, and pins it once the traffic has earned that.
   void noteTraffic(MemoryManager& manager, std::size_t bytes, std::size_t copies);
 

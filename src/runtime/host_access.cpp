@@ -16,6 +16,7 @@ bool waitForSources(Mirror& mirror, Lock& lock, Range range) {
       if (allocation) allocation->uses().collectConflicts(run, Access::read, fences);
     });
   }
+  if (!fences.empty()) mirror.hostMemory.prefault(mirror.bytesOf(range));  // while the GPU works
   return waitUnlocked(lock, fences);
 }
 
