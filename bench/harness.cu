@@ -10,7 +10,9 @@ namespace {
 
 constexpr int kWarmUpRounds = 3;
 
+// The untimed call keeps a contender from paying for the cold caches that a slow one leaves.
 double microsecondsOf(const Contender& contender) {
+  contender.run();
   const auto start = std::chrono::steady_clock::now();
   contender.run();
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
