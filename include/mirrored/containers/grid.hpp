@@ -125,7 +125,7 @@ class GridAccess<T, Flat, std::index_sequence<Axis...>> : protected Flat {
   }
 
  protected:
-  GridAccess(Flat flat, const Coordinates<rank>& extents)
+  GridAccess(Flat&& flat, const Coordinates<rank>& extents)
       : Flat(std::move(flat)), extents_(extents) {}
 
   [[nodiscard]] size_type rowLength() const { return rowLengthOf(toShape(extents_)); }
@@ -158,7 +158,7 @@ class GridSlice : public detail::GridAccess<T, Slice<T>, std::make_index_sequenc
  public:
   /// Sees `elements` as a grid. Throws `std::invalid_argument` unless they are as many.
   GridSlice(const Slice<T>& elements, const Extents<Rank>& extents)
-      : GridSlice::GridAccess(elements, extents) {
+      : GridSlice::GridAccess(Slice<T>(elements), extents) {
     detail::checkSize("GridSlice", "the slice", elements.size(),
                       detail::checkedVolume(detail::toShape(extents)));
   }
