@@ -45,6 +45,7 @@ class Span {
 
 }  // namespace mirrored
 
-// Iterators outlive the span.
+/// @cond
 template <class T>
 inline constexpr bool std::ranges::enable_borrowed_range<mirrored::Span<T>> = true;
+/// @endcond
