@@ -3,7 +3,8 @@ project(mirrored VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Arrays that live on the host and on GPUs, and move only what is stale")
 
 if(NOT DEFINED MIRRORED_ENABLE_CUDA OR MIRRORED_ENABLE_CUDA)
-  find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+  find_program(CMAKE_CUDA_COMPILER NAMES $ENV{CUDACXX} nvcc
+    HINTS ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
 endif()
 if(CMAKE_CUDA_COMPILER)
   set(nvcc_found ON)
