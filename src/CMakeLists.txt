@@ -1,11 +1,11 @@
 add_library(mirrored
   coherence/planner.cpp
-  device/cpu_manager.cpp
+  device/cpu_backend.cpp
   device/device_block.cpp
   device/device_spec.cpp
-  device/emulated_manager.cpp
+  device/emulated_backend.cpp
   device/host_memory.cpp
-  device/memory_manager.cpp
+  device/backend.cpp
   device/parallel.cpp
   device/pending_uses.cpp
   device/stream.cpp
@@ -56,7 +56,7 @@ if(MIRRORED_ENABLE_CUDA)
     device/cuda/batch_copier.cpp
     device/cuda/calls.cpp
     device/cuda/copy_kernel.cu
-    device/cuda/cuda_manager.cpp
+    device/cuda/cuda_backend.cpp
     device/cuda/cuda_pool.cpp
     device/cuda/cuda_stream.cpp)
   target_link_libraries(mirrored PUBLIC CUDA::cudart_static)

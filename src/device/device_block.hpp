@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/memory_manager.hpp"
+#include "device/backend.hpp"
 #include "device/pending_uses.hpp"
 
 namespace mirrored::detail {
@@ -9,9 +9,9 @@ namespace mirrored::detail {
 class DeviceBlock {
  public:
   /// Allocates for use on `lane`. Throws `OutOfMemory`.
-  DeviceBlock(MemoryManager& manager, std::size_t bytes, Lane lane = Lane::work);
-  /// Takes over what `manager.allocate(bytes, lane)` returned.
-  DeviceBlock(MemoryManager& manager, std::byte* memory, std::size_t bytes, Lane lane);
+  DeviceBlock(Backend& backend, std::size_t bytes, Lane lane = Lane::work);
+  /// Takes over what `backend.allocate(bytes, lane)` returned.
+  DeviceBlock(Backend& backend, std::byte* memory, std::size_t bytes, Lane lane);
   DeviceBlock(const DeviceBlock&) = delete;
   DeviceBlock& operator=(const DeviceBlock&) = delete;
   ~DeviceBlock();
@@ -21,7 +21,7 @@ class DeviceBlock {
   PendingUses& uses() { return uses_; }
 
  private:
-  MemoryManager& manager_;
+  Backend& backend_;
   std::byte* data_;
   std::size_t bytes_;
   PendingUses uses_;

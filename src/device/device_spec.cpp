@@ -2,7 +2,7 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "device/memory_manager.hpp"
+#include "device/backend.hpp"
 #include "device/message.hpp"
 
 namespace mirrored::detail {
@@ -50,7 +50,7 @@ std::vector<int> allOrdinals() {
 
 }  // namespace
 
-MemoryManagers openDevices(std::string_view spec) {
+Backends openDevices(std::string_view spec) {
   if (spec == "auto") spec = cudaIsUsable() ? "cuda" : "cpu";
   if (spec == "cpu") return openCpuDevice();
   if (spec == "cuda") return openCudaDevices({{currentCudaDevice()}});

@@ -84,13 +84,13 @@ void HostMemory::prefault(Range bytes) {
   madvise(data_ + begin, bytes.end - begin, MADV_POPULATE_WRITE);
 }
 
-void HostMemory::noteTraffic(MemoryManager& manager, std::size_t bytes, std::size_t copies) {
+void HostMemory::noteTraffic(Backend& backend, std::size_t bytes, std::size_t copies) {
   const std::size_t price = std::max(mappedBytes_ / kPinShare, kPinPrice);
   if (mappedBytes_ == 0 || traffic_ >= price) return;  // a failed attempt is not repeated
   traffic_ += bytes + copies * kCopyPrice;
   if (traffic_ < price) return;
   noteUse({0, mappedBytes_});
-  if (manager.pin(data_, mappedBytes_)) pinnedBy_ = &manager;
+  if (backend.pin(data_, mappedBytes_)) pinnedBy_ = &backend;
 }
 
 void HostMemory::swap(HostMemory& other) noexcept {

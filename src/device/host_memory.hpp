@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "device/memory_manager.hpp"
+#include "device/backend.hpp"
 #include "mirrored/coherence/range.hpp"
 
 namespace mirrored::detail {
@@ -29,7 +29,7 @@ class HostMemory {
   /// Takes the page faults of a small range now. It changes no value.
   void prefault(Range bytes);
   /// Announces copies to or from this memory, and pins it once the traffic has earned that.
-  void noteTraffic(MemoryManager& manager, std::size_t bytes, std::size_t copies);
+  void noteTraffic(Backend& backend, std::size_t bytes, std::size_t copies);
 
  private:
   void swap(HostMemory& other) noexcept;
@@ -38,7 +38,7 @@ class HostMemory {
   std::size_t mappedBytes_ = 0;  // 0 for memory from the heap
   Range huge_;                   // the bytes for which huge pages were asked
   std::size_t traffic_ = 0;
-  MemoryManager* pinnedBy_ = nullptr;
+  Backend* pinnedBy_ = nullptr;
 };
 
 }  // namespace mirrored::detail

@@ -1,4 +1,4 @@
-#include "device/memory_manager.hpp"
+#include "device/backend.hpp"
 #include "device/message.hpp"
 #include "mirrored/device/errors.hpp"
 
@@ -17,6 +17,6 @@ namespace {
 bool cudaIsUsable() { return false; }
 int cudaDeviceCount() { refuse(); }
 int currentCudaDevice() { refuse(); }
-MemoryManagers openCudaDevices(std::span<const int> /*ordinals*/) { refuse(); }
+Backends openCudaDevices(std::span<const int> /*ordinals*/) { refuse(); }
 
 }  // namespace mirrored::detail

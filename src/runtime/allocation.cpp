@@ -20,7 +20,7 @@ std::size_t blockBytes(const Mirror& owner, Range range) {
 std::shared_ptr<Allocation> Allocation::tryMake(Mirror& owner, Device& device, Range range,
                                                 Lane lane) {
   if (device.allocatedBytes_ + range.size() * owner.elementSize > device.limit) return nullptr;
-  std::byte* const memory = device.manager.allocate(blockBytes(owner, range), lane);
+  std::byte* const memory = device.backend.allocate(blockBytes(owner, range), lane);
   if (memory == nullptr) return nullptr;
   return std::make_shared<Allocation>(owner, device, range, memory, lane);
 }
@@ -29,7 +29,7 @@ Allocation::Allocation(Mirror& owner, Device& device, Range range, std::byte* me
     : owner(owner),
       device(device),
       range(range),
-      block_(device.manager, memory, blockBytes(owner, range), lane),
+      block_(device.backend, memory, blockBytes(owner, range), lane),
       place_(device.byLastUse_.insert(device.byLastUse_.end(), this)) {
   device.allocatedBytes_ += bytes();
 }

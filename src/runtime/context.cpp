@@ -33,13 +33,13 @@ int Context::deviceCount() const { return runtime_->deviceCount(); }
 bool Context::isCuda() const { return runtime_->kind == detail::DeviceKind::cuda; }
 
 int Context::cudaOrdinal(int device) const {
-  return checkedDevice(*runtime_, device, "cudaOrdinal").manager.ordinal();
+  return checkedDevice(*runtime_, device, "cudaOrdinal").backend.ordinal();
 }
 
 void Context::synchronize() const {
   for (int device = 0; device < deviceCount(); ++device) {
     for (const detail::Lane lane : detail::kLanes) {
-      runtime_->device(device).manager.stream(lane).synchronize();
+      runtime_->device(device).backend.stream(lane).synchronize();
     }
   }
 }

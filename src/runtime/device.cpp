@@ -12,11 +12,11 @@ constexpr std::size_t kFirstScratchBytes = std::size_t{2} << 20;
 
 }  // namespace
 
-Device::Device(MemoryManager& manager, Memory index) : manager(manager), index(index) {
-  if (manager.kind() != DeviceKind::cuda) return;
+Device::Device(Backend& backend, Memory index) : backend(backend), index(index) {
+  if (backend.kind() != DeviceKind::cuda) return;
   scratch_ = allocateTemporary(kFirstScratchBytes);
   counter_ = allocateTemporary(sizeof(unsigned));
-  manager.copy(Route::zero, {{{counter_->data(), nullptr, sizeof(unsigned)}}}, false, Lane::work);
+  backend.copy(Route::zero, {{{counter_->data(), nullptr, sizeof(unsigned)}}}, false, Lane::work);
 }
 
 std::size_t Device::obtainableBytes() const {
@@ -26,7 +26,7 @@ std::size_t Device::obtainableBytes() const {
   }
   const std::size_t underLimit = limit - std::min(limit, held);
   const std::size_t evictable = allocatedBytes_ - held;
-  return std::min(underLimit, std::min(manager.freeBytes(), SIZE_MAX - evictable) + evictable);
+  return std::min(underLimit, std::min(backend.freeBytes(), SIZE_MAX - evictable) + evictable);
 }
 
 bool Device::evictOne() {
@@ -42,13 +42,13 @@ void Device::evictDownTo(std::size_t bytes) {
 }
 
 std::unique_ptr<DeviceBlock> Device::allocateTemporary(std::size_t bytes) {
-  std::byte* memory = manager.allocate(bytes, Lane::work);
-  while (memory == nullptr && evictOne()) memory = manager.allocate(bytes, Lane::work);
-  return std::make_unique<DeviceBlock>(manager, memory, bytes, Lane::work);
+  std::byte* memory = backend.allocate(bytes, Lane::work);
+  while (memory == nullptr && evictOne()) memory = backend.allocate(bytes, Lane::work);
+  return std::make_unique<DeviceBlock>(backend, memory, bytes, Lane::work);
 }
 
 std::shared_ptr<std::byte> Device::takeMailbox() {
-  if (mailboxes_.empty()) return manager.allocateMapped(kMaxAccumulatorBytes);
+  if (mailboxes_.empty()) return backend.allocateMapped(kMaxAccumulatorBytes);
   std::shared_ptr<std::byte> mailbox = std::move(mailboxes_.back());
   mailboxes_.pop_back();
   return mailbox;

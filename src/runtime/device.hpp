@@ -14,16 +14,16 @@ class Allocation;
 /// A device of a context: what containers hold on it, its limit, and room for kernels' notes.
 class Device final : public Gpu {
  public:
-  Device(MemoryManager& manager, Memory index);
+  Device(Backend& backend, Memory index);
 
-  MemoryManager& manager;
+  Backend& backend;
   const Memory index;
   Holders peers;  ///< The devices that it can copy from directly.
   std::size_t limit = SIZE_MAX;
 
   [[nodiscard]] std::size_t allocatedBytes() const { return allocatedBytes_; }
   /// The most that containers could hold here if nothing were in use.
-  [[nodiscard]] std::size_t ceiling() const { return std::min(limit, manager.totalBytes()); }
+  [[nodiscard]] std::size_t ceiling() const { return std::min(limit, backend.totalBytes()); }
   /// An estimate of what could be allocated after evicting all that can be.
   [[nodiscard]] std::size_t obtainableBytes() const;
 
@@ -42,7 +42,7 @@ class Device final : public Gpu {
   std::shared_ptr<std::byte> takeMailbox();
   void returnMailbox(std::shared_ptr<std::byte> mailbox);
 
-  [[nodiscard]] CUstream_st* stream() const override { return manager.nativeStream(); }
+  [[nodiscard]] CUstream_st* stream() const override { return backend.nativeStream(); }
   std::byte* scratch(std::size_t bytes) override;
   [[nodiscard]] unsigned* counter() const override;
 

@@ -6,12 +6,12 @@
 
 namespace mirrored::detail {
 
-Runtime::Runtime(MemoryManagers managers, bool checking)
-    : kind(managers.front()->kind()), checking(checking), managers_(std::move(managers)) {
-  for (const auto& manager : managers_) devices_.emplace_back(*manager, deviceCount());
+Runtime::Runtime(Backends backends, bool checking)
+    : kind(backends.front()->kind()), checking(checking), backends_(std::move(backends)) {
+  for (const auto& backend : backends_) devices_.emplace_back(*backend, deviceCount());
   for (Device& to : devices_) {
     for (const Device& from : devices_) {
-      if (&from != &to && linkWorks(from.manager, to.manager)) to.peers = to.peers.with(from.index);
+      if (&from != &to && linkWorks(from.backend, to.backend)) to.peers = to.peers.with(from.index);
     }
   }
   placeholder_ = std::make_unique<Mirror>(*this, nullptr, 1);
@@ -20,8 +20,8 @@ Runtime::Runtime(MemoryManagers managers, bool checking)
 Runtime::~Runtime() {
   placeholder_.reset();
   for (Device& device : devices_) device.close();
-  for (const auto& manager : managers_) {
-    for (const Lane lane : kLanes) quietly([&] { manager->stream(lane).synchronize(); });
+  for (const auto& backend : backends_) {
+    for (const Lane lane : kLanes) quietly([&] { backend->stream(lane).synchronize(); });
   }
 }
 

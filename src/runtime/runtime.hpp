@@ -17,7 +17,7 @@ using Lock = std::unique_lock<std::mutex>;
 class Runtime : public std::enable_shared_from_this<Runtime> {
  public:
   /// With `checking`, mirrors look for writes through pointers that were kept too long.
-  Runtime(MemoryManagers managers, bool checking);
+  Runtime(Backends backends, bool checking);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
@@ -39,7 +39,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
 
  private:
   std::mutex mutex_;
-  MemoryManagers managers_;
+  Backends backends_;
   std::deque<Device> devices_;
   std::unique_ptr<Mirror> placeholder_;
 };

@@ -1,6 +1,6 @@
 #include "runtime/transfer.hpp"
 
-#include "device/cpu_manager.hpp"
+#include "device/cpu_backend.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -34,11 +34,11 @@ void orderAfterUses(Stream& stream, const Place& from, const Place& to, Range hu
   to.uses->orderBefore(stream, hull, Access::write);
 }
 
-bool pinIfWorthwhile(HostMemory* host, MemoryManager& manager, std::span<const Copy> copies) {
+bool pinIfWorthwhile(HostMemory* host, Backend& backend, std::span<const Copy> copies) {
   if (host == nullptr) return false;
   std::size_t bytes = 0;
   for (const Copy& copy : copies) bytes += copy.bytes;
-  host->noteTraffic(manager, bytes, copies.size());
+  host->noteTraffic(backend, bytes, copies.size());
   return host->pinned();
 }
 
@@ -58,15 +58,15 @@ void queueCopies(Runtime& runtime, const Place& from, const Place& to,
     return;
   }
 
-  MemoryManager& manager = runtime.device(isDevice(to.memory) ? to.memory : from.memory).manager;
+  Backend& backend = runtime.device(isDevice(to.memory) ? to.memory : from.memory).backend;
   const Lane lane = laneOf(route);
-  Stream& stream = manager.stream(lane);
-  const bool pinned = pinIfWorthwhile(from.host != nullptr ? from.host : to.host, manager, copies);
+  Stream& stream = backend.stream(lane);
+  const bool pinned = pinIfWorthwhile(from.host != nullptr ? from.host : to.host, backend, copies);
   orderAfterUses(stream, from, to, hull);
   if (route == Route::local && from.memory != to.memory) {
-    manager.copyFromPeer(runtime.device(from.memory).manager, copies);
+    backend.copyFromPeer(runtime.device(from.memory).backend, copies);
   } else {
-    manager.copy(route, copies, pinned, lane);
+    backend.copy(route, copies, pinned, lane);
   }
 
   const bool staysOnDevice = route == Route::zero || from.memory == to.memory;

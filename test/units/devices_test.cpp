@@ -1,5 +1,5 @@
 
-#include "device/emulated_manager.hpp"
+#include "device/emulated_backend.hpp"
 #include "runtime/runtime.hpp"
 #include "support.hpp"
 
@@ -7,21 +7,21 @@ using namespace mirrored::detail;
 
 namespace {
 
-class CorruptingLink final : public EmulatedManager {
+class CorruptingLink final : public EmulatedBackend {
  public:
-  using EmulatedManager::EmulatedManager;
+  using EmulatedBackend::EmulatedBackend;
 
-  void copyFromPeer(MemoryManager& peer, std::span<const Copy> copies) override {
-    EmulatedManager::copyFromPeer(peer, copies);
+  void copyFromPeer(Backend& peer, std::span<const Copy> copies) override {
+    EmulatedBackend::copyFromPeer(peer, copies);
     for (const Copy& copy : copies) launch([copy] { copy.to[copy.bytes / 2] ^= std::byte{1}; });
   }
 };
 
 Context withCorruptingLinks(int count) {
   const auto mutex = std::make_shared<std::recursive_mutex>();
-  MemoryManagers managers;
-  for (int k = 0; k < count; ++k) managers.push_back(std::make_unique<CorruptingLink>(mutex));
-  return Context(std::make_shared<Runtime>(std::move(managers), false));
+  Backends backends;
+  for (int k = 0; k < count; ++k) backends.push_back(std::make_unique<CorruptingLink>(mutex));
+  return Context(std::make_shared<Runtime>(std::move(backends), false));
 }
 
 }  // namespace
@@ -54,8 +54,8 @@ BOOST_AUTO_TEST_CASE(cudaIsThereOrRefusedClearly) {
 }
 
 BOOST_AUTO_TEST_CASE(emulatedMemoryIsPoisonedAndWorkRunsOnlyWhenAwaited) {
-  const MemoryManagers managers = openEmulatedDevices(1);
-  MemoryManager& device = *managers.front();
+  const Backends backends = openEmulatedDevices(1);
+  Backend& device = *backends.front();
   std::byte* const memory = device.allocate(1, Lane::work);
   std::byte seen{};
   device.copy(Route::download, {{{&seen, memory, 1}}}, false, Lane::work);

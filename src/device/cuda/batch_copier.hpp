@@ -2,8 +2,8 @@
 
 #include <deque>
 
+#include "device/backend.hpp"
 #include "device/cuda/cuda_stream.hpp"
-#include "device/memory_manager.hpp"
 
 namespace mirrored::detail {
 

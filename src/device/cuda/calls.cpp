@@ -1,6 +1,6 @@
 #include "device/cuda/calls.hpp"
 
-#include "device/memory_manager.hpp"
+#include "device/backend.hpp"
 #include "device/message.hpp"
 #include "mirrored/device/errors.hpp"
 

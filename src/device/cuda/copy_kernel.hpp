@@ -2,7 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "device/memory_manager.hpp"
+#include "device/backend.hpp"
 
 namespace mirrored::detail {
 

@@ -44,7 +44,7 @@ class Combiner {
     if (stack_ && device == stackDevice_) return;
     auto moved = allocate(device, treeDepth(execution_.total));
     if (stack_) copyBlock(execution_.runtime, stackDevice_, *stack_, device, *moved);
-    moved->uses().orderBefore(execution_.runtime.device(device).manager.stream(Lane::work),
+    moved->uses().orderBefore(execution_.runtime.device(device).backend.stream(Lane::work),
                               kEverything, Access::write);
     stack_ = std::move(moved);
     stackDevice_ = device;
@@ -102,7 +102,7 @@ void runReduction(const Job& job, const TreeKernels& kernels, void* result) {
   Device& device = execution.runtime.device(execution.shares.front().device);
   std::shared_ptr<std::byte> mailbox = device.takeMailbox();
   reduceOnDevices(execution, kernels, [&] { return mailbox.get(); });
-  waitUnlocked(execution.lock, {device.manager.stream(Lane::work).mark()});
+  waitUnlocked(execution.lock, {device.backend.stream(Lane::work).mark()});
   std::memcpy(result, mailbox.get(), kernels.valueBytes);
   device.returnMailbox(std::move(mailbox));
 }
@@ -131,7 +131,7 @@ void runReductionInto(const Job& job, const TreeKernels& kernels) {
   reduceOnDevices(execution, kernels, [&] {
     hold = reserve();  // an input in the same container may have moved it
     mirror.prepareDevice(output.range, Access::write, device, job.name);
-    hold->uses().orderBefore(hold->device.manager.stream(Lane::work), output.range, Access::write);
+    hold->uses().orderBefore(hold->device.backend.stream(Lane::work), output.range, Access::write);
     return hold->at(output.range.begin);
   });
   hold->uses().add(output.range, Access::write, execution.fenceOn(device));

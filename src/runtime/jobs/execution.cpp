@@ -60,7 +60,7 @@ void Execution::runOnHost(const KernelRef& kernel, std::byte* result) {
 }
 
 Fence Execution::fenceOn(Memory device) {
-  Stream& work = runtime.device(device).manager.stream(Lane::work);
+  Stream& work = runtime.device(device).backend.stream(Lane::work);
   // Without an event here, a neighbour would wait for this device's next kernel too.
   return severalDevices_ ? work.markExactly() : work.mark();
 }
@@ -69,8 +69,8 @@ void Execution::launchOn(Memory device, const KernelRef& kernel, Part part,
                          std::span<const Placed> operands) {
   Device& home = runtime.device(device);
   part.total = total;
-  if (home.manager.defersKernels()) {
-    home.manager.launch([kept = kernel.kept(), part,
+  if (home.backend.defersKernels()) {
+    home.backend.launch([kept = kernel.kept(), part,
                          placed = std::vector(operands.begin(), operands.end())]() mutable {
       part.operands = placed.data();
       kept(part);
@@ -78,7 +78,7 @@ void Execution::launchOn(Memory device, const KernelRef& kernel, Part part,
   } else {
     part.operands = operands.data();
     part.gpu = &home;
-    home.manager.launch([&] { kernel(part); });
+    home.backend.launch([&] { kernel(part); });
   }
 }
 

@@ -125,7 +125,7 @@ bool Execution::tryRound(std::span<const Share> round, bool roomy,
     hold->owner.prepareDevice(range, operand.access, hold->device.index, job_.name);
   });
   forEachPlaced([](const Hold& hold, const Operand& operand, Range range) {
-    hold->uses().orderBefore(hold->device.manager.stream(Lane::work), range, operand.access);
+    hold->uses().orderBefore(hold->device.backend.stream(Lane::work), range, operand.access);
   });
   launchAll(tasks);
   return true;

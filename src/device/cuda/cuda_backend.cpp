@@ -1,9 +1,9 @@
 #include <array>
 
+#include "device/backend.hpp"
 #include "device/cuda/batch_copier.hpp"
 #include "device/cuda/cuda_pool.hpp"
 #include "device/cuda/cuda_stream.hpp"
-#include "device/memory_manager.hpp"
 #include "device/message.hpp"
 #include "device/quietly.hpp"
 #include "mirrored/device/errors.hpp"
@@ -23,9 +23,9 @@ MemoryInfo memoryInfo(int ordinal) {
   return info;
 }
 
-class CudaManager final : public MemoryManager {
+class CudaBackend final : public Backend {
  public:
-  explicit CudaManager(int ordinal)
+  explicit CudaBackend(int ordinal)
       : ordinal_(ordinal),
         totalBytes_(memoryInfo(ordinal).total),
         pool_(ordinal),
@@ -65,14 +65,14 @@ class CudaManager final : public MemoryManager {
   }
 
   // Pool memory ignores cudaDeviceEnablePeerAccess: access is granted on the pool.
-  bool connect(MemoryManager& peer) override {
+  bool connect(Backend& peer) override {
     if (peer.ordinal() == ordinal_) return true;
     int possible = 0;
     return succeeded(cudaDeviceCanAccessPeer(&possible, ordinal_, peer.ordinal())) &&
-           possible != 0 && static_cast<CudaManager&>(peer).pool_.shareWith(ordinal_);
+           possible != 0 && static_cast<CudaBackend&>(peer).pool_.shareWith(ordinal_);
   }
 
-  void copyFromPeer(MemoryManager& peer, std::span<const Copy> copies) override {
+  void copyFromPeer(Backend& peer, std::span<const Copy> copies) override {
     const CurrentDevice current(ordinal_);
     for (const Copy& copy : copies) {
       checkCuda(cudaMemcpyPeerAsync(copy.to, ordinal_, copy.from, peer.ordinal(), copy.bytes,
@@ -116,10 +116,10 @@ class CudaManager final : public MemoryManager {
 
 }  // namespace
 
-MemoryManagers openCudaDevices(std::span<const int> ordinals) {
-  MemoryManagers managers;
-  for (const int ordinal : ordinals) managers.push_back(std::make_unique<CudaManager>(ordinal));
-  return managers;
+Backends openCudaDevices(std::span<const int> ordinals) {
+  Backends backends;
+  for (const int ordinal : ordinals) backends.push_back(std::make_unique<CudaBackend>(ordinal));
+  return backends;
 }
 
 }  // namespace mirrored::detail

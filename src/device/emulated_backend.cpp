@@ -1,4 +1,4 @@
-#include "device/emulated_manager.hpp"
+#include "device/emulated_backend.hpp"
 
 #include <cstring>
 
@@ -53,37 +53,37 @@ void EmulatedStream::runUntil(std::uint64_t count) {
   }
 }
 
-std::byte* EmulatedManager::allocate(std::size_t bytes, Lane lane) {
+std::byte* EmulatedBackend::allocate(std::size_t bytes, Lane lane) {
   if (bytesAwaitingFree_ > kMaxBytesAwaitingFree) stream(Lane::work).synchronize();
-  std::byte* const memory = CpuManager::allocate(bytes, lane);
+  std::byte* const memory = CpuBackend::allocate(bytes, lane);
   // Poisoning in stream order also wipes whatever was written before the allocation's turn.
   if (memory != nullptr) stream(lane).enqueue([=] { std::memset(memory, kPoison, bytes); });
   return memory;
 }
 
-void EmulatedManager::deallocate(std::byte* memory, std::size_t bytes) {
+void EmulatedBackend::deallocate(std::byte* memory, std::size_t bytes) {
   bytesAwaitingFree_ += bytes;
   stream(Lane::work).enqueue([this, memory, bytes] {
     std::memset(memory, kPoison, bytes);
-    CpuManager::deallocate(memory, bytes);
+    CpuBackend::deallocate(memory, bytes);
     bytesAwaitingFree_ -= bytes;
   });
 }
 
-void EmulatedManager::copy(Route route, std::span<const Copy> copies, bool /*pinned*/, Lane lane) {
+void EmulatedBackend::copy(Route route, std::span<const Copy> copies, bool /*pinned*/, Lane lane) {
   stream(lane).enqueue(
       [route, kept = std::vector(copies.begin(), copies.end())] { copyOnHost(route, kept); });
 }
 
-void EmulatedManager::launch(std::function<void()> kernel) {
+void EmulatedBackend::launch(std::function<void()> kernel) {
   stream(Lane::work).enqueue(std::move(kernel));
 }
 
-MemoryManagers openEmulatedDevices(int count) {
+Backends openEmulatedDevices(int count) {
   const auto mutex = std::make_shared<std::recursive_mutex>();
-  MemoryManagers managers;
-  for (int i = 0; i < count; ++i) managers.push_back(std::make_unique<EmulatedManager>(mutex));
-  return managers;
+  Backends backends;
+  for (int i = 0; i < count; ++i) backends.push_back(std::make_unique<EmulatedBackend>(mutex));
+  return backends;
 }
 
 }  // namespace mirrored::detail

@@ -1,4 +1,4 @@
-#include "device/memory_manager.hpp"
+#include "device/backend.hpp"
 
 #include <array>
 
@@ -8,12 +8,12 @@
 
 namespace mirrored::detail {
 
-std::shared_ptr<std::byte> MemoryManager::allocateMapped(std::size_t bytes) {
+std::shared_ptr<std::byte> Backend::allocateMapped(std::size_t bytes) {
   const auto memory = std::make_shared<HostMemory>(bytes);
   return {memory, memory->data()};
 }
 
-bool linkWorks(MemoryManager& from, MemoryManager& to) {
+bool linkWorks(Backend& from, Backend& to) {
   if (!to.connect(from)) return false;
 
   constexpr std::size_t kBytes = 1024;

@@ -4,7 +4,7 @@
 #include <deque>
 #include <mutex>
 
-#include "device/cpu_manager.hpp"
+#include "device/cpu_backend.hpp"
 
 namespace mirrored::detail {
 
@@ -31,9 +31,9 @@ class EmulatedStream final : public Stream {
 
 /// A device with its own poisoned heap memory and lazy queues, so that a missing copy or wait
 /// gives a wrong answer without a GPU.
-class EmulatedManager : public CpuManager {
+class EmulatedBackend : public CpuBackend {
  public:
-  explicit EmulatedManager(const std::shared_ptr<std::recursive_mutex>& mutex)
+  explicit EmulatedBackend(const std::shared_ptr<std::recursive_mutex>& mutex)
       : streams_{EmulatedStream(mutex), EmulatedStream(mutex), EmulatedStream(mutex)} {}
 
   [[nodiscard]] DeviceKind kind() const override { return DeviceKind::emulated; }

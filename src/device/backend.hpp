@@ -36,9 +36,9 @@ inline constexpr int kPoison = 0xFB;
 
 /// One device: its memory, its streams and the copies that it can do. Callers hold one lock for
 /// all the devices of a context, except while they wait for a fence.
-class MemoryManager {
+class Backend {
  public:
-  virtual ~MemoryManager() = default;
+  virtual ~Backend() = default;
 
   [[nodiscard]] virtual DeviceKind kind() const = 0;
   /// The CUDA ordinal, or -1.
@@ -61,9 +61,9 @@ class MemoryManager {
   /// Queues copies that do not overlap. `pinned` tells whether their host side is.
   virtual void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) = 0;
   /// Prepares copies from `peer` and tells whether they can be direct.
-  virtual bool connect(MemoryManager& /*peer*/) { return true; }
+  virtual bool connect(Backend& /*peer*/) { return true; }
   /// Queues copies from a connected peer on the work lane.
-  virtual void copyFromPeer(MemoryManager& /*peer*/, std::span<const Copy> copies) {
+  virtual void copyFromPeer(Backend& /*peer*/, std::span<const Copy> copies) {
     copy(Route::local, copies, false, Lane::work);
   }
 
@@ -81,12 +81,12 @@ class MemoryManager {
   virtual void launch(std::function<void()> kernel) = 0;
 };
 
-using MemoryManagers = std::vector<std::unique_ptr<MemoryManager>>;
+using Backends = std::vector<std::unique_ptr<Backend>>;
 
-MemoryManagers openCpuDevice();
-MemoryManagers openEmulatedDevices(int count);
+Backends openCpuDevice();
+Backends openEmulatedDevices(int count);
 /// One device for each ordinal. Throws `DeviceError` if CUDA cannot be used.
-MemoryManagers openCudaDevices(std::span<const int> ordinals);
+Backends openCudaDevices(std::span<const int> ordinals);
 
 /// Whether this build has CUDA and the machine a driver and a GPU.
 bool cudaIsUsable();
@@ -95,10 +95,10 @@ int cudaDeviceCount();
 int currentCudaDevice();
 
 /// The devices that a spec such as `cuda:0,2` names.
-MemoryManagers openDevices(std::string_view spec);
+Backends openDevices(std::string_view spec);
 
 /// Whether direct copies from `from` to `to` work. Some systems report success and deliver
 /// garbage, so this tries one.
-bool linkWorks(MemoryManager& from, MemoryManager& to);
+bool linkWorks(Backend& from, Backend& to);
 
 }  // namespace mirrored::detail

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "device/memory_manager.hpp"
+#include "device/backend.hpp"
 
 namespace mirrored::detail {
 
 /// The host as a device: heap memory, and work that is done at once.
-class CpuManager : public MemoryManager {
+class CpuBackend : public Backend {
  public:
   [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cpu; }
   Stream& stream(Lane /*lane*/) override { return stream_; }

@@ -1,19 +1,19 @@
-#include "device/cpu_manager.hpp"
+#include "device/cpu_backend.hpp"
 
 #include <cstdlib>
 #include <cstring>
 
 namespace mirrored::detail {
 
-std::byte* CpuManager::allocate(std::size_t bytes, Lane /*lane*/) {
+std::byte* CpuBackend::allocate(std::size_t bytes, Lane /*lane*/) {
   void* memory = nullptr;
   return posix_memalign(&memory, kAlignment, bytes) == 0 ? static_cast<std::byte*>(memory)
                                                          : nullptr;
 }
 
-void CpuManager::deallocate(std::byte* memory, std::size_t /*bytes*/) { std::free(memory); }
+void CpuBackend::deallocate(std::byte* memory, std::size_t /*bytes*/) { std::free(memory); }
 
-void CpuManager::copy(Route route, std::span<const Copy> copies, bool /*pinned*/, Lane /*lane*/) {
+void CpuBackend::copy(Route route, std::span<const Copy> copies, bool /*pinned*/, Lane /*lane*/) {
   copyOnHost(route, copies);
 }
 
@@ -27,10 +27,10 @@ void copyOnHost(Route route, std::span<const Copy> copies) {
   }
 }
 
-MemoryManagers openCpuDevice() {
-  MemoryManagers managers;
-  managers.push_back(std::make_unique<CpuManager>());
-  return managers;
+Backends openCpuDevice() {
+  Backends backends;
+  backends.push_back(std::make_unique<CpuBackend>());
+  return backends;
 }
 
 }  // namespace mirrored::detail
