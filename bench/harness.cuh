@@ -71,6 +71,20 @@ class Raw {
   std::size_t count_;
 };
 
+/// Pinned host memory for a peer or a baseline.
+class Pinned {
+ public:
+  explicit Pinned(std::size_t count) { check(cudaMallocHost(&data_, count * sizeof(float))); }
+  Pinned(const Pinned&) = delete;
+  Pinned& operator=(const Pinned&) = delete;
+  ~Pinned() { cudaFreeHost(data_); }
+
+  [[nodiscard]] float* data() const { return data_; }
+
+ private:
+  float* data_ = nullptr;
+};
+
 /// One way to do a row's work. `run` returns once the work is finished.
 struct Contender {
   std::string name;

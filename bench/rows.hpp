@@ -12,5 +12,7 @@ void sumAndDot();
 void smallDot();
 void scan();
 void stencil();
+void bufferCopies();
+void textureSampling();
 
 }  // namespace bench

@@ -12,13 +12,7 @@ namespace {
 
 class WholeArray {
  public:
-  explicit WholeArray(const Floats& values) : device(values) {
-    check(cudaMallocHost(&host, kLarge * sizeof(float)));
-    download();
-  }
-  WholeArray(const WholeArray&) = delete;
-  WholeArray& operator=(const WholeArray&) = delete;
-  ~WholeArray() { cudaFreeHost(host); }
+  explicit WholeArray(const Floats& values) : device(values) { download(); }
 
   void upload() {
     const auto view = device.deviceWrite();
@@ -30,7 +24,8 @@ class WholeArray {
     check(cudaMemcpy(host, view.data(), kLarge * sizeof(float), cudaMemcpyDeviceToHost));
   }
 
-  float* host = nullptr;
+  Pinned memory{kLarge};
+  float* host = memory.data();
   Floats device;  // never used on the host
 };
 

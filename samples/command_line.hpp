@@ -2,8 +2,10 @@
 
 #include <charconv>
 #include <chrono>
+#include <cmath>
 #include <concepts>
 #include <cstdio>
+#include <cstdlib>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -42,6 +44,18 @@ inline std::size_t numberAt(const Arguments& arguments, std::size_t position,
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || *end != '\0' || number == 0) {
     throw std::invalid_argument("expected a positive whole number, not \"" + text + '"');
+  }
+  return number;
+}
+
+/// The finite number at `position`, or `otherwise` if there are fewer arguments.
+inline double realAt(const Arguments& arguments, std::size_t position, double otherwise) {
+  if (position >= arguments.size()) return otherwise;
+  const std::string& text = arguments[position];
+  char* end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  if (text.empty() || *end != '\0' || !std::isfinite(number)) {
+    throw std::invalid_argument("expected a number, not \"" + text + '"');
   }
   return number;
 }

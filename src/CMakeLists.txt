@@ -1,18 +1,23 @@
 add_library(mirrored
   coherence/planner.cpp
+  device/backend.cpp
   device/cpu_backend.cpp
   device/device_block.cpp
   device/device_spec.cpp
   device/emulated_backend.cpp
   device/host_memory.cpp
-  device/backend.cpp
+  device/linear_array.cpp
   device/parallel.cpp
   device/pending_uses.cpp
+  device/software_sampler.cpp
   device/stream.cpp
   runtime/allocation.cpp
+  runtime/arguments.cpp
   runtime/block_flags.cpp
+  runtime/borrowing.cpp
   runtime/context.cpp
   runtime/device.cpp
+  runtime/device_memory.cpp
   runtime/distribution.cpp
   runtime/explicit_layer.cpp
   runtime/host_access.cpp
@@ -22,14 +27,18 @@ add_library(mirrored
   runtime/jobs/rounds.cpp
   runtime/jobs/schedule.cpp
   runtime/kept_pointers.cpp
+  runtime/memory_manager.cpp
   runtime/mirror.cpp
   runtime/open_views.cpp
   runtime/placement.cpp
   runtime/read_ahead.cpp
+  runtime/resident.cpp
   runtime/resizing.cpp
   runtime/runtime.cpp
   runtime/snapshot.cpp
   runtime/storage.cpp
+  runtime/texture.cpp
+  runtime/texture_uses.cpp
   runtime/transfer.cpp
   runtime/views.cpp
 )
@@ -56,6 +65,7 @@ if(MIRRORED_ENABLE_CUDA)
     device/cuda/batch_copier.cpp
     device/cuda/calls.cpp
     device/cuda/copy_kernel.cu
+    device/cuda/cuda_array.cpp
     device/cuda/cuda_backend.cpp
     device/cuda/cuda_pool.cpp
     device/cuda/cuda_stream.cpp)

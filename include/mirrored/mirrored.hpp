@@ -3,8 +3,12 @@
 /// @file
 /// The whole library. Each part also has a header of its own.
 
+#include "mirrored/containers/device_buffer.hpp"
 #include "mirrored/containers/grid.hpp"
+#include "mirrored/containers/mirrored_span.hpp"
+#include "mirrored/containers/texture_array.hpp"
 #include "mirrored/containers/vector.hpp"
+#include "mirrored/runtime/memory_manager.hpp"
 #include "mirrored/skeletons/map.hpp"
 #include "mirrored/skeletons/reduce.hpp"
 #include "mirrored/skeletons/reduce_grid.hpp"

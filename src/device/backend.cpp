@@ -22,13 +22,14 @@ bool linkWorks(Backend& from, Backend& to) {
   for (std::size_t i = 0; i < kBytes; ++i) sent[i] = static_cast<std::byte>(i % 251 + 1);
 
   const bool copied = quietly([&] {
-    const DeviceBlock source(from, kBytes);
-    const DeviceBlock target(to, kBytes);
-    from.copy(Route::upload, {{{source.data(), sent.data(), kBytes}}}, false, Lane::work);
+    const auto source = DeviceBlock::tryMake(from, kBytes, Lane::work);
+    const auto target = DeviceBlock::tryMake(to, kBytes, Lane::work);
+    if (!source || !target) return;
+    from.copy(Route::upload, {{{source->data(), sent.data(), kBytes}}}, false, Lane::work);
     from.stream(Lane::work).synchronize();
-    to.copy(Route::zero, {{{target.data(), nullptr, kBytes}}}, false, Lane::work);
-    to.copyFromPeer(from, {{{target.data(), source.data(), kBytes}}});
-    to.copy(Route::download, {{{received.data(), target.data(), kBytes}}}, false, Lane::work);
+    to.copy(Route::zero, {{{target->data(), nullptr, kBytes}}}, false, Lane::work);
+    to.copyFromPeer(from, {{{target->data(), source->data(), kBytes}}});
+    to.copy(Route::download, {{{received.data(), target->data(), kBytes}}}, false, Lane::work);
     to.stream(Lane::work).synchronize();
   });
   return copied && received == sent;

@@ -9,9 +9,14 @@
 #include <vector>
 
 #include "device/stream.hpp"
+#include "mirrored/device/allocator.hpp"
 #include "mirrored/device/stream_ref.hpp"
+#include "mirrored/device/texture_options.hpp"
 
 namespace mirrored::detail {
+
+class TexelArray;
+struct TexelLayout;
 
 enum class DeviceKind : std::uint8_t { cpu, emulated, cuda };
 
@@ -35,10 +40,13 @@ inline constexpr std::size_t kAlignment = 256;
 inline constexpr int kPoison = 0xFB;
 
 /// One device: its memory, its streams and the copies that it can do. Callers hold one lock for
-/// all the devices of a context, except while they wait for a fence.
+/// all the devices of a context, except to wait or to work on a user's stream.
 class Backend {
  public:
   virtual ~Backend() = default;
+
+  /// What `DeviceBlock` uses instead of `allocate` and `deallocate`, if the user has set one.
+  std::shared_ptr<Allocator> allocator;
 
   [[nodiscard]] virtual DeviceKind kind() const = 0;
   /// The CUDA ordinal, or -1.
@@ -48,16 +56,28 @@ class Backend {
   [[nodiscard]] virtual std::size_t freeBytes() const { return SIZE_MAX; }
 
   virtual Stream& stream(Lane lane) = 0;
-  /// The stream on which the user works with a view of this device's memory.
-  virtual std::unique_ptr<Stream> userStream(StreamRef /*stream*/) {
+  /// The stream on which the user works with this device's memory.
+  virtual std::unique_ptr<Stream> userStream(StreamRef /*stream*/, const char* /*operation*/) {
     return std::make_unique<InlineStream>();
   }
+  /// Blocks until all the work on this device is done, the user's too.
+  virtual void finish() = 0;
 
   /// Memory for work queued later on `lane`, or null if the device is full.
   virtual std::byte* allocate(std::size_t bytes, Lane lane) = 0;
   /// Frees the memory once the work queued so far on the work lane is done.
   virtual void deallocate(std::byte* memory, std::size_t bytes) = 0;
+  /// Waits for the queued frees, and gives up the memory that is kept for reuse.
+  virtual void reclaim() { stream(Lane::work).synchronize(); }
 
+  /// A texture's memory for work queued later on `lane`, or null if the device is full.
+  virtual std::unique_ptr<TexelArray> allocateArray(const TexelLayout& layout, Lane lane) = 0;
+  [[nodiscard]] virtual TextureExtents largestTexture(int rank) const = 0;
+
+  /// Queues one copy on a user's stream.
+  virtual void copyOn(Stream& user, Route route, const Copy& copy) = 0;
+  /// Queues a `memset` on a user's stream.
+  virtual void fillOn(Stream& user, std::byte* memory, int value, std::size_t bytes) = 0;
   /// Queues copies that do not overlap. `pinned` tells whether their host side is.
   virtual void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) = 0;
   /// Prepares copies from `peer` and tells whether they can be direct.
@@ -75,10 +95,12 @@ class Backend {
 
   /// Whether a kernel is kept and run later, rather than called at once to queue itself.
   [[nodiscard]] bool defersKernels() const { return kind() == DeviceKind::emulated; }
-  /// The work lane's `cudaStream_t`, or null.
-  virtual CUstream_st* nativeStream() { return nullptr; }
+  /// A lane's `cudaStream_t`, or null.
+  virtual CUstream_st* nativeStream(Lane /*lane*/) { return nullptr; }
   /// Runs `kernel` for the work lane, with this device current.
   virtual void launch(std::function<void()> kernel) = 0;
+  /// Calls the user's code at once, with this device current.
+  virtual void callNow(const std::function<void()>& call) { call(); }
 };
 
 using Backends = std::vector<std::unique_ptr<Backend>>;

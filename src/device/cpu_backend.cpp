@@ -5,6 +5,10 @@
 
 namespace mirrored::detail {
 
+void CpuBackend::finish() {
+  for (const Lane lane : kLanes) stream(lane).synchronize();
+}
+
 std::byte* CpuBackend::allocate(std::size_t bytes, Lane /*lane*/) {
   void* memory = nullptr;
   return posix_memalign(&memory, kAlignment, bytes) == 0 ? static_cast<std::byte*>(memory)
@@ -12,6 +16,14 @@ std::byte* CpuBackend::allocate(std::size_t bytes, Lane /*lane*/) {
 }
 
 void CpuBackend::deallocate(std::byte* memory, std::size_t /*bytes*/) { std::free(memory); }
+
+void CpuBackend::copyOn(Stream& /*user*/, Route route, const Copy& copy) {
+  copyOnHost(route, {{copy}});
+}
+
+void CpuBackend::fillOn(Stream& /*user*/, std::byte* memory, int value, std::size_t bytes) {
+  std::memset(memory, value, bytes);
+}
 
 void CpuBackend::copy(Route route, std::span<const Copy> copies, bool /*pinned*/, Lane /*lane*/) {
   copyOnHost(route, copies);

@@ -9,8 +9,13 @@ class CpuBackend : public Backend {
  public:
   [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cpu; }
   Stream& stream(Lane /*lane*/) override { return stream_; }
+  void finish() override;
   std::byte* allocate(std::size_t bytes, Lane lane) override;
   void deallocate(std::byte* memory, std::size_t bytes) override;
+  std::unique_ptr<TexelArray> allocateArray(const TexelLayout& layout, Lane lane) override;
+  [[nodiscard]] TextureExtents largestTexture(int rank) const override;
+  void copyOn(Stream& user, Route route, const Copy& copy) override;
+  void fillOn(Stream& user, std::byte* memory, int value, std::size_t bytes) override;
   void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) override;
   void launch(std::function<void()> kernel) override { kernel(); }
 

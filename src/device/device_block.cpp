@@ -1,28 +1,56 @@
 #include "device/device_block.hpp"
 
+#include <stdexcept>
+
 #include "device/message.hpp"
 #include "device/quietly.hpp"
-#include "mirrored/device/errors.hpp"
 
 namespace mirrored::detail {
 
-DeviceBlock::DeviceBlock(Backend& backend, std::size_t bytes, Lane lane)
-    : DeviceBlock(backend, backend.allocate(bytes, lane), bytes, lane) {}
-
-DeviceBlock::DeviceBlock(Backend& backend, std::byte* memory, std::size_t bytes, Lane lane)
-    : backend_(backend), data_(memory), bytes_(bytes) {
-  if (memory == nullptr) {
-    throw OutOfMemory(message("allocate", "no room for ", bytes, " bytes of device memory"));
+std::unique_ptr<DeviceBlock> DeviceBlock::tryMake(Backend& backend, std::size_t bytes, Lane lane) {
+  if (bytes > backend.totalBytes()) return nullptr;
+  std::unique_ptr<DeviceBlock> block(new DeviceBlock(backend, bytes));
+  if (!block->tryAllocate(lane)) {
+    backend.reclaim();
+    if (!block->tryAllocate(lane)) return nullptr;
   }
   // Other streams may touch the memory only once the allocation's turn has come.
-  uses_.add(kEverything, Access::write, backend.stream(lane).mark());
+  block->uses_.add(kEverything, Access::write, backend.stream(lane).mark());
+  if (reinterpret_cast<std::uintptr_t>(block->data_) % kAlignment != 0) {
+    throw std::invalid_argument(message("Allocator", "the address ",
+                                        static_cast<void*>(block->data_), " is not aligned to ",
+                                        kAlignment, " bytes"));
+  }
+  return block;
 }
 
 DeviceBlock::~DeviceBlock() {
+  if (data_ == nullptr) return;
   quietly([&] {
     uses_.orderBefore(backend_.stream(Lane::work), kEverything, Access::write);
-    backend_.deallocate(data_, bytes_);
+    allocator_ ? returnToAllocator() : backend_.deallocate(data_, bytes_);
   });
+}
+
+bool DeviceBlock::tryAllocate(Lane lane) {
+  if (!allocator_) {
+    data_ = backend_.allocate(bytes_, lane);
+    return data_ != nullptr;
+  }
+  try {
+    backend_.callNow([&] {
+      data_ = static_cast<std::byte*>(allocator_->allocate(bytes_, backend_.nativeStream(lane)));
+    });
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+  return data_ != nullptr;
+}
+
+void DeviceBlock::returnToAllocator() {
+  CUstream_st* const stream = backend_.nativeStream(Lane::work);
+  if (stream == nullptr || !allocator_->streamOrdered()) backend_.stream(Lane::work).synchronize();
+  backend_.callNow([&] { allocator_->deallocate(data_, bytes_, stream); });
 }
 
 }  // namespace mirrored::detail

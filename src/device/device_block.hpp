@@ -5,13 +5,12 @@
 
 namespace mirrored::detail {
 
-/// Owns device memory, and frees it in stream order after all the work recorded in `uses()`.
+/// Owns device memory, from the user's allocator if the device has one. It is freed in stream
+/// order, after all the work recorded in `uses()`.
 class DeviceBlock {
  public:
-  /// Allocates for use on `lane`. Throws `OutOfMemory`.
-  DeviceBlock(Backend& backend, std::size_t bytes, Lane lane = Lane::work);
-  /// Takes over what `backend.allocate(bytes, lane)` returned.
-  DeviceBlock(Backend& backend, std::byte* memory, std::size_t bytes, Lane lane);
+  /// Allocates for use on `lane`; null if the device is full.
+  static std::unique_ptr<DeviceBlock> tryMake(Backend& backend, std::size_t bytes, Lane lane);
   DeviceBlock(const DeviceBlock&) = delete;
   DeviceBlock& operator=(const DeviceBlock&) = delete;
   ~DeviceBlock();
@@ -21,8 +20,15 @@ class DeviceBlock {
   PendingUses& uses() { return uses_; }
 
  private:
+  DeviceBlock(Backend& backend, std::size_t bytes)
+      : backend_(backend), allocator_(backend.allocator), bytes_(bytes) {}
+
+  bool tryAllocate(Lane lane);
+  void returnToAllocator();
+
   Backend& backend_;
-  std::byte* data_;
+  std::shared_ptr<Allocator> allocator_;  // null for the backend's own memory
+  std::byte* data_ = nullptr;
   std::size_t bytes_;
   PendingUses uses_;
 };

@@ -9,22 +9,22 @@ namespace mirrored::detail {
 namespace {
 
 template <Printable... Parts>
-[[noreturn]] void refuse(std::string_view spec, const Parts&... why) {
-  throw std::invalid_argument(message("Context", "bad device spec \"", spec, "\": ", why...));
+[[noreturn]] void refuseSpec(std::string_view spec, const Parts&... why) {
+  refuse("Context", "bad device spec \"", spec, "\": ", why...);
 }
 
 int parseNumber(std::string_view spec, std::string_view text) {
   int number = -1;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc() || end != text.end() || number < 0) {
-    refuse(spec, "expected a whole number, not \"", text, '"');
+    refuseSpec(spec, "expected a whole number, not \"", text, '"');
   }
   return number;
 }
 
 void checkCount(std::string_view spec, std::size_t count) {
   if (count < 1 || count > kMaxDevices) {
-    refuse(spec, "a context has 1 to ", kMaxDevices, " devices, not ", count);
+    refuseSpec(spec, "a context has 1 to ", kMaxDevices, " devices, not ", count);
   }
 }
 
@@ -37,7 +37,7 @@ std::vector<int> parseOrdinals(std::string_view spec, std::string_view list) {
   checkCount(spec, ordinals.size());
   const int count = cudaDeviceCount();
   for (const int ordinal : ordinals) {
-    if (ordinal >= count) refuse(spec, "there is no GPU ", ordinal, " among ", count);
+    if (ordinal >= count) refuseSpec(spec, "there is no GPU ", ordinal, " among ", count);
   }
   return ordinals;
 }
@@ -64,7 +64,7 @@ Backends openDevices(std::string_view spec) {
     checkCount(spec, static_cast<std::size_t>(count));
     return openEmulatedDevices(count);
   }
-  refuse(spec, "use auto, cpu, cuda, cuda:all, cuda:0,1,... or emulated:N");
+  refuseSpec(spec, "use auto, cpu, cuda, cuda:all, cuda:0,1,... or emulated:N");
 }
 
 }  // namespace mirrored::detail

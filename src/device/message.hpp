@@ -2,6 +2,7 @@
 
 #include <ostream>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 
 #include "coherence/holders.hpp"
@@ -22,6 +23,12 @@ std::string message(const char* operation, const Parts&... parts) {
   std::ostringstream out;
   ((out << "mirrored: " << operation << ": ") << ... << parts);
   return out.str();
+}
+
+/// Throws `std::invalid_argument` with that text.
+template <Printable... Parts>
+[[noreturn]] void refuse(const char* operation, const Parts&... why) {
+  throw std::invalid_argument(message(operation, why...));
 }
 
 inline std::string nameOf(Memory memory) {

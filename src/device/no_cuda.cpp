@@ -5,7 +5,7 @@
 namespace mirrored::detail {
 namespace {
 
-[[noreturn]] void refuse() {
+[[noreturn]] void throwNoCuda() {
   constexpr int kNoDevice = 100;  // cudaErrorNoDevice
   throw DeviceError(message("Context", "CUDA was asked for, but this build of the library has ",
                             "none; rebuild with MIRRORED_ENABLE_CUDA=ON, or use cpu"),
@@ -15,8 +15,8 @@ namespace {
 }  // namespace
 
 bool cudaIsUsable() { return false; }
-int cudaDeviceCount() { refuse(); }
-int currentCudaDevice() { refuse(); }
-Backends openCudaDevices(std::span<const int> /*ordinals*/) { refuse(); }
+int cudaDeviceCount() { throwNoCuda(); }
+int currentCudaDevice() { throwNoCuda(); }
+Backends openCudaDevices(std::span<const int> /*ordinals*/) { throwNoCuda(); }
 
 }  // namespace mirrored::detail

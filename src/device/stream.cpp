@@ -33,6 +33,15 @@ Fence Stream::markExactly() {
   return fence;
 }
 
+Fence& Stream::lastMark() {
+  if (lastMark_.ticket_ != issued_) {
+    lastMark_.stream_ = this;
+    lastMark_.ticket_ = issued_;
+    lastMark_.event_.reset();
+  }
+  return lastMark_;
+}
+
 void Stream::waitFor(Fence& fence) {
   if (fence.isOn(*this) || fence.reached()) return;
   if (!fence.event_) fence.event_ = fence.stream_->record();

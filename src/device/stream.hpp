@@ -52,6 +52,8 @@ class Stream {
   Fence mark();
   /// The same with an event of its own, so that waiting for it waits for nothing later.
   Fence markExactly();
+  /// The fence of the last mark, which costs nothing once it is known to be reached.
+  Fence& lastMark();
   /// Orders later work on this stream after `fence`.
   void waitFor(Fence& fence);
   /// Blocks the calling thread until all queued work is done.
@@ -69,6 +71,7 @@ class Stream {
 
   std::atomic<std::uint64_t> issued_ = 0;
   std::atomic<std::uint64_t> reached_ = 0;
+  Fence lastMark_;
 };
 
 /// The calling thread as a stream: work is done at once, and waiting blocks.

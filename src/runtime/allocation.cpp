@@ -19,17 +19,17 @@ std::size_t blockBytes(const Mirror& owner, Range range) {
 
 std::shared_ptr<Allocation> Allocation::tryMake(Mirror& owner, Device& device, Range range,
                                                 Lane lane) {
-  if (device.allocatedBytes_ + range.size() * owner.elementSize > device.limit) return nullptr;
-  std::byte* const memory = device.backend.allocate(blockBytes(owner, range), lane);
-  if (memory == nullptr) return nullptr;
-  return std::make_shared<Allocation>(owner, device, range, memory, lane);
+  if (!device.limitAllows(range.size() * owner.elementSize)) return nullptr;
+  auto block = DeviceBlock::tryMake(device.backend, blockBytes(owner, range), lane);
+  return block ? std::make_shared<Allocation>(owner, device, range, std::move(block)) : nullptr;
 }
 
-Allocation::Allocation(Mirror& owner, Device& device, Range range, std::byte* memory, Lane lane)
+Allocation::Allocation(Mirror& owner, Device& device, Range range,
+                       std::unique_ptr<DeviceBlock> block)
     : owner(owner),
       device(device),
       range(range),
-      block_(device.backend, memory, blockBytes(owner, range), lane),
+      block_(std::move(block)),
       place_(device.byLastUse_.insert(device.byLastUse_.end(), this)) {
   device.allocatedBytes_ += bytes();
 }
@@ -42,7 +42,7 @@ Allocation::~Allocation() {
 std::size_t Allocation::bytes() const { return range.size() * owner.elementSize; }
 
 std::byte* Allocation::at(std::size_t index) const {
-  return block_.data() + leadBytes(owner, range) + (index - range.begin) * owner.elementSize;
+  return block_->data() + leadBytes(owner, range) + (index - range.begin) * owner.elementSize;
 }
 
 Hold::Hold(std::shared_ptr<Allocation> allocation) : allocation_(std::move(allocation)) {

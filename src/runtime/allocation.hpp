@@ -14,7 +14,7 @@ class Allocation {
  public:
   /// Null if the device is full or at its limit.
   static std::shared_ptr<Allocation> tryMake(Mirror& owner, Device& device, Range range, Lane lane);
-  Allocation(Mirror& owner, Device& device, Range range, std::byte* memory, Lane lane);
+  Allocation(Mirror& owner, Device& device, Range range, std::unique_ptr<DeviceBlock> block);
   ~Allocation();
 
   Mirror& owner;
@@ -25,13 +25,13 @@ class Allocation {
 
   [[nodiscard]] std::size_t bytes() const;
   [[nodiscard]] std::byte* at(std::size_t index) const;
-  PendingUses& uses() { return block_.uses(); }
+  PendingUses& uses() { return block_->uses(); }
   [[nodiscard]] bool held() const { return holds_ != 0; }
 
  private:
   friend class Hold;
 
-  DeviceBlock block_;
+  std::unique_ptr<DeviceBlock> block_;
   std::list<Allocation*>::iterator place_;
   int holds_ = 0;
 };

@@ -12,11 +12,6 @@ std::string_view environment(const char* name, std::string_view otherwise) {
   return value == nullptr || *value == '\0' ? otherwise : value;
 }
 
-detail::Device& checkedDevice(detail::Runtime& runtime, int device, const char* operation) {
-  static_cast<void>(runtime.memoryOf(device, operation));
-  return runtime.device(device);
-}
-
 }  // namespace
 
 Context::Context(std::string_view spec)
@@ -33,7 +28,7 @@ int Context::deviceCount() const { return runtime_->deviceCount(); }
 bool Context::isCuda() const { return runtime_->kind == detail::DeviceKind::cuda; }
 
 int Context::cudaOrdinal(int device) const {
-  return checkedDevice(*runtime_, device, "cudaOrdinal").backend.ordinal();
+  return runtime_->checkedDevice(device, "cudaOrdinal").backend.ordinal();
 }
 
 void Context::synchronize() const {
@@ -64,7 +59,7 @@ void Context::setMemoryLimit(std::size_t bytesPerDevice) const {
 
 std::size_t Context::allocatedBytes(int device) const {
   const detail::Lock lock = runtime_->lock();
-  return checkedDevice(*runtime_, device, "allocatedBytes").allocatedBytes();
+  return runtime_->checkedDevice(device, "allocatedBytes").allocatedBytes();
 }
 
 }  // namespace mirrored

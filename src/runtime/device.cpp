@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/message.hpp"
 #include "runtime/mirror.hpp"
 
 namespace mirrored::detail {
@@ -20,13 +21,35 @@ Device::Device(Backend& backend, Memory index) : backend(backend), index(index) 
 }
 
 std::size_t Device::obtainableBytes() const {
-  std::size_t held = 0;
+  std::size_t held = claimedBytes_;
   for (const Allocation* allocation : byLastUse_) {
     if (allocation->held()) held += allocation->bytes();
   }
   const std::size_t underLimit = limit - std::min(limit, held);
   const std::size_t evictable = allocatedBytes_ - held;
   return std::min(underLimit, std::min(backend.freeBytes(), SIZE_MAX - evictable) + evictable);
+}
+
+void Device::throwNoRoom(std::size_t bytes, const char* operation) const {
+  const std::size_t room = obtainableBytes();
+  const std::string why =
+      room < bytes ? "at most " + std::to_string(room) + " can be had" : "the allocation failed";
+  throw OutOfMemory(
+      message(operation, "needs ", bytes, " bytes on ", nameOf(index), ", where ", why));
+}
+
+void Device::claim(std::size_t bytes, const std::function<bool()>& tryAllocate,
+                   const char* operation) {
+  while (!limitAllows(bytes) || !tryAllocate()) {
+    if (bytes > obtainableBytes() || !evictOne()) throwNoRoom(bytes, operation);
+  }
+  allocatedBytes_ += bytes;
+  claimedBytes_ += bytes;
+}
+
+void Device::unclaim(std::size_t bytes) {
+  allocatedBytes_ -= bytes;
+  claimedBytes_ -= bytes;
 }
 
 bool Device::evictOne() {
@@ -42,9 +65,10 @@ void Device::evictDownTo(std::size_t bytes) {
 }
 
 std::unique_ptr<DeviceBlock> Device::allocateTemporary(std::size_t bytes) {
-  std::byte* memory = backend.allocate(bytes, Lane::work);
-  while (memory == nullptr && evictOne()) memory = backend.allocate(bytes, Lane::work);
-  return std::make_unique<DeviceBlock>(backend, memory, bytes, Lane::work);
+  do {
+    if (auto block = DeviceBlock::tryMake(backend, bytes, Lane::work)) return block;
+  } while (evictOne());
+  throwNoRoom(bytes, "working memory");
 }
 
 std::shared_ptr<std::byte> Device::takeMailbox() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
 
 #include "coherence/holders.hpp"
 #include "device/device_block.hpp"
@@ -10,6 +11,7 @@
 namespace mirrored::detail {
 
 class Allocation;
+class Buffer;
 
 /// A device of a context: what containers hold on it, its limit, and room for kernels' notes.
 class Device final : public Gpu {
@@ -20,12 +22,23 @@ class Device final : public Gpu {
   const Memory index;
   Holders peers;  ///< The devices that it can copy from directly.
   std::size_t limit = SIZE_MAX;
+  /// The buffers whose raw pointers the user holds. Each keeps the context alive.
+  std::map<void*, std::shared_ptr<Buffer>> released;
 
   [[nodiscard]] std::size_t allocatedBytes() const { return allocatedBytes_; }
   /// The most that containers could hold here if nothing were in use.
   [[nodiscard]] std::size_t ceiling() const { return std::min(limit, backend.totalBytes()); }
   /// An estimate of what could be allocated after evicting all that can be.
   [[nodiscard]] std::size_t obtainableBytes() const;
+  [[nodiscard]] bool limitAllows(std::size_t bytes) const {
+    return bytes <= limit - std::min(limit, allocatedBytes_);
+  }
+  [[noreturn]] void throwNoRoom(std::size_t bytes, const char* operation) const;
+
+  /// Evicts until `tryAllocate` succeeds within the limit, and counts `bytes` as never evictable.
+  /// Throws `OutOfMemory`.
+  void claim(std::size_t bytes, const std::function<bool()>& tryAllocate, const char* operation);
+  void unclaim(std::size_t bytes);
 
   /// Makes an allocation the last to be evicted.
   void noteUse(std::list<Allocation*>::iterator place) {
@@ -42,7 +55,7 @@ class Device final : public Gpu {
   std::shared_ptr<std::byte> takeMailbox();
   void returnMailbox(std::shared_ptr<std::byte> mailbox);
 
-  [[nodiscard]] CUstream_st* stream() const override { return backend.nativeStream(); }
+  [[nodiscard]] CUstream_st* stream() const override { return backend.nativeStream(Lane::work); }
   std::byte* scratch(std::size_t bytes) override;
   [[nodiscard]] unsigned* counter() const override;
 
@@ -54,6 +67,7 @@ class Device final : public Gpu {
 
   std::list<Allocation*> byLastUse_;  // least recent first
   std::size_t allocatedBytes_ = 0;
+  std::size_t claimedBytes_ = 0;  // part of the allocated ones
   std::unique_ptr<DeviceBlock> counter_;
   std::unique_ptr<DeviceBlock> scratch_;
   std::vector<std::shared_ptr<std::byte>> mailboxes_;

@@ -87,7 +87,8 @@ void Storage::markDeviceChanged(Range range, int device, StreamRef stream) {
                 " has moved since its last view, so kept pointers into it dangle"));
   }
 
-  const std::unique_ptr<Stream> user = mirror.runtime.device(memory).backend.userStream(stream);
+  const std::unique_ptr<Stream> user =
+      mirror.runtime.device(memory).backend.userStream(stream, operation);
   mirror.prepareDevice(range, Access::write, memory, operation);
   mirror.segmentsOn(memory).forEach(range, [&](Range run, const auto& allocation) {
     allocation->uses().orderBefore(*user, run, Access::write);

@@ -17,11 +17,9 @@ void forEachPlace(Mirror& mirror, Memory memory, Range range, Visit visit) {
 
 void count(Stats& stats, const Transfer& transfer, std::size_t elementSize) {
   if (transfer.from == kZeros) return;
-  TransferCount& counter = transfer.from == kHost ? stats.toDevice
-                           : transfer.to == kHost ? stats.toHost
-                                                  : stats.betweenDevices;
-  counter.copies += transfer.ranges.size();
-  for (const Range range : transfer.ranges) counter.bytes += range.size() * elementSize;
+  for (const Range range : transfer.ranges) {
+    countTransfer(stats, transfer.from, transfer.to, {1, range.size() * elementSize});
+  }
 }
 
 }  // namespace

@@ -55,6 +55,13 @@ class Mirror final : public Storage {
     return {range.begin * elementSize, range.end * elementSize};
   }
 
+  // Size: resizing.cpp
+
+  /// The sum. Throws `std::length_error` if a container could not hold that many elements.
+  std::size_t checkedSize(std::size_t count, std::size_t added, const char* operation) const;
+  /// Installs a capacity, with clear flags for that many elements.
+  void setCapacity(std::size_t count, BlockFlags forReading, BlockFlags forWriting);
+
   // Transfers: mirror.cpp
 
   /// Queues what makes `range` current in `to`, which has room for it.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "coherence/planner.hpp"
 #include "device/message.hpp"
 
 namespace mirrored::detail {
@@ -47,6 +48,14 @@ void OpenViews::checkNoneIn(Memory memory, Range range, const char* operation) c
   for (const OpenView& view : views_) {
     if (view.memory == memory && view.range.overlaps(range)) refuse(view, range, operation);
   }
+}
+
+std::vector<Range> OpenViews::unwritten(Range range) const {
+  Validity writers;
+  for (const OpenView& view : views_) {
+    if (writes(view.access)) writers.assign(view.range, Holders::only(view.memory));
+  }
+  return rangesWhere(writers, range, [](Holders holders) { return holders.empty(); });
 }
 
 Range OpenViews::clip(Range wide, Range core, Access access) const {

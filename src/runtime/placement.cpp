@@ -1,4 +1,3 @@
-#include "device/message.hpp"
 #include "runtime/mirror.hpp"
 
 namespace mirrored::detail {
@@ -84,9 +83,7 @@ Hold Mirror::tryReserve(Memory device, const Reservation& reservation) {
 
 Hold Mirror::reserveOn(Memory device, const Reservation& reservation, const char* operation) {
   if (Hold hold = tryReserve(device, reservation)) return hold;
-  throw OutOfMemory(message(operation, "needs ", reservation.needed.size() * elementSize,
-                            " bytes on ", nameOf(device), ", where at most ",
-                            runtime.device(device).obtainableBytes(), " can be had"));
+  runtime.device(device).throwNoRoom(reservation.needed.size() * elementSize, operation);
 }
 
 void Mirror::evict(Allocation& allocation) {

@@ -8,16 +8,6 @@ namespace {
 
 enum class Keep : bool { nothing, contents };
 
-std::size_t checkedSize(const Mirror& mirror, std::size_t size, std::size_t added,
-                        const char* operation) {
-  const std::size_t most = kMaxBytes / mirror.elementSize;
-  if (added > most - size) {
-    throw std::length_error(message(operation, size, " + ", added, " elements of ",
-                                    mirror.elementSize, " bytes exceed max_size(), ", most));
-  }
-  return size + added;
-}
-
 std::size_t grownCapacity(const Mirror& mirror, std::size_t needed) {
   return std::max(needed, std::min(2 * mirror.size, kMaxBytes / mirror.elementSize));
 }
@@ -57,17 +47,13 @@ HostMemory reallocate(Mirror& mirror, Lock& lock, std::size_t capacity, Keep kee
     std::memcpy(memory.data() + bytes.begin, mirror.host + bytes.begin, bytes.size());
   });
   mirror.invalidatePointers();
-  mirror.capacity = capacity;
-  mirror.readableBlocks = std::move(readable);
-  mirror.writableBlocks = std::move(writable);
-  mirror.readable = mirror.readableBlocks.data();
-  mirror.writable = mirror.writableBlocks.data();
+  mirror.setCapacity(capacity, std::move(readable), std::move(writable));
   return memory.data() == nullptr ? HostMemory() : mirror.adoptHost(std::move(memory));
 }
 
 // Leaves `count` lazy zeros.
 void reset(Mirror& mirror, Lock& lock, std::size_t count, bool needsHost, const char* operation) {
-  checkedSize(mirror, 0, count, operation);
+  mirror.checkedSize(0, count, operation);
   mirror.views.check({0, mirror.size}, Access::write, operation);
   if (count > mirror.capacity) reallocate(mirror, lock, count, Keep::nothing, needsHost, operation);
   if (needsHost) mirror.allocateHost();
@@ -123,11 +109,28 @@ void copyOnHost(Mirror& source, Mirror& target, Lock& lock) {
 
 }  // namespace
 
+std::size_t Mirror::checkedSize(std::size_t count, std::size_t added, const char* operation) const {
+  const std::size_t most = kMaxBytes / elementSize;
+  if (added > most - count) {
+    throw std::length_error(message(operation, count, " + ", added, " elements of ", elementSize,
+                                    " bytes exceed max_size(), ", most));
+  }
+  return count + added;
+}
+
+void Mirror::setCapacity(std::size_t count, BlockFlags forReading, BlockFlags forWriting) {
+  capacity = count;
+  readableBlocks = std::move(forReading);
+  writableBlocks = std::move(forWriting);
+  readable = readableBlocks.data();
+  writable = writableBlocks.data();
+}
+
 void Storage::reserve(std::size_t count) {
   if (count <= capacity) return;
   Mirror& mirror = mirrorOf(*this);
   Lock lock = mirror.runtime.lock();
-  reallocate(mirror, lock, checkedSize(mirror, 0, count, "reserve"), Keep::contents, false,
+  reallocate(mirror, lock, mirror.checkedSize(0, count, "reserve"), Keep::contents, false,
              "reserve");
 }
 
@@ -148,7 +151,7 @@ void Storage::resize(std::size_t count, const char* operation) {
     truncate(mirror, count);
     return;
   }
-  const Range added{size, checkedSize(mirror, 0, count, operation)};
+  const Range added{size, mirror.checkedSize(0, count, operation)};
   if (count > capacity) {
     reallocate(mirror, lock, grownCapacity(mirror, count), Keep::contents, false, operation);
   }
@@ -160,7 +163,7 @@ void Storage::resize(std::size_t count, const char* operation) {
 Appended Storage::append(std::size_t count, const char* operation) {
   Mirror& mirror = mirrorOf(*this);
   Lock lock = mirror.runtime.lock();
-  const std::size_t needed = checkedSize(mirror, size, count, operation);
+  const std::size_t needed = mirror.checkedSize(size, count, operation);
   Appended appended;
   if (needed > capacity) {
     const auto previous = std::make_shared<HostMemory>();

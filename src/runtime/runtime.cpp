@@ -25,12 +25,20 @@ Runtime::~Runtime() {
   }
 }
 
+Device& Runtime::checkedDevice(int device, const char* operation) {
+  static_cast<void>(memoryOf(device, operation));
+  return this->device(device);
+}
+
 Memory Runtime::memoryOf(int device, const char* operation) const {
   if (device < 0 || device >= deviceCount()) {
-    throw std::invalid_argument(
-        message(operation, "there is no device ", device, " in a context of ", deviceCount()));
+    refuse(operation, "there is no device ", device, " in a context of ", deviceCount());
   }
   return sharesHost() ? kHost : device;
+}
+
+void checkSameContext(const char* operation, const Runtime& a, const Runtime& b) {
+  if (&a != &b) refuse(operation, "the operands belong to different contexts");
 }
 
 bool waitUnlocked(Lock& lock, const std::vector<Fence>& fences) {

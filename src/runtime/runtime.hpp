@@ -32,6 +32,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   [[nodiscard]] bool sharesHost() const { return kind == DeviceKind::cpu; }
   [[nodiscard]] int deviceCount() const { return static_cast<int>(devices_.size()); }
   Device& device(Memory index) { return devices_[static_cast<std::size_t>(index)]; }
+  /// The user's device number. Throws `std::invalid_argument` if there is none.
+  Device& checkedDevice(int device, const char* operation);
   /// The memory of the user's device number. Throws `std::invalid_argument` if there is none.
   [[nodiscard]] Memory memoryOf(int device, const char* operation) const;
 
@@ -43,6 +45,9 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   std::deque<Device> devices_;
   std::unique_ptr<Mirror> placeholder_;
 };
+
+/// Throws `std::invalid_argument` unless both are the same.
+void checkSameContext(const char* operation, const Runtime& a, const Runtime& b);
 
 /// Waits for `fences` with the lock released. Returns false at once if there are none.
 bool waitUnlocked(Lock& lock, const std::vector<Fence>& fences);

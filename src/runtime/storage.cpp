@@ -1,4 +1,3 @@
-#include "device/message.hpp"
 #include "runtime/mirror.hpp"
 #include "runtime/splitter.hpp"
 
@@ -32,15 +31,6 @@ void Storage::distribute(const Distribution& distribution) {
 
 void Storage::setRowLength(std::size_t elements) {
   mirrorOf(*this).rowLength = std::max<std::size_t>(elements, 1);
-}
-
-void throwBadIndex(const char* operation, std::size_t index, std::size_t size) {
-  throw std::out_of_range(message(operation, "index ", index, " is not below the size ", size));
-}
-
-void throwBadRange(const char* operation, std::size_t first, std::size_t count, std::size_t size) {
-  throw std::out_of_range(
-      message(operation, count, " elements from index ", first, " exceed the size ", size));
 }
 
 }  // namespace mirrored::detail

@@ -62,6 +62,11 @@ void queueCopies(Runtime& runtime, const Place& from, const Place& to,
   const Lane lane = laneOf(route);
   Stream& stream = backend.stream(lane);
   const bool pinned = pinIfWorthwhile(from.host != nullptr ? from.host : to.host, backend, copies);
+  if (route == Route::upload && !pinned && runtime.kind == DeviceKind::cuda) {
+    // This thread may be the one to read the values, so a download of them must have landed.
+    InlineStream now;
+    from.uses->orderBefore(now, hull, Access::read);
+  }
   orderAfterUses(stream, from, to, hull);
   if (route == Route::local && from.memory != to.memory) {
     backend.copyFromPeer(runtime.device(from.memory).backend, copies);
@@ -75,12 +80,10 @@ void queueCopies(Runtime& runtime, const Place& from, const Place& to,
   to.uses->add(ranges, Access::write, done);
 }
 
-void copyBlock(Runtime& runtime, Memory fromDevice, DeviceBlock& from, Memory toDevice,
-               DeviceBlock& to) {
-  const Place source{fromDevice, from.data(), 0, &from.uses()};
-  const Place target{toDevice, to.data(), 0, &to.uses()};
-  const Range all[] = {{0, from.bytes()}};
-  if (runtime.device(toDevice).peers.has(fromDevice)) {
+void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& target,
+                        std::size_t bytes) {
+  const Range all[] = {{0, bytes}};
+  if (runtime.device(target.memory).peers.has(source.memory)) {
     queueCopies(runtime, source, target, all, 1);
     return;
   }
@@ -88,10 +91,18 @@ void copyBlock(Runtime& runtime, Memory fromDevice, DeviceBlock& from, Memory to
     HostMemory memory;
     PendingUses uses;
     ~Staging() { uses.waitForAll(); }
-  } staging{HostMemory(from.bytes()), {}};
+  } staging{HostMemory(bytes), {}};
   const Place stop{kHost, staging.memory.data(), 0, &staging.uses, &staging.memory};
   queueCopies(runtime, source, stop, all, 1);
   queueCopies(runtime, stop, target, all, 1);
+}
+
+void countTransfer(Stats& stats, Memory from, Memory to, TransferCount moved) {
+  TransferCount& counter = from == kHost ? stats.toDevice
+                           : to == kHost ? stats.toHost
+                                         : stats.betweenDevices;
+  counter.copies += moved.copies;
+  counter.bytes += moved.bytes;
 }
 
 }  // namespace mirrored::detail

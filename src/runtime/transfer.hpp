@@ -23,8 +23,12 @@ struct Place {
 void queueCopies(Runtime& runtime, const Place& from, const Place& to,
                  std::span<const Range> ranges, std::size_t elementSize);
 
-/// Copies working memory from one device to another, through the host if they have no link.
-void copyBlock(Runtime& runtime, Memory fromDevice, DeviceBlock& from, Memory toDevice,
-               DeviceBlock& to);
+/// Queues a copy of bytes that no mirror holds from one device to another, through the host if
+/// they have no link.
+void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& target,
+                        std::size_t bytes);
+
+/// Adds copies to the counter of their direction.
+void countTransfer(Stats& stats, Memory from, Memory to, TransferCount moved);
 
 }  // namespace mirrored::detail

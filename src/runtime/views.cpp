@@ -57,7 +57,7 @@ OpenedView Storage::openDeviceView(Range range, Access access, int device, Strea
   const Lock lock = mirror.runtime.lock();
   mirror.views.check(range, access, operation);
   OpenView view{0,      range, access,
-                memory, {},    mirror.runtime.device(memory).backend.userStream(stream)};
+                memory, {},    mirror.runtime.device(memory).backend.userStream(stream, operation)};
   view.allocation = mirror.reserveOn(memory, {range, range}, operation);
   mirror.prepareDevice(range, access, memory, operation);
   view.allocation->uses().orderBefore(*view.stream, range, access);

@@ -2,7 +2,7 @@
 #include <mirrored/skeletons/reduce.hpp>
 #include <thread>
 
-#include "support.hpp"
+#include "user_stream.cuh"
 
 namespace {
 
@@ -13,17 +13,6 @@ __global__ void addOne(int* values) { ++values[blockIdx.x * blockDim.x + threadI
 __global__ void addTo(unsigned long long* sum, const int* values) {
   atomicAdd(sum, static_cast<unsigned long long>(values[blockIdx.x * blockDim.x + threadIdx.x]));
 }
-
-struct UserStream {
-  UserStream() {
-    BOOST_REQUIRE_EQUAL(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking), cudaSuccess);
-  }
-  UserStream(const UserStream&) = delete;
-  UserStream& operator=(const UserStream&) = delete;
-  ~UserStream() { cudaStreamDestroy(handle); }
-
-  cudaStream_t handle = nullptr;
-};
 
 void waitUntilOpen(void* gate) { static_cast<std::atomic<bool>*>(gate)->wait(false); }
 

@@ -10,6 +10,8 @@ add_misuse_test(INT_INIT_FOR_FLOATS "would narrow the values" ${cxx})
 add_misuse_test(INT_INIT_FOR_INT64 "would narrow the values" ${cxx})
 add_misuse_test(STRING_ELEMENTS "must be trivially copyable" ${cxx})
 add_misuse_test(WRITES_ITS_INPUT "by value or by const reference" ${cxx})
+add_misuse_test(DOUBLE_TEXELS "channels of float or of 8- or 16-bit" ${cxx})
+add_misuse_test(THREE_CHANNELS "1, 2 or 4 channels" ${cxx})
 add_misuse_test(PROXY_IN_PRINTF "format" ${cxx} -Werror=format)
 
 if(MIRRORED_ENABLE_CUDA)

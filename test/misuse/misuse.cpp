@@ -1,8 +1,7 @@
 // With any of these macros defined, this file must not compile.
 
 #include <cstdio>
-#include <mirrored/skeletons/map.hpp>
-#include <mirrored/skeletons/reduce.hpp>
+#include <mirrored/mirrored.hpp>
 
 void misuse([[maybe_unused]] mirrored::MirroredVector<float>& floats) {
 #if defined(INT_INIT_FOR_FLOATS)
@@ -16,6 +15,10 @@ void misuse([[maybe_unused]] mirrored::MirroredVector<float>& floats) {
   mirrored::map(floats, [](float& x) { return ++x; }, floats);
 #elif defined(PROXY_IN_PRINTF)
   std::printf("%f", floats[0]);
+#elif defined(DOUBLE_TEXELS)
+  const mirrored::TextureArray<double> texture({.width = 4});
+#elif defined(THREE_CHANNELS)
+  const mirrored::TextureArray<std::array<float, 3>> texture({.width = 4});
 #elif defined(DEVICE_LAMBDA)
   static_cast<void>(
       mirrored::mapReduce(0.F, mirrored::Plus{}, [] __device__(float x) { return x * x; }, floats));

@@ -42,6 +42,8 @@ if(MIRRORED_BUILD_SAMPLES)
   add_sample_test(heat_bad_size "expected a positive whole number" heat -3)
   add_sample_test(nbody "kinetic energy [0-9]" nbody 200 5)
   add_sample_test(conjugate_gradient "^converged" conjugate_gradient 30)
+  add_sample_test(resample " 3072 to the host.*wrote resample.ppm" resample 32 -22.5)
+  add_sample_test(resample_bad_angle "expected a number" resample 32 north)
 endif()
 
 # A project outside this one finds the installed package.

@@ -1,6 +1,6 @@
 // Global containers are destroyed after main, perhaps after CUDA has begun to shut down.
 
-#include <mirrored/skeletons/map.hpp>
+#include <mirrored/mirrored.hpp>
 
 #include "skip.hpp"
 
@@ -8,6 +8,22 @@ namespace {
 
 // Constructed before the global context and CUDA are, and so destroyed after them.
 std::unique_ptr<mirrored::MirroredVector<int>> late;
+std::unique_ptr<mirrored::DeviceBuffer<int>> lateBuffer;
+std::unique_ptr<mirrored::TextureArray<float>> lateTexture;
+std::unique_ptr<mirrored::MirroredSpan<float>> lateSpan;
+float borrowed[4] = {1, 2, 3, 4};
+
+bool useTheOtherTypes() {
+  static mirrored::DeviceBuffer<float> buffer(borrowed);
+  static mirrored::TextureArray<float> texture({.width = 4});
+  texture.assign(buffer);
+  lateBuffer = std::make_unique<mirrored::DeviceBuffer<int>>(1'000'000);
+  lateBuffer->zeroMemory();
+  lateSpan = std::make_unique<mirrored::MirroredSpan<float>>(borrowed);
+  lateTexture = std::make_unique<mirrored::TextureArray<float>>(*lateSpan);
+  mirrored::map(*lateSpan, lateTexture->sampler(), *lateSpan);
+  return texture(2) == 3 && (*lateTexture)(3) == 4;
+}
 
 }  // namespace
 
@@ -16,7 +32,7 @@ int main() try {
   static mirrored::MirroredVector<int> early(10'000'000, 1);
   late = std::make_unique<mirrored::MirroredVector<int>>(early.size());
   mirrored::map(*late, std::negate<>{}, early);
-  const bool right = late->get(5) == -1;
+  const bool right = late->get(5) == -1 && useTheOtherTypes();
   mirrored::map(early, std::negate<>{}, *late);
   return right ? 0 : 1;
 } catch (...) {

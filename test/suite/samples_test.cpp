@@ -2,6 +2,7 @@
 #include "conjugate_gradient.hpp"
 #include "heat.hpp"
 #include "nbody.hpp"
+#include "resample.hpp"
 #include "support.hpp"
 
 namespace {
@@ -88,6 +89,23 @@ std::vector<double> serialConjugateGradient(std::size_t n, int iterations) {
   return x;
 }
 
+double serialTrilinear(const samples::Volume& volume, const samples::Point& at) {
+  const std::array<double, 3> position{at.z - 0.5, at.y - 0.5, at.x - 0.5};
+  double sum = 0;
+  for (unsigned corner = 0; corner < 8; ++corner) {
+    mirrored::Coordinates<3> voxel{};
+    double weight = 1;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const double index = std::floor(position[axis]) + (corner >> axis & 1U);
+      const bool inside = index >= 0 && index < static_cast<double>(volume.extent(axis));
+      weight *= inside ? 1 - std::abs(position[axis] - index) : 0;
+      voxel[axis] = inside ? static_cast<std::size_t>(index) : 0;
+    }
+    sum += weight * volume(voxel[0], voxel[1], voxel[2]);
+  }
+  return sum;
+}
+
 }  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(sample_programs, Fresh)
@@ -129,6 +147,32 @@ BOOST_AUTO_TEST_CASE(conjugateGradientAgreesWithASerialVersionAndLeavesTheHostOu
   const Traffic traffic = takeTraffic();
   BOOST_CHECK_EQUAL(traffic.up + traffic.down, 0);
   BOOST_CHECK_LT(largestDifference(solver.solution(), serialConjugateGradient(260, 20)), 1e-6);
+}
+
+BOOST_AUTO_TEST_CASE(resampleByAThirdOfATurnPermutesTheAxes) {
+  constexpr std::size_t kSize = 41;
+  const samples::Volume volume = samples::makeVolume(kSize);
+  const samples::Volume turned = samples::rotate(volume, 120);
+  const Traffic traffic = takeTraffic();
+  BOOST_CHECK_EQUAL(traffic.up + traffic.down, 0);
+  std::vector<float> expected;
+  for (std::size_t i = 0; i < volume.size(); ++i) {
+    expected.push_back(volume(i % kSize, i / kSize / kSize, i / kSize % kSize));
+  }
+  BOOST_CHECK_GT(largestDifference(volume, expected), 0.5);
+  BOOST_CHECK_LT(largestDifference(turned, expected), 1e-5);
+}
+
+BOOST_AUTO_TEST_CASE(resampleAgreesWithASerialVersion) {
+  constexpr std::size_t kSize = 40;
+  const samples::Volume volume = samples::makeVolume(kSize);
+  const samples::Rotation rotation(kSize, 30);
+  std::vector<double> expected;
+  for (std::size_t i = 0; i < volume.size(); ++i) {
+    const samples::Point from = rotation.origin({i / kSize / kSize, i / kSize % kSize, i % kSize});
+    expected.push_back(serialTrilinear(volume, from));
+  }
+  BOOST_CHECK_LT(largestDifference(samples::rotate(volume, 30), expected), 3.0 / 256);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,5 +1,7 @@
 
 #include "device/emulated_backend.hpp"
+#include "mirrored/containers/device_buffer.hpp"
+#include "mirrored/containers/mirrored_span.hpp"
 #include "runtime/runtime.hpp"
 #include "support.hpp"
 
@@ -17,10 +19,23 @@ class CorruptingLink final : public EmulatedBackend {
   }
 };
 
-Context withCorruptingLinks(int count) {
+class FailingDownloads final : public EmulatedBackend {
+ public:
+  using EmulatedBackend::EmulatedBackend;
+
+  static inline int failIn = 0;  // 1 fails the next download
+
+  void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) override {
+    if (route == Route::download && --failIn == 0) throw mirrored::DeviceError("injected", 999);
+    EmulatedBackend::copy(route, copies, pinned, lane);
+  }
+};
+
+template <class Faulty>
+Context contextOf(int count) {
   const auto mutex = std::make_shared<std::recursive_mutex>();
   Backends backends;
-  for (int k = 0; k < count; ++k) backends.push_back(std::make_unique<CorruptingLink>(mutex));
+  for (int k = 0; k < count; ++k) backends.push_back(std::make_unique<Faulty>(mutex));
   return Context(std::make_shared<Runtime>(std::move(backends), false));
 }
 
@@ -67,7 +82,7 @@ BOOST_AUTO_TEST_CASE(emulatedMemoryIsPoisonedAndWorkRunsOnlyWhenAwaited) {
 
 BOOST_AUTO_TEST_CASE(aCorruptingLinkIsDetectedAndTheHostIsUsed) {
   for (const int count : {3, 4}) {
-    const Context context = withCorruptingLinks(count);
+    const Context context = contextOf<CorruptingLink>(count);
     Ints v(counting(kShared), context);
     deviceAdd(v, 1);
     BOOST_CHECK_EQUAL(deviceSum(v), kShared * (kShared + 1) / 2);
@@ -78,6 +93,34 @@ BOOST_AUTO_TEST_CASE(aCorruptingLinkIsDetectedAndTheHostIsUsed) {
     BOOST_CHECK_EQUAL(traffic.up, kShared * sizeof(int) + traffic.down);
     BOOST_CHECK_GT(traffic.down, 0);
   }
+}
+
+BOOST_AUTO_TEST_CASE(buffersAvoidACorruptingLinkToo) {
+  const Context context = contextOf<CorruptingLink>(2);
+  const mirrored::DeviceBuffer<int> source(counting(100), context, 0);
+  mirrored::DeviceBuffer<int> target(100, context, 1);
+  context.resetStats();
+  target.copyFromDevice(source);
+  BOOST_CHECK_EQUAL(takeTraffic(context), (Traffic{.up = 400, .down = 400}));
+  std::vector<int> values(100);
+  target.copyToHost(values);
+  CHECK_SAME(values, counting(100));
+}
+
+BOOST_AUTO_TEST_CASE(aFailedCopyLeavesTheRestOfASpanChanged) {
+  const Context context = contextOf<FailingDownloads>(2);
+  std::vector<int> values(2000, 1);
+  {
+    mirrored::MirroredSpan span(values, context);
+    span.distribute(Distribution::weighted({1, 1}));
+    deviceAdd(span, 1);
+    FailingDownloads::failIn = 2;
+    BOOST_CHECK_THROW(span.copyDeviceToHost(), mirrored::DeviceError);
+    BOOST_CHECK(!span.hostValid());
+    BOOST_CHECK(span.deviceChanged(0) != span.deviceChanged(1));
+  }
+  CHECK_SAME(values, std::vector<int>(2000, 2));
+  BOOST_CHECK_EQUAL(takeTraffic(context).down, 2000 * sizeof(int));
 }
 
 BOOST_AUTO_TEST_CASE(aContainerKeepsItsContextAlive) {

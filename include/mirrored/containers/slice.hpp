@@ -184,9 +184,9 @@ class Slice : public detail::Sequence<T, detail::PartExtent> {
   Slice(detail::Sequence<std::remove_const_t<T>, Extent>& other)
       : Slice(detail::Internals::storage(other), detail::Internals::range(other)) {}
   /// All of a vector or slice, read-only.
-  template <class Extent>
-    requires std::is_const_v<T>
-  Slice(const detail::Sequence<std::remove_const_t<T>, Extent>& other)
+  template <class U, class Extent>
+    requires std::same_as<const U, T>
+  Slice(const detail::Sequence<U, Extent>& other)
       : Slice(detail::Internals::storage(other), detail::Internals::range(other)) {}
 };
 

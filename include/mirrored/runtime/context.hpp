@@ -9,6 +9,8 @@
 
 namespace mirrored {
 
+class MemoryManager;
+
 namespace detail {
 class Runtime;
 }  // namespace detail
@@ -55,6 +57,9 @@ class Context {
   /// The device's number for `cudaSetDevice`, or -1 if it is no GPU.
   [[nodiscard]] int cudaOrdinal(int device = 0) const;
 
+  /// A handle on the device's memory; include `memory_manager.hpp` to use it.
+  [[nodiscard]] MemoryManager memoryManager(int device = 0) const;
+
   /// Blocks until the library's queued work is done. Throws `DeviceError` if any of it failed.
   void synchronize() const;
 
@@ -65,7 +70,7 @@ class Context {
 
   /// Caps `allocatedBytes` on each device, and evicts copies to meet it. `SIZE_MAX` lifts the cap.
   void setMemoryLimit(std::size_t bytesPerDevice) const;
-  /// The device memory that live containers hold.
+  /// The device memory that live containers, buffers and textures hold.
   [[nodiscard]] std::size_t allocatedBytes(int device = 0) const;
 
   /// Whether both are handles on the same context.

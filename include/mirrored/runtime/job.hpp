@@ -136,9 +136,6 @@ void runReduction(const Job& job, const TreeKernels& kernels, void* result);
 /// Runs a scan. `scan` starts each subtree from its value in `subtrees`.
 void runScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan);
 
-/// Throws `std::invalid_argument` unless `what` has the size that is needed.
-void checkSize(const char* operation, const char* what, std::size_t size, std::size_t needed);
-
 /// Throws `std::invalid_argument` unless `radius` is sensible.
 std::size_t checkedRadius(std::ptrdiff_t radius);
 

@@ -8,6 +8,7 @@
 
 #include "mirrored/coherence/range.hpp"
 #include "mirrored/device/stream_ref.hpp"
+#include "mirrored/runtime/arguments.hpp"
 #include "mirrored/runtime/context.hpp"
 #include "mirrored/runtime/distribution.hpp"
 
@@ -68,6 +69,11 @@ class Storage {
   Lease lease;                           ///< Of all the elements.
 
   static std::shared_ptr<Storage> create(const Context& context, std::size_t elementSize);
+  /// Storage over the user's memory. It must not be resized, and is handed back when it goes.
+  static std::shared_ptr<Storage> over(const void* memory, std::size_t count,
+                                       const Context& context, std::size_t elementSize);
+  /// Leaves the user's memory current, and used by no copy.
+  void handBack() noexcept;
   /// The context's shared storage for containers that have never held anything. It must not grow.
   static std::shared_ptr<Storage> placeholder(const Context& context) noexcept;
   [[nodiscard]] bool isPlaceholder() const noexcept;
@@ -116,21 +122,6 @@ class Storage {
 /// Reads a block's flag in `Storage::readable` or `Storage::writable`.
 inline bool isSet(std::uint8_t& flag) {
   return std::atomic_ref(flag).load(std::memory_order_acquire) != 0;
-}
-
-[[noreturn]] void throwBadIndex(const char* operation, std::size_t index, std::size_t size);
-[[noreturn]] void throwBadRange(const char* operation, std::size_t first, std::size_t count,
-                                std::size_t size);
-
-/// Throws `std::out_of_range` unless `index` is below `size`.
-inline void checkIndex(const char* operation, std::size_t index, std::size_t size) {
-  if (index >= size) throwBadIndex(operation, index, size);
-}
-
-/// Throws `std::out_of_range` unless `count` elements from `first` lie within `size`.
-inline void checkRange(const char* operation, std::size_t first, std::size_t count,
-                       std::size_t size) {
-  if (first > size || count > size - first) throwBadRange(operation, first, count, size);
 }
 
 }  // namespace mirrored::detail

@@ -17,17 +17,6 @@ constexpr std::size_t kMaxGatheredBytes = std::size_t{512} << 10;
 constexpr std::size_t kPieceBytes = std::size_t{16} << 10;
 constexpr std::size_t kWordBytes = 16;
 
-void copyAlone(Route route, const Copy& copy, cudaStream_t stream) {
-  if (route == Route::zero) {
-    checkCuda(cudaMemsetAsync(copy.to, 0, copy.bytes, stream), "cudaMemsetAsync");
-    return;
-  }
-  const cudaMemcpyKind kind = route == Route::upload     ? cudaMemcpyHostToDevice
-                              : route == Route::download ? cudaMemcpyDeviceToHost
-                                                         : cudaMemcpyDeviceToDevice;
-  checkCuda(cudaMemcpyAsync(copy.to, copy.from, copy.bytes, kind, stream), "cudaMemcpyAsync");
-}
-
 bool isSmall(const Copy& copy) { return copy.bytes <= kMaxGatheredBytes; }
 
 // Registered memory may have another address on the GPU.
@@ -39,6 +28,26 @@ std::ptrdiff_t offsetOnGpu(const std::byte* host) {
 }
 
 }  // namespace
+
+void copyAlone(Route route, const Copy& copy, cudaStream_t stream) {
+  if (route == Route::zero) {
+    checkCuda(cudaMemsetAsync(copy.to, 0, copy.bytes, stream), "cudaMemsetAsync");
+    return;
+  }
+  const cudaMemcpyKind kind = route == Route::upload     ? cudaMemcpyHostToDevice
+                              : route == Route::download ? cudaMemcpyDeviceToHost
+                                                         : cudaMemcpyDeviceToDevice;
+  const cudaError_t code = cudaMemcpyAsync(copy.to, copy.from, copy.bytes, kind, stream);
+  if (code != cudaErrorInvalidValue || route == Route::local || copy.bytes == 1) {
+    checkCuda(code, "cudaMemcpyAsync");
+    return;
+  }
+  // CUDA refuses a copy across the edge of memory that the user pinned. Halving finds that edge.
+  succeeded(code);
+  const std::size_t half = copy.bytes / 2;
+  copyAlone(route, {copy.to, copy.from, half}, stream);
+  copyAlone(route, {copy.to + half, copy.from + half, copy.bytes - half}, stream);
+}
 
 std::shared_ptr<std::byte> allocatePinned(std::size_t bytes) {
   void* memory = nullptr;

@@ -10,6 +10,9 @@ namespace mirrored::detail {
 /// Pinned host memory that every GPU can reach at the same address; null if there is none left.
 std::shared_ptr<std::byte> allocatePinned(std::size_t bytes);
 
+/// Queues one copy on the current GPU.
+void copyAlone(Route route, const Copy& copy, cudaStream_t stream);
+
 /// Queues a batch of copies on the current GPU. A CUDA copy costs microseconds however small it
 /// is, so the small ones go into one kernel that works through a list in pinned memory.
 class BatchCopier {

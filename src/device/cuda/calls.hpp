@@ -12,6 +12,12 @@ inline bool succeeded(cudaError_t code) noexcept {
   return code == cudaSuccess;
 }
 
+/// Whether an allocation found room. Throws `DeviceError` for any other failure.
+inline bool allocated(cudaError_t code, const char* call) {
+  if (code != cudaErrorMemoryAllocation) checkCuda(code, call);
+  return succeeded(code);
+}
+
 /// Makes a GPU current, and restores the caller's on leaving the scope.
 class CurrentDevice {
  public:

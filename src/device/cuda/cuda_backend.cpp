@@ -2,6 +2,7 @@
 
 #include "device/backend.hpp"
 #include "device/cuda/batch_copier.hpp"
+#include "device/cuda/cuda_array.hpp"
 #include "device/cuda/cuda_pool.hpp"
 #include "device/cuda/cuda_stream.hpp"
 #include "device/message.hpp"
@@ -34,29 +35,56 @@ class CudaBackend final : public Backend {
   [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cuda; }
   [[nodiscard]] int ordinal() const override { return ordinal_; }
   [[nodiscard]] std::size_t totalBytes() const override { return totalBytes_; }
+  // What the user's allocator keeps in reserve cannot be known.
   [[nodiscard]] std::size_t freeBytes() const override {
-    return memoryInfo(ordinal_).free + pool_.unusedBytes();
+    return allocator ? totalBytes_ : memoryInfo(ordinal_).free + pool_.unusedBytes();
   }
 
   CudaStream& stream(Lane lane) override { return streams_[static_cast<std::size_t>(lane)]; }
-  CUstream_st* nativeStream() override { return stream(Lane::work).get(); }
-  std::unique_ptr<Stream> userStream(StreamRef stream) override {
-    return std::make_unique<CudaStream>(ordinal_, stream);
+  CUstream_st* nativeStream(Lane lane) override { return stream(lane).get(); }
+  std::unique_ptr<Stream> userStream(StreamRef stream, const char* operation) override {
+    return std::make_unique<CudaStream>(ordinal_, stream, operation);
+  }
+
+  void finish() override {
+    const CurrentDevice current(ordinal_);
+    checkCuda(cudaDeviceSynchronize(), "waiting for queued work");
   }
 
   std::byte* allocate(std::size_t bytes, Lane lane) override {
-    if (bytes > totalBytes_) return nullptr;
     const CurrentDevice current(ordinal_);
-    if (std::byte* memory = pool_.allocate(bytes, stream(lane).get())) return memory;
-    // Queued frees may make room.
-    stream(Lane::work).synchronize();
-    pool_.trim();
     return pool_.allocate(bytes, stream(lane).get());
   }
 
   void deallocate(std::byte* memory, std::size_t /*bytes*/) override {
     const CurrentDevice current(ordinal_);
-    checkCuda(cudaFreeAsync(memory, nativeStream()), "cudaFreeAsync");
+    checkCuda(cudaFreeAsync(memory, nativeStream(Lane::work)), "cudaFreeAsync");
+  }
+
+  void reclaim() override {
+    const CurrentDevice current(ordinal_);
+    Backend::reclaim();
+    pool_.trim();
+  }
+
+  std::unique_ptr<TexelArray> allocateArray(const TexelLayout& layout, Lane /*lane*/) override {
+    if (auto array = allocateCudaArray(ordinal_, layout)) return array;
+    reclaim();
+    return allocateCudaArray(ordinal_, layout);
+  }
+
+  [[nodiscard]] TextureExtents largestTexture(int rank) const override {
+    return largestCudaArray(ordinal_, rank);
+  }
+
+  void copyOn(Stream& user, Route route, const Copy& copy) override {
+    const CurrentDevice current(ordinal_);
+    copyAlone(route, copy, handleOf(user));
+  }
+
+  void fillOn(Stream& user, std::byte* memory, int value, std::size_t bytes) override {
+    const CurrentDevice current(ordinal_);
+    checkCuda(cudaMemsetAsync(memory, value, bytes, handleOf(user)), "cudaMemsetAsync");
   }
 
   void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) override {
@@ -76,7 +104,7 @@ class CudaBackend final : public Backend {
     const CurrentDevice current(ordinal_);
     for (const Copy& copy : copies) {
       checkCuda(cudaMemcpyPeerAsync(copy.to, ordinal_, copy.from, peer.ordinal(), copy.bytes,
-                                    nativeStream()),
+                                    nativeStream(Lane::work)),
                 "cudaMemcpyPeerAsync");
     }
   }
@@ -104,6 +132,18 @@ class CudaBackend final : public Backend {
   void launch(std::function<void()> kernel) override {
     const CurrentDevice current(ordinal_);
     kernel();
+  }
+
+  // An allocator that finds no room may leave that error behind.
+  void callNow(const std::function<void()>& call) override {
+    struct ForgetNoRoom {
+      ~ForgetNoRoom() {
+        if (cudaPeekAtLastError() == cudaErrorMemoryAllocation) cudaGetLastError();
+      }
+    };
+    const CurrentDevice current(ordinal_);
+    const ForgetNoRoom forget;
+    call();
   }
 
  private:

@@ -25,9 +25,7 @@ CudaPool::~CudaPool() { succeeded(cudaMemPoolDestroy(pool_)); }
 std::byte* CudaPool::allocate(std::size_t bytes, cudaStream_t stream) {
   void* memory = nullptr;
   const cudaError_t code = cudaMallocFromPoolAsync(&memory, bytes, pool_, stream);
-  if (succeeded(code)) return static_cast<std::byte*>(memory);
-  if (code != cudaErrorMemoryAllocation) checkCuda(code, "cudaMallocFromPoolAsync");
-  return nullptr;
+  return allocated(code, "cudaMallocFromPoolAsync") ? static_cast<std::byte*>(memory) : nullptr;
 }
 
 void CudaPool::trim() { checkCuda(cudaMemPoolTrimTo(pool_, 0), "cudaMemPoolTrimTo"); }

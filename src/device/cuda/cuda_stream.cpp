@@ -46,21 +46,21 @@ CudaStream::CudaStream(int ordinal) : ordinal_(ordinal), owned_(true) {
   checkCuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreate");
 }
 
-CudaStream::CudaStream(int ordinal, StreamRef stream)
+CudaStream::CudaStream(int ordinal, StreamRef stream, const char* operation)
     : ordinal_(ordinal), owned_(false), stream_(resolve(stream)) {
   const CurrentDevice current(ordinal);
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   checkCuda(cudaStreamIsCapturing(stream_, &capture), "cudaStreamIsCapturing");
   if (capture != cudaStreamCaptureStatusNone) {
-    throw std::invalid_argument(message(
-        "device view", "the stream is capturing a graph, whose replays could not be tracked"));
+    throw std::invalid_argument(
+        message(operation, "the stream is capturing a graph, whose replays could not be tracked"));
   }
 #if CUDART_VERSION >= 12080
   int owner = ordinal;
   checkCuda(cudaStreamGetDevice(stream_, &owner), "cudaStreamGetDevice");
   if (owner != ordinal) {
     throw std::invalid_argument(
-        message("device view", "the stream belongs to GPU ", owner, ", the view to GPU ", ordinal));
+        message(operation, "the stream belongs to GPU ", owner, ", the memory to GPU ", ordinal));
   }
 #endif
 }

@@ -11,7 +11,7 @@ class CudaStream final : public Stream {
   /// Creates a non-blocking stream on a GPU.
   explicit CudaStream(int ordinal);
   /// Borrows the user's stream. Throws `std::invalid_argument` if it cannot serve that GPU.
-  CudaStream(int ordinal, StreamRef stream);
+  CudaStream(int ordinal, StreamRef stream, const char* operation);
   ~CudaStream() override;
 
   [[nodiscard]] cudaStream_t get() const { return stream_; }
@@ -25,5 +25,8 @@ class CudaStream final : public Stream {
   bool owned_;
   cudaStream_t stream_ = nullptr;
 };
+
+/// The handle of a stream that a CUDA backend gave.
+inline cudaStream_t handleOf(Stream& stream) { return static_cast<CudaStream&>(stream).get(); }
 
 }  // namespace mirrored::detail

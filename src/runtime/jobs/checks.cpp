@@ -4,11 +4,6 @@
 namespace mirrored::detail {
 namespace {
 
-template <Printable... Parts>
-[[noreturn]] void refuse(const char* operation, const Parts&... why) {
-  throw std::invalid_argument(message(operation, why...));
-}
-
 std::string describe(const Shape& shape) {
   std::string text = std::to_string(shape.extents[0]);
   for (std::size_t k = 1; k < shape.rank; ++k) text += " x " + std::to_string(shape.extents[k]);
@@ -26,10 +21,6 @@ std::size_t itemCount(const Operand& operand) {
 }
 
 void checkAgreement(const Job& job, const Operand& a, const Operand& b) {
-  if (a.storage != nullptr && b.storage != nullptr &&
-      &mirrorOf(*a.storage).runtime != &mirrorOf(*b.storage).runtime) {
-    refuse(job.name, "the operands belong to different contexts");
-  }
   if (!isSplit(a) || !isSplit(b)) return;
   if (a.shape.rank != 0 && b.shape.rank != 0 && a.shape != b.shape) {
     refuse(job.name, "operands of unequal shapes, ", describe(a.shape), " and ", describe(b.shape));
@@ -63,10 +54,6 @@ std::size_t checkOperands(const Job& job) {
     }
   }
   return itemCount(*std::ranges::find_if(job.operands, isSplit));
-}
-
-void checkSize(const char* operation, const char* what, std::size_t size, std::size_t needed) {
-  if (size != needed) refuse(operation, what, " has ", size, " elements, not ", needed);
 }
 
 std::size_t checkedRadius(std::ptrdiff_t radius) {

@@ -43,7 +43,10 @@ class Combiner {
   void moveStackTo(Memory device) {
     if (stack_ && device == stackDevice_) return;
     auto moved = allocate(device, treeDepth(execution_.total));
-    if (stack_) copyBlock(execution_.runtime, stackDevice_, *stack_, device, *moved);
+    if (stack_) {
+      copyBetweenDevices(execution_.runtime, {stackDevice_, stack_->data(), 0, &stack_->uses()},
+                         {device, moved->data(), 0, &moved->uses()}, stack_->bytes());
+    }
     moved->uses().orderBefore(execution_.runtime.device(device).backend.stream(Lane::work),
                               kEverything, Access::write);
     stack_ = std::move(moved);
@@ -93,7 +96,7 @@ void reduceOnDevices(Execution& execution, const TreeKernels& kernels, Destinati
 }  // namespace
 
 void runReduction(const Job& job, const TreeKernels& kernels, void* result) {
-  Execution execution(job);
+  Execution execution(job, kernels.reduce);
   if (execution.total == 0) return;
   if (execution.needsHost()) {
     execution.runOnHost(kernels.reduce, static_cast<std::byte*>(result));
@@ -108,7 +111,7 @@ void runReduction(const Job& job, const TreeKernels& kernels, void* result) {
 }
 
 void runReductionInto(const Job& job, const TreeKernels& kernels) {
-  Execution execution(job);
+  Execution execution(job, kernels.reduce);
   const Operand& output = *std::ranges::find(job.operands, Reach::result, &Operand::reach);
   if (output.range.empty()) return;
   if (execution.needsHost()) {
@@ -139,7 +142,7 @@ void runReductionInto(const Job& job, const TreeKernels& kernels) {
 }
 
 void runScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan) {
-  Execution execution(job);
+  Execution execution(job, kernels.reduce);
   if (execution.total == 0) return;
   if (execution.needsHost()) {
     execution.runOnHost(scan);

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "device/message.hpp"
+#include "runtime/texture.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -19,15 +20,18 @@ void warnOnceAboutHost(const char* operation) {
 
 }  // namespace
 
-Execution::Execution(const Job& job)
-    : runtime(runtimeOf(job)),
+Execution::Execution(const Job& job, const KernelRef& kernel)
+    : textures(texturesUsedBy(kernel, job.name)),
+      runtime(textures.empty() ? runtimeOf(job) : textures.front()->context.runtime()),
       lock(runtime.lock()),
       total(checkOperands(job)),
-      shares(splitItems(job, total)),
+      shares(textures.empty() ? splitItems(job, total)
+                              : std::vector<Share>{{textures.front()->device.index, {0, total}}}),
       job_(job) {
   for (const Operand& operand : job.operands) {
     if (operand.storage == nullptr) continue;
     Mirror& mirror = mirrorOf(*operand.storage);
+    checkSameContext(job.name, runtime, mirror.runtime);
     checkRange(job.name, operand.range.begin, operand.range.size(), mirror.size);
     mirror.views.check(operand.range, operand.access, job.name);
     mirror.checkWatched(operand.range, job.name);
@@ -40,6 +44,12 @@ bool Execution::needsHost() const {
 
 void Execution::runOnHost(const KernelRef& kernel, std::byte* result) {
   if (!runtime.sharesHost()) warnOnceAboutHost(job_.name);
+  // Downloaded now, because the kernel's threads could not report a failure.
+  for (ResidentTexture* const texture : textures) {
+    lock.unlock();
+    texture->hostTexels();
+    lock.lock();
+  }
   std::vector<Placed> placed(job_.operands.size());
   // Outputs are recorded as written last, when nothing can fail any more.
   for (std::size_t k = 0; k < placed.size(); ++k) {
@@ -113,7 +123,7 @@ void Execution::recordUses(const Task& task, bool wroteOutputs) {
 }
 
 void runMap(const Job& job, const KernelRef& kernel) {
-  Execution execution(job);
+  Execution execution(job, kernel);
   if (execution.total == 0) return;
   if (execution.needsHost()) {
     execution.runOnHost(kernel);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "runtime/jobs/schedule.hpp"
+#include "runtime/texture_uses.hpp"
 
 namespace mirrored::detail {
 
@@ -23,9 +24,10 @@ enum class Dependence : std::uint8_t {
 /// Runs one job, holding the context's lock.
 class Execution {
  public:
-  /// Checks the operands and the open views.
-  explicit Execution(const Job& job);
+  /// Checks the operands and the open views. `kernel` is the one that holds the user's functions.
+  Execution(const Job& job, const KernelRef& kernel);
 
+  const std::vector<ResidentTexture*> textures;  ///< If it samples any, their device does it all.
   Runtime& runtime;
   Lock lock;
   const std::size_t total;

@@ -35,7 +35,7 @@ void Execution::forEachRound(Dependence dependence,
 
 std::vector<Share> Execution::replicas() const {
   std::vector<Share> all;
-  if (runtime.deviceCount() > 1 &&
+  if (runtime.deviceCount() > 1 && textures.empty() &&
       Splitter::isReplicated(mirrorOf(*leadOperand(job_)->storage).workDistribution)) {
     for (int device = 0; device < runtime.deviceCount(); ++device)
       all.push_back({device, {0, total}});

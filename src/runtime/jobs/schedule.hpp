@@ -5,8 +5,8 @@
 
 namespace mirrored::detail {
 
-/// Throws `std::invalid_argument` unless the operands agree in size, shape and context, and no
-/// output overlaps another operand other than element for element. Returns the number of items.
+/// Throws `std::invalid_argument` unless the operands agree in size and shape, and no output
+/// overlaps another operand other than element for element. Returns the number of items.
 std::size_t checkOperands(const Job& job);
 
 /// The operand whose distribution the work follows; null if there is no container.

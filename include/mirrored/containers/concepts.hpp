@@ -1,0 +1,55 @@
+#pragma once
+
+#include "mirrored/containers/grid.hpp"
+
+// What all mirrored containers have in common, and how the runtime sees one.
+
+namespace mirrored::detail {
+
+template <class C>
+concept FlatContainer = requires(const C& container) { Internals::range(container); };
+
+template <class C>
+concept GridContainer = requires(const C& grid) {
+  { grid.flat() } -> FlatContainer;
+  grid.extents();
+};
+
+/// A vector, a span, a grid, or a slice of one.
+template <class C>
+concept Container = FlatContainer<C> || GridContainer<C>;
+
+template <class C>
+using ValueOf = typename std::remove_cvref_t<C>::value_type;
+
+template <class C>
+concept OfConstElements = std::is_const_v<std::remove_pointer_t<typename C::pointer>>;
+
+// A slice is a handle, so even a const one may be written through.
+template <class C>
+inline constexpr bool kWritable = !std::is_const_v<C> && !OfConstElements<C>;
+template <class T>
+inline constexpr bool kWritable<Slice<T>> = !std::is_const_v<T>;
+template <class T>
+inline constexpr bool kWritable<const Slice<T>> = !std::is_const_v<T>;
+template <class T, std::size_t Rank>
+inline constexpr bool kWritable<GridSlice<T, Rank>> = !std::is_const_v<T>;
+template <class T, std::size_t Rank>
+inline constexpr bool kWritable<const GridSlice<T, Rank>> = !std::is_const_v<T>;
+
+/// A container that a skeleton may write. `C` is deduced from a forwarding reference.
+template <class C>
+concept Output = Container<std::remove_cvref_t<C>> && kWritable<std::remove_reference_t<C>>;
+
+template <Container C>
+Operand operandOf(const C& container, Access access = Access::read, Reach reach = Reach::own) {
+  if constexpr (GridContainer<C>) {
+    Operand operand = operandOf(container.flat(), access, reach);
+    operand.shape = toShape(container.extents());
+    return operand;
+  } else {
+    return {Internals::storage(container).get(), Internals::range(container), {}, access, reach};
+  }
+}
+
+}  // namespace mirrored::detail

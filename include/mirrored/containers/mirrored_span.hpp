@@ -1,0 +1,85 @@
+#pragma once
+
+#include "mirrored/containers/slice.hpp"
+
+namespace mirrored {
+
+namespace detail {
+
+/// The extent of borrowed memory, beyond which not even `&s[s.size()]` may read.
+struct BorrowedExtent : WholeExtent {
+  static std::size_t locate(const Storage& storage, std::size_t index) {
+    checkIndex("MirroredSpan", index, storage.size);
+    return index;
+  }
+};
+
+/// Host memory that outlives the expression, and that no mirror or view already tracks.
+template <class R, class T>
+concept Borrowable = std::constructible_from<std::span<T>, R> && std::ranges::borrowed_range<R> &&
+                     !requires(R& range) { range.hostValid(); } &&
+                     !std::derived_from<std::remove_cvref_t<R>, View<T>> &&
+                     !std::derived_from<std::remove_cvref_t<R>, View<std::remove_const_t<T>>>;
+
+}  // namespace detail
+
+/// The coherence of a `MirroredVector` over host memory that the user owns, which must outlive the
+/// span and any use of its slices and views. Fixed in size and move-only. `MirroredSpan<const T>`
+/// never writes the memory. Indices are checked.
+///
+/// The owner's own pointer counts as a kept one: call `copyDeviceToHost()` before reading through
+/// it, and `markHostChanged()` after writing.
+template <class T>
+class MirroredSpan : public detail::Sequence<T, detail::BorrowedExtent> {
+  static_assert(detail::Element<T>);
+  using Base = detail::Sequence<T, detail::BorrowedExtent>;
+  using Base::storage_;
+
+ public:
+  /// Mirrors `count` elements at `data`, and copies nothing. Throws `std::invalid_argument` if
+  /// there are some and `data` is null, and `std::length_error` if there are too many.
+  MirroredSpan(T* data, std::size_t count, const Context& context = Context::global())
+      : Base(detail::Storage::over(data, count, context, sizeof(T)), {}) {}
+  /// Mirrors a `std::vector`, an array or another contiguous range.
+  template <detail::Borrowable<T> R>
+  explicit MirroredSpan(R&& range, const Context& context = Context::global())
+      : MirroredSpan(std::ranges::data(range), std::ranges::size(range), context) {}
+  /// Takes the memory, with its slices, views, context and distribution; `other` is left empty.
+  MirroredSpan(MirroredSpan&& other) noexcept
+      : Base(detail::Storage::placeholder(other.context()), {}) {
+    swap(other);
+  }
+  /// Writes its own changes back, and takes the memory of `other`, which is left empty.
+  MirroredSpan& operator=(MirroredSpan&& other) noexcept {
+    MirroredSpan(std::move(other)).swap(*this);
+    return *this;
+  }
+  /// Downloads what the devices changed, and waits until no copy uses the memory. A failure can
+  /// only be printed to stderr: call `copyDeviceToHost()` first to have it thrown.
+  ~MirroredSpan() {
+    // The last handle on the storage does this in any case.
+    if (storage_.use_count() > 1 && !storage_->isPlaceholder()) storage_->handBack();
+  }
+
+  /// Exchanges the memory, with its slices, views, context and distribution.
+  void swap(MirroredSpan& other) noexcept { storage_.swap(other.storage_); }
+  /// The same.
+  friend void swap(MirroredSpan& a, MirroredSpan& b) noexcept { a.swap(b); }
+
+  /// Declares a write through the owner's pointer, even if `T` is const. Throws `AccessConflict`
+  /// unless the host was current throughout; a slice declares a part.
+  void markHostChanged() { storage_->markHostChanged(this->range()); }
+
+  /// Says where later work runs, as for a vector.
+  void distribute(const Distribution& distribution) {
+    if (storage_->isPlaceholder()) *this = MirroredSpan(nullptr, 0, this->context());
+    storage_->distribute(distribution);
+  }
+};
+
+/// Deduces the element type, which is const if the range's is.
+template <std::ranges::contiguous_range R, std::same_as<Context>... OptionalContext>
+MirroredSpan(R&&, const OptionalContext&...)
+    -> MirroredSpan<std::remove_reference_t<std::ranges::range_reference_t<R>>>;
+
+}  // namespace mirrored

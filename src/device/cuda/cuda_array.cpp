@@ -1,0 +1,148 @@
+#include "device/cuda/cuda_array.hpp"
+
+#include "device/cuda/cuda_stream.hpp"
+#include "device/quietly.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+cudaChannelFormatDesc describe(const TexelFormat& format) {
+  const auto bits = [&](std::size_t channel) {
+    return channel < format.channels ? static_cast<int>(8 * format.bytes / format.channels) : 0;
+  };
+  const bool isSigned = format.type == ChannelType::int8 || format.type == ChannelType::int16;
+  return {bits(0), bits(1), bits(2), bits(3),
+          format.type == ChannelType::float32 ? cudaChannelFormatKindFloat
+          : isSigned                          ? cudaChannelFormatKindSigned
+                                              : cudaChannelFormatKindUnsigned};
+}
+
+// Integers can be blended only as fractions of their largest value; `Sampler` scales them back.
+cudaTextureDesc describe(const SamplingMode& mode, ChannelType type) {
+  constexpr cudaTextureAddressMode kAddresses[] = {cudaAddressModeClamp, cudaAddressModeWrap,
+                                                   cudaAddressModeMirror, cudaAddressModeBorder};
+  const bool linear = mode.filter == Filter::linear;
+  cudaTextureDesc description{};
+  std::ranges::fill(description.addressMode, kAddresses[static_cast<std::size_t>(mode.address)]);
+  description.filterMode = linear ? cudaFilterModeLinear : cudaFilterModePoint;
+  description.readMode = linear && type != ChannelType::float32 ? cudaReadModeNormalizedFloat
+                                                                : cudaReadModeElementType;
+  description.normalizedCoords = mode.scale == Scale::normalized ? 1 : 0;
+  return description;
+}
+
+class CudaArray final : public TexelArray {
+ public:
+  CudaArray(int ordinal, const TexelLayout& layout) : ordinal_(ordinal), layout_(layout) {}
+  CudaArray(const CudaArray&) = delete;
+  CudaArray& operator=(const CudaArray&) = delete;
+
+  ~CudaArray() override {
+    quietly([&] {
+      const CurrentDevice current(ordinal_);
+      for (const Object& object : objects_) succeeded(cudaDestroyTextureObject(object.handle));
+      succeeded(cudaFreeArray(array_));
+    });
+  }
+
+  bool tryAllocate() {
+    const CurrentDevice current(ordinal_);
+    const cudaChannelFormatDesc format = describe(layout_.format);
+    const auto [width, height, depth] = layout_.extents;
+    return allocated(cudaMalloc3DArray(&array_, &format, {width, height, depth}),
+                     "cudaMalloc3DArray");
+  }
+
+  void write(Route route, const std::byte* from, Stream& user) override {
+    cudaMemcpy3DParms parameters{};
+    parameters.srcPtr = unpadded(from, allTexels());
+    parameters.dstArray = array_;
+    parameters.extent = allTexels();
+    parameters.kind = route == Route::upload ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToDevice;
+    copy(parameters, user);
+  }
+
+  void read(std::byte* to, Stream& user) override { download({}, allTexels(), to, user); }
+
+  void readOne(std::size_t index, std::byte* to, Stream& user) override {
+    const auto [width, height, depth] = layout_.sizes();
+    download({index % width, index / width % height, index / width / height}, {1, 1, 1}, to, user);
+  }
+
+  std::uint64_t textureObject(const SamplingMode& mode) override {
+    const auto known = std::ranges::find(objects_, mode, &Object::mode);
+    if (known != objects_.end()) return known->handle;
+
+    const CurrentDevice current(ordinal_);
+    cudaResourceDesc resource{};
+    resource.resType = cudaResourceTypeArray;
+    resource.res.array.array = array_;
+    const cudaTextureDesc description = describe(mode, layout_.format.type);
+    cudaTextureObject_t handle = 0;
+    checkCuda(cudaCreateTextureObject(&handle, &resource, &description, nullptr),
+              "cudaCreateTextureObject");
+    objects_.push_back({mode, handle});
+    return handle;
+  }
+
+  [[nodiscard]] cudaArray* native() const override { return array_; }
+
+ private:
+  struct Object {
+    SamplingMode mode;
+    cudaTextureObject_t handle;
+  };
+
+  [[nodiscard]] cudaExtent allTexels() const {
+    const auto [width, height, depth] = layout_.sizes();
+    return {width, height, depth};
+  }
+
+  [[nodiscard]] cudaPitchedPtr unpadded(const std::byte* texels, cudaExtent extent) const {
+    return {const_cast<std::byte*>(texels), extent.width * layout_.format.bytes, extent.width,
+            extent.height};
+  }
+
+  void download(cudaPos first, cudaExtent extent, std::byte* to, Stream& user) const {
+    cudaMemcpy3DParms parameters{};
+    parameters.srcArray = array_;
+    parameters.srcPos = first;
+    parameters.dstPtr = unpadded(to, extent);
+    parameters.extent = extent;
+    parameters.kind = cudaMemcpyDeviceToHost;
+    copy(parameters, user);
+  }
+
+  void copy(const cudaMemcpy3DParms& parameters, Stream& user) const {
+    const CurrentDevice current(ordinal_);
+    checkCuda(cudaMemcpy3DAsync(&parameters, handleOf(user)), "cudaMemcpy3DAsync");
+  }
+
+  int ordinal_;
+  TexelLayout layout_;
+  cudaArray* array_ = nullptr;
+  std::vector<Object> objects_;
+};
+
+}  // namespace
+
+std::unique_ptr<TexelArray> allocateCudaArray(int ordinal, const TexelLayout& layout) {
+  auto array = std::make_unique<CudaArray>(ordinal, layout);
+  return array->tryAllocate() ? std::move(array) : nullptr;
+}
+
+TextureExtents largestCudaArray(int ordinal, int rank) {
+  const auto limit = [=](cudaDeviceAttr attribute) {
+    int value = 0;
+    checkCuda(cudaDeviceGetAttribute(&value, attribute, ordinal), "cudaDeviceGetAttribute");
+    return static_cast<std::size_t>(value);
+  };
+  if (rank == 1) return {limit(cudaDevAttrMaxTexture1DWidth), 0, 0};
+  if (rank == 2) {
+    return {limit(cudaDevAttrMaxTexture2DWidth), limit(cudaDevAttrMaxTexture2DHeight), 0};
+  }
+  return {limit(cudaDevAttrMaxTexture3DWidth), limit(cudaDevAttrMaxTexture3DHeight),
+          limit(cudaDevAttrMaxTexture3DDepth)};
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "runtime/runtime.hpp"
+
+namespace mirrored::detail {
+
+/// Memory that stays on one device and has no mirror: a buffer or a texture. The user's kernels
+/// reach it unseen, so it is worked on in the user's streams, and freed only when the device is
+/// idle. Its members take the context's lock, and release it to work and to wait.
+class Resident {
+ public:
+  /// Queues something on the user's stream.
+  using Work = std::function<void(Stream&)>;
+
+  Resident(const Resident&) = delete;
+  Resident& operator=(const Resident&) = delete;
+
+  const Context context;
+  Device& device;
+
+  /// Queues `work`, which may also read `source`, a neighbour on the same device.
+  void queue(Access access, StreamRef stream, const char* operation, const Work& work,
+             Resident* source = nullptr);
+  /// Runs `work`, which uploads `bytes` if `access` writes and else downloads them, and waits.
+  void transfer(Access access, std::size_t bytes, StreamRef stream, const char* operation,
+                const Work& work);
+
+ protected:
+  /// Throws `std::invalid_argument` if there is no such device.
+  Resident(const Context& context, int device, const char* operation);
+  ~Resident() = default;
+
+  /// Evicts until `tryAllocate` succeeds, and waits until any stream may use what it allocated.
+  void allocate(std::size_t bytes, const char* operation,
+                const std::function<bool(Lane)>& tryAllocate);
+  /// Waits for all the work on the device, then calls `free`.
+  void deallocate(const std::function<void()>& free) noexcept;
+
+ private:
+  std::unique_ptr<Stream> orderedStream(Access access, StreamRef stream, const char* operation);
+
+  PendingUses uses_;
+  std::size_t claimedBytes_ = 0;
+};
+
+}  // namespace mirrored::detail
