@@ -57,7 +57,7 @@ void compareCopies(const std::string& size, std::size_t count, int rounds) {
 }  // namespace
 
 void bufferCopies() {
-  compareCopies("256 MiB", kLarge / 4, 11);
+  compareCopies("256 MiB", kLarge / 4, 21);
   compareCopies("4 KiB", 1024, 1001);
 }
 

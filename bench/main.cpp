@@ -16,10 +16,13 @@ int main(int argc, char** argv) {
                                                  {"5", bench::sumAndDot},
                                                  {"6", bench::smallDot},
                                                  {"8", bench::scan},
-                                                 {"9", bench::stencil}, {"buffers", bench::bufferCopies}, {"textures", bench::textureSampling}};
+                                                 {"9", bench::stencil},
+                                                 {"buffers", bench::bufferCopies},
+                                                 {"textures", bench::textureSampling}};
     const std::vector<std::string> wanted(argv + 1, argv + argc);
     for (const std::string& row : wanted) {
-      if (!rows.contains(row)) throw std::invalid_argument("usage: bench [1|2|4|5|6|8|9|buffers|textures]...");
+      if (!rows.contains(row))
+        throw std::invalid_argument("usage: bench [1|2|4|5|6|8|9|buffers|textures]...");
     }
     bench::printHeading();
     for (const auto& [row, run] : rows) {

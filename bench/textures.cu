@@ -109,7 +109,8 @@ void compareSampling(const std::string& texels) {
   const Raw<float> ourOut(kVoxels);
   const Raw<float> theirOut(kVoxels);
   const auto plain = [&](dim3 block) {
-    return [&, block] { rotate(theirOut.begin(), PlainSampler<T>{theirs.object}, rotation, block); };
+    return
+        [&, block] { rotate(theirOut.begin(), PlainSampler<T>{theirs.object}, rotation, block); };
   };
   const dim3 tile(16, 4, 4);
   compare("rotation in own kernel, 512^3 " + texels, 31,
@@ -122,7 +123,7 @@ void compareSampling(const std::string& texels) {
     gpu().synchronize();
   };
   compare("rotation by map, 512^3 " + texels, 31,
-          {{"mirrored", runMap}, {"tex3D, tiles", plain(tile)}, {"tex3D, rows", plain(kThreads)}, /*X*/ {"32x8x1", plain({32,8,1})}, {"32x4x2", plain({32,4,2})}, {"8x8x4", plain({8,8,4})}, {"8x8x8", plain({8,8,8})} /*X*/});
+          {{"mirrored", runMap}, {"tex3D, tiles", plain(tile)}, {"tex3D, rows", plain(kThreads)}});
   const std::vector<float> expected = theirOut.download();
   require(ourOut.download() == expected, "rotation in own kernel");
   require(std::ranges::equal(mapped.hostRead(), expected), "rotation by map");

@@ -60,6 +60,9 @@ class Backend {
   virtual std::unique_ptr<Stream> userStream(StreamRef /*stream*/, const char* /*operation*/) {
     return std::make_unique<InlineStream>();
   }
+  /// The legacy default stream, if that is what `stream` means; else null. It is the one stream of
+  /// the user's that lasts, so its fences need no events.
+  virtual Stream* lastingStream(StreamRef /*stream*/) { return nullptr; }
   /// Blocks until all the work on this device is done, the user's too.
   virtual void finish() = 0;
 

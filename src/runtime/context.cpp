@@ -32,6 +32,10 @@ int Context::cudaOrdinal(int device) const {
 }
 
 void Context::synchronize() const {
+  detail::Lock lock = runtime_->lock();
+  for (int device = 0; device < deviceCount(); ++device)
+    runtime_->device(device).followResidentWork();
+  lock.unlock();
   for (int device = 0; device < deviceCount(); ++device) {
     for (const detail::Lane lane : detail::kLanes) {
       runtime_->device(device).backend.stream(lane).synchronize();

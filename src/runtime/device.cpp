@@ -52,6 +52,11 @@ void Device::unclaim(std::size_t bytes) {
   claimedBytes_ -= bytes;
 }
 
+void Device::followResidentWork() {
+  backend.stream(Lane::work).waitFor(residentWork);
+  residentWork = {};
+}
+
 bool Device::evictOne() {
   const auto victim = std::ranges::find_if_not(byLastUse_, &Allocation::held);
   if (victim == byLastUse_.end()) return false;

@@ -24,6 +24,8 @@ class Device final : public Gpu {
   std::size_t limit = SIZE_MAX;
   /// The buffers whose raw pointers the user holds. Each keeps the context alive.
   std::map<void*, std::shared_ptr<Buffer>> released;
+  /// The end of the buffer and texture work on the lasting stream, for the next kernel to wait for.
+  Fence residentWork;
 
   [[nodiscard]] std::size_t allocatedBytes() const { return allocatedBytes_; }
   /// The most that containers could hold here if nothing were in use.
@@ -47,6 +49,9 @@ class Device final : public Gpu {
   /// Evicts the least recently used allocation that is not held; false if there is none.
   bool evictOne();
   void evictDownTo(std::size_t bytes);
+
+  /// Orders the work lane after `residentWork`.
+  void followResidentWork();
 
   /// Working memory, outside the limit. Evicts to make room, or throws `OutOfMemory`.
   std::unique_ptr<DeviceBlock> allocateTemporary(std::size_t bytes);

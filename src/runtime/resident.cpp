@@ -4,6 +4,24 @@
 #include "runtime/transfer.hpp"
 
 namespace mirrored::detail {
+namespace {
+
+/// The stream that the user gave, for the length of one call.
+class UserStream {
+ public:
+  UserStream(Backend& backend, StreamRef stream, const char* operation)
+      : lasting_(backend.lastingStream(stream)),
+        borrowed_(lasts() ? nullptr : backend.userStream(stream, operation)) {}
+
+  [[nodiscard]] bool lasts() const { return lasting_ != nullptr; }
+  Stream& operator*() const { return lasts() ? *lasting_ : *borrowed_; }
+
+ private:
+  Stream* lasting_;
+  std::unique_ptr<Stream> borrowed_;
+};
+
+}  // namespace
 
 Resident::Resident(const Context& context, int device, const char* operation)
     : context(context), device(context.runtime().checkedDevice(device, operation)) {}
@@ -26,40 +44,43 @@ void Resident::deallocate(const std::function<void()>& free) noexcept {
 }
 
 // Any skeleton may have captured a pointer or a sampler.
-std::unique_ptr<Stream> Resident::orderedStream(Access access, StreamRef stream,
-                                                const char* operation) {
-  std::unique_ptr<Stream> user = device.backend.userStream(stream, operation);
-  user->waitFor(device.backend.stream(Lane::work).lastMark());
-  uses_.orderBefore(*user, kEverything, access);
-  return user;
+void Resident::orderBefore(Stream& user, Access access) {
+  user.waitFor(device.backend.stream(Lane::work).lastMark());
+  uses_.orderBefore(user, kEverything, access);
 }
 
 void Resident::queue(Access access, StreamRef stream, const char* operation, const Work& work,
                      Resident* source) {
+  const UserStream user(device.backend, stream, operation);
   Lock lock = context.runtime().lock();
-  const std::unique_ptr<Stream> user = orderedStream(access, stream, operation);
+  orderBefore(*user, access);
   if (source != nullptr) source->uses_.orderBefore(*user, kEverything, Access::read);
   lock.unlock();
   work(*user);
-  Fence done(user->record());
   lock.lock();
+  Fence done = user.lasts() ? (*user).mark() : Fence((*user).record());
   if (source != nullptr) source->uses_.add(kEverything, Access::read, done);
   uses_.add(kEverything, access, done);
-  device.backend.stream(Lane::work).waitFor(done);
+  if (user.lasts()) {
+    device.residentWork = done;
+  } else {
+    device.backend.stream(Lane::work).waitFor(done);
+  }
 }
 
 void Resident::transfer(Access access, std::size_t bytes, StreamRef stream, const char* operation,
                         const Work& work) {
+  const UserStream user(device.backend, stream, operation);
   Runtime& runtime = context.runtime();
   Lock lock = runtime.lock();
-  const std::unique_ptr<Stream> user = orderedStream(access, stream, operation);
+  orderBefore(*user, access);
   if (!runtime.sharesHost()) {
     countTransfer(runtime.stats, writes(access) ? kHost : device.index,
                   writes(access) ? device.index : kHost, {1, bytes});
   }
   lock.unlock();
   work(*user);
-  user->synchronize();
+  (*user).synchronize();
 }
 
 }  // namespace mirrored::detail

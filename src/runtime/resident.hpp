@@ -37,7 +37,7 @@ class Resident {
   void deallocate(const std::function<void()>& free) noexcept;
 
  private:
-  std::unique_ptr<Stream> orderedStream(Access access, StreamRef stream, const char* operation);
+  void orderBefore(Stream& user, Access access);
 
   PendingUses uses_;
   std::size_t claimedBytes_ = 0;

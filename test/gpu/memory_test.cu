@@ -1,4 +1,5 @@
 #include <mirrored/containers/mirrored_span.hpp>
+#include <mirrored/skeletons/reduce.hpp>
 
 #include "buffers.hpp"
 #include "user_stream.cuh"
@@ -15,6 +16,12 @@ __global__ void increment(mirrored::Span<int> values) {
 __global__ void copyAll(int* to, const int* from) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   to[i] = from[i];
+}
+
+int sumOf(mirrored::Span<int> values) {
+  return mirrored::mapReduce(
+      0, mirrored::Plus{}, [values] MIRRORED_FN(std::size_t i) { return values[i]; },
+      mirrored::indices(values.size()));
 }
 
 /// What an adaptor for RMM or Umpire comes down to.
@@ -85,6 +92,28 @@ BOOST_AUTO_TEST_CASE(bufferCopiesOnDifferentStreamsKeepTheirOrder) {
   source.zeroMemory(b.handle);
   CHECK_SAME(contentsOf(target), std::vector<int>(kCount, 2));
   CHECK_SAME(contentsOf(source), std::vector<int>(kCount, 0));
+}
+
+BOOST_AUTO_TEST_CASE(aSkeletonWaitsForAQueuedBufferCopy) {
+  const UserStream own;
+  const DeviceBuffer<int> ones(std::vector<int>(1000, 1));
+  for (const cudaStream_t stream : {cudaStream_t{}, own.handle, cudaStreamPerThread}) {
+    DeviceBuffer<int> table(std::vector<int>(1000, 0));
+    delay(stream);
+    table.copyFromDevice(ones, stream);
+    BOOST_CHECK_EQUAL(sumOf(table.span()), 1000);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(synchronizeWaitsForAQueuedFill) {
+  const UserStream own;
+  DeviceBuffer<int> buffer(1000);
+  for (const cudaStream_t stream : {cudaStream_t{}, own.handle}) {
+    delay(stream);
+    buffer.zeroMemory(stream);
+    context.synchronize();
+    BOOST_CHECK_EQUAL(cudaStreamQuery(stream), cudaSuccess);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(aBufferOutlivesTheKernelsThatUseIt) {

@@ -13,6 +13,30 @@ struct Digits {
   }
 };
 
+/// Adds each element's row-major index to it, and also gives its last coordinate.
+template <std::size_t Rank>
+struct AddIndex {
+  mirrored::Coordinates<Rank> extents;
+
+  MIRRORED_FN std::tuple<int, int> operator()(int old, mirrored::Coordinates<Rank> at) const {
+    std::size_t index = 0;
+    for (std::size_t axis = 0; axis < Rank; ++axis) index = index * extents[axis] + at[axis];
+    return {old + static_cast<int>(index), static_cast<int>(at.back())};
+  }
+};
+
+template <std::size_t Rank>
+void checkCoordinates(const mirrored::Extents<Rank>& extents, const Distribution& distribution) {
+  MirroredGrid<int, Rank> grid(extents);
+  Ints sums(grid.size());
+  sums.distribute(distribution);  // a vector's parts end within rows
+  mirrored::map(mirrored::tie(sums, grid), AddIndex<Rank>{extents}, sums, mirrored::indices(grid));
+  std::vector<int> expected = counting(grid.size());
+  CHECK_SAME(sums.hostRead(), expected);
+  for (int& index : expected) index %= static_cast<int>(extents.back());
+  CHECK_SAME(grid.hostRead(), expected);
+}
+
 void checkRowsAndColumns(std::size_t rows, std::size_t columns, const Distribution& distribution) {
   BOOST_TEST_INFO_SCOPE(rows << " x " << columns);
   const Affine init{3, 5};
@@ -84,6 +108,16 @@ BOOST_AUTO_TEST_CASE(workInEverySkeleton) {
   BOOST_CHECK_EQUAL(mirrored::reduce(grid.rows(1, 1)), 636);
   mirrored::inclusiveScan(grid, grid);
   BOOST_CHECK_EQUAL(grid(1, 1, 2), 672);
+}
+
+BOOST_AUTO_TEST_CASE(largeGridsGiveEachElementItsCoordinatesOnce) {
+  for (const std::size_t limit : {SIZE_MAX, std::size_t{17} << 20}) {
+    context.setMemoryLimit(limit);
+    checkCoordinates<2>({2003, 1201}, uneven());
+    checkCoordinates<2>({800'001, 3}, uneven());
+    checkCoordinates<3>({211, 91, 125}, uneven());
+    checkCoordinates<4>({7, 91, 59, 64}, uneven());
+  }
 }
 
 BOOST_AUTO_TEST_CASE(rowsAndColumnsKeepTheirOrder) {

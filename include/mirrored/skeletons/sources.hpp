@@ -64,6 +64,13 @@ struct CoordinateCounter {
     position[0] = rest;
     return position;
   }
+  /// The inverse of `[]`. It wraps round for a position before `start`.
+  [[nodiscard]] MIRRORED_FN std::size_t indexOf(
+      const std::array<std::size_t, Rank>& position) const {
+    std::size_t index = 0;
+    for (std::size_t axis = 0; axis < Rank; ++axis) index = index * extents[axis] + position[axis];
+    return index - start;
+  }
   [[nodiscard]] CoordinateCounter at(const Placed& /*placed*/, std::size_t first) const {
     return {extents, first};
   }

@@ -18,15 +18,20 @@ cudaChannelFormatDesc describe(const TexelFormat& format) {
 }
 
 // Integers can be blended only as fractions of their largest value; `Sampler` scales them back.
-cudaTextureDesc describe(const SamplingMode& mode, ChannelType type) {
+cudaTextureDesc describe(const SamplingMode& mode, const TexelLayout& layout) {
   constexpr cudaTextureAddressMode kAddresses[] = {cudaAddressModeClamp, cudaAddressModeWrap,
                                                    cudaAddressModeMirror, cudaAddressModeBorder};
   const bool linear = mode.filter == Filter::linear;
   cudaTextureDesc description{};
-  std::ranges::fill(description.addressMode, kAddresses[static_cast<std::size_t>(mode.address)]);
+  // A 1D texture is sampled at the edge of its one row, where a border along y would halve it.
+  for (int axis = 0; axis < 3; ++axis) {
+    const Address address = axis < rankOf(layout.extents) ? mode.address : Address::clamp;
+    description.addressMode[axis] = kAddresses[static_cast<std::size_t>(address)];
+  }
   description.filterMode = linear ? cudaFilterModeLinear : cudaFilterModePoint;
-  description.readMode = linear && type != ChannelType::float32 ? cudaReadModeNormalizedFloat
-                                                                : cudaReadModeElementType;
+  description.readMode = linear && layout.format.type != ChannelType::float32
+                             ? cudaReadModeNormalizedFloat
+                             : cudaReadModeElementType;
   description.normalizedCoords = mode.scale == Scale::normalized ? 1 : 0;
   return description;
 }
@@ -77,7 +82,7 @@ class CudaArray final : public TexelArray {
     cudaResourceDesc resource{};
     resource.resType = cudaResourceTypeArray;
     resource.res.array.array = array_;
-    const cudaTextureDesc description = describe(mode, layout_.format.type);
+    const cudaTextureDesc description = describe(mode, layout_);
     cudaTextureObject_t handle = 0;
     checkCuda(cudaCreateTextureObject(&handle, &resource, &description, nullptr),
               "cudaCreateTextureObject");

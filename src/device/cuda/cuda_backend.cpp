@@ -30,7 +30,8 @@ class CudaBackend final : public Backend {
       : ordinal_(ordinal),
         totalBytes_(memoryInfo(ordinal).total),
         pool_(ordinal),
-        streams_{CudaStream(ordinal), CudaStream(ordinal), CudaStream(ordinal)} {}
+        streams_{CudaStream(ordinal), CudaStream(ordinal), CudaStream(ordinal)},
+        legacyStream_(ordinal, cudaStreamLegacy) {}
 
   [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cuda; }
   [[nodiscard]] int ordinal() const override { return ordinal_; }
@@ -44,6 +45,10 @@ class CudaBackend final : public Backend {
   CUstream_st* nativeStream(Lane lane) override { return stream(lane).get(); }
   std::unique_ptr<Stream> userStream(StreamRef stream, const char* operation) override {
     return std::make_unique<CudaStream>(ordinal_, stream, operation);
+  }
+
+  Stream* lastingStream(StreamRef stream) override {
+    return resolve(stream) == cudaStreamLegacy ? &legacyStream_ : nullptr;
   }
 
   void finish() override {
@@ -151,6 +156,7 @@ class CudaBackend final : public Backend {
   std::size_t totalBytes_;
   CudaPool pool_;
   std::array<CudaStream, std::size(kLanes)> streams_;
+  CudaStream legacyStream_;
   BatchCopier copier_;
 };
 

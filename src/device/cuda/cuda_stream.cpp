@@ -34,12 +34,12 @@ class CudaEvent final : public Event {
   cudaEvent_t event_ = nullptr;
 };
 
+}  // namespace
+
 cudaStream_t resolve(StreamRef stream) {
   if (stream.get() != nullptr) return stream.get();
   return stream.perThread() ? cudaStreamPerThread : cudaStreamLegacy;
 }
-
-}  // namespace
 
 CudaStream::CudaStream(int ordinal) : ordinal_(ordinal), owned_(true) {
   const CurrentDevice current(ordinal);
@@ -47,7 +47,7 @@ CudaStream::CudaStream(int ordinal) : ordinal_(ordinal), owned_(true) {
 }
 
 CudaStream::CudaStream(int ordinal, StreamRef stream, const char* operation)
-    : ordinal_(ordinal), owned_(false), stream_(resolve(stream)) {
+    : CudaStream(ordinal, resolve(stream)) {
   const CurrentDevice current(ordinal);
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   checkCuda(cudaStreamIsCapturing(stream_, &capture), "cudaStreamIsCapturing");

@@ -10,6 +10,9 @@ class CudaStream final : public Stream {
  public:
   /// Creates a non-blocking stream on a GPU.
   explicit CudaStream(int ordinal);
+  /// Borrows a stream that is known to serve that GPU.
+  CudaStream(int ordinal, cudaStream_t stream)
+      : ordinal_(ordinal), owned_(false), stream_(stream) {}
   /// Borrows the user's stream. Throws `std::invalid_argument` if it cannot serve that GPU.
   CudaStream(int ordinal, StreamRef stream, const char* operation);
   ~CudaStream() override;
@@ -25,6 +28,9 @@ class CudaStream final : public Stream {
   bool owned_;
   cudaStream_t stream_ = nullptr;
 };
+
+/// The handle, with stream 0 spelt out.
+cudaStream_t resolve(StreamRef stream);
 
 /// The handle of a stream that a CUDA backend gave.
 inline cudaStream_t handleOf(Stream& stream) { return static_cast<CudaStream&>(stream).get(); }

@@ -78,6 +78,7 @@ Fence Execution::fenceOn(Memory device) {
 void Execution::launchOn(Memory device, const KernelRef& kernel, Part part,
                          std::span<const Placed> operands) {
   Device& home = runtime.device(device);
+  home.followResidentWork();
   part.total = total;
   if (home.backend.defersKernels()) {
     home.backend.launch([kept = kernel.kept(), part,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mirrored/skeletons/cuda/packs.cuh"
+#include "mirrored/skeletons/cuda/tiles.cuh"
 
 namespace mirrored::detail::cuda {
 
@@ -55,6 +56,10 @@ void map(const Gpu& gpu, std::size_t count, const F& f, const Sinks<First, Other
                  kBytesRead<Sources>...>();
   MapLayout layout{count};
   if (count >= kMinPackedMap) {
+    if constexpr ((kIsCoordinates<Sources> || ...)) {
+      if (tryMapInTiles(gpu, Tiling(coordinatesAmong(sources...), count), f, out, sources...))
+        return;
+    }
     layout.head = headLength(static_cast<const First&>(out).data, kPack);
     layout.packs = (count - layout.head) / kPack;
   }
