@@ -7,6 +7,7 @@
 using mirrored::DeviceBuffer;
 using mirrored::DeviceMemory;
 using mirrored::MemoryManager;
+using mirrored::Offset;
 using mirrored::OutOfMemory;
 
 template <class T>

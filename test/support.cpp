@@ -17,6 +17,13 @@ std::string specOf(int count) {
   return spec;
 }
 
+Context checkingContext(const std::string& spec) {
+  setenv("MIRRORED_CHECK", "1", 1);
+  const Context context(spec);
+  unsetenv("MIRRORED_CHECK");
+  return context;
+}
+
 bool copies() {
   const char* const spec = std::getenv("MIRRORED_DEVICES");
   return Context::global().isCuda() ||

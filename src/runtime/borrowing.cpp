@@ -1,4 +1,6 @@
 #include <cstdio>
+#include <cstdlib>
+#include <set>
 
 #include "device/message.hpp"
 #include "runtime/mirror.hpp"
@@ -10,25 +12,54 @@ namespace mirrored::detail {
 namespace {
 
 constexpr const char* kOperation = "MirroredSpan";
-constexpr int kCudaIsUnloading = 4;  // cudaErrorCudartUnloading
 
 // What a view is still writing comes back when the last handle goes. Device copies are dropped,
 // since the owner may now write the memory unannounced.
 void writeBack(Mirror& mirror) {
   Lock lock = mirror.runtime.lock();
-  for (const Range range : mirror.views.unwritten({0, mirror.size})) {
-    mirror.unwatch(range);
+  const Range all{0, mirror.size};
+  mirror.unwatch(all);
+  for (const Range range : mirror.views.freeFor(all, Access::read)) {
     mirror.acquireHost(lock, range, Access::read, kOperation);
     mirror.waitForHost(lock, range, Access::write);
-    if (!mirror.views.conflictWith(range, Access::write)) mirror.commitHostWrite(range);
   }
+  for (const Range range : mirror.views.freeFor(all, Access::write)) mirror.commitHostWrite(range);
 }
 
-void reportLoss(const std::exception& error) {
-  const auto* const failure = dynamic_cast<const DeviceError*>(&error);
-  if (failure != nullptr && failure->code() == kCudaIsUnloading) return;
-  std::fprintf(stderr, "mirrored: %s: changes could not be written back: %s\n", kOperation,
-               error.what());
+/// A global span may be destroyed after CUDA has shut down, too late to write back. Made once CUDA
+/// is running, this has its exit handler run first.
+class SpansOnGpus {
+ public:
+  static SpansOnGpus& all() {
+    static SpansOnGpus& spans = *new SpansOnGpus;
+    return spans;
+  }
+
+  void add(Storage* span) {
+    const std::scoped_lock lock(mutex_);
+    spans_.insert(span);
+  }
+  void remove(Storage* span) {
+    const std::scoped_lock lock(mutex_);
+    spans_.erase(span);
+  }
+
+ private:
+  SpansOnGpus() { std::atexit(handAllBack); }
+
+  static void handAllBack() {
+    const std::scoped_lock lock(all().mutex_);
+    for (Storage* const span : all().spans_) span->handBack();
+  }
+
+  std::mutex mutex_;
+  std::set<Storage*> spans_;
+};
+
+void destroy(Mirror* mirror) {
+  if (mirror->runtime.kind == DeviceKind::cuda) SpansOnGpus::all().remove(mirror);
+  mirror->handBack();
+  delete mirror;
 }
 
 }  // namespace
@@ -37,10 +68,7 @@ std::shared_ptr<Storage> Storage::over(const void* memory, std::size_t count,
                                        const Context& context, std::size_t elementSize) {
   Runtime& runtime = context.runtime();
   const std::shared_ptr<Mirror> mirror(new Mirror(runtime, runtime.shared_from_this(), elementSize),
-                                       [](Mirror* last) {
-                                         last->handBack();
-                                         delete last;
-                                       });
+                                       destroy);
   mirror->checkedSize(0, count, kOperation);
   checkPointer(kOperation, memory, count * elementSize);
   mirror->setCapacity(count, BlockFlags(count, blockShift(elementSize)),
@@ -48,6 +76,7 @@ std::shared_ptr<Storage> Storage::over(const void* memory, std::size_t count,
   mirror->host = static_cast<std::byte*>(const_cast<void*>(memory));
   mirror->commitHostWrite({0, count});
   mirror->size = count;
+  if (runtime.kind == DeviceKind::cuda) SpansOnGpus::all().add(mirror.get());
   return mirror;
 }
 
@@ -55,7 +84,8 @@ void Storage::handBack() noexcept {
   try {
     writeBack(mirrorOf(*this));
   } catch (const std::exception& error) {
-    reportLoss(error);
+    std::fprintf(stderr, "mirrored: %s: changes could not be written back: %s\n", kOperation,
+                 error.what());
   }
 }
 

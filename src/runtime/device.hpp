@@ -24,6 +24,8 @@ class Device final : public Gpu {
   std::size_t limit = SIZE_MAX;
   /// The buffers whose raw pointers the user holds. Each keeps the context alive.
   std::map<void*, std::shared_ptr<Buffer>> released;
+  /// Replaced allocators. Kept here, none is destroyed under the lock along with its last block.
+  std::vector<std::shared_ptr<Allocator>> retiredAllocators;
   /// The end of the buffer and texture work on the lasting stream, for the next kernel to wait for.
   Fence residentWork;
 

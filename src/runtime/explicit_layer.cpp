@@ -65,8 +65,12 @@ void Storage::markHostChanged(Range range) {
   // Zeros that the host has yet to make would overwrite the write.
   if (!isCurrent(mirror.validity(), range, host == nullptr ? kZeros : kHost))
     throwNotCurrent(operation, range, kHost);
+  const Range early = mirror.writtenUnderUpload(range);
   mirror.unwatch(range);
   mirror.acquireHost(lock, range, Access::readWrite, operation);
+  if (early.empty()) return;
+  throw AccessConflict(message(operation, "elements ", early, " were written while an upload was ",
+                               "still reading them; call copyDeviceToHost() before such a write"));
 }
 
 void Storage::markDeviceChanged(Range range, int device, StreamRef stream) {

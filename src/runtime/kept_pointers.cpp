@@ -81,6 +81,20 @@ void Mirror::watch(Range range) {
   }
 }
 
+Range Mirror::writtenUnderUpload(Range range) {
+  const auto isBeingRead = [&](Range part) {
+    std::vector<Fence> uploads;
+    hostUses.collectConflicts(part, Access::write, uploads);
+    return !uploads.empty();
+  };
+  Range written;
+  if (watched_.empty() || !isBeingRead(range)) return written;
+  for (const Range elements : watched_.changes(host, range, 1)) {
+    if (isBeingRead(elements)) written = written.hull(elements);
+  }
+  return written;
+}
+
 void Mirror::checkWatched(Range range, const char* operation) {
   if (watched_.empty()) return;
   Range written;

@@ -1,5 +1,7 @@
 #include "mirrored/runtime/memory_manager.hpp"
 
+#include <utility>
+
 #include "device/message.hpp"
 #include "runtime/buffer.hpp"
 
@@ -69,10 +71,16 @@ DeviceMemory MemoryManager::copyDeviceToDevice(const DeviceMemory& source, Strea
 }
 
 void MemoryManager::setAllocator(std::shared_ptr<Allocator> allocator) const {
+  // With a count of its own, which the user's handles and other devices do not add to.
+  const auto owner = std::make_shared<std::shared_ptr<Allocator>>(std::move(allocator));
+  std::vector<std::shared_ptr<Allocator>> unused;  // destroyed once the lock is released
   const Lock lock = context_.runtime().lock();
-  Backend& backend = context_.runtime().device(device_).backend;
-  backend.reclaim();
-  backend.allocator.swap(allocator);
+  Device& device = context_.runtime().device(device_);
+  device.backend.reclaim();
+  unused.swap(device.retiredAllocators);
+  unused.push_back(std::exchange(device.backend.allocator, {owner, owner->get()}));
+  std::ranges::copy_if(unused, std::back_inserter(device.retiredAllocators),
+                       [](const auto& old) { return old.use_count() > 1; });
 }
 
 void MemoryManager::checkServes(const DeviceMemory& memory, const char* operation) const {

@@ -128,6 +128,8 @@ class Mirror final : public Storage {
   void watch(Range range);
   /// Throws `AccessConflict` if watched bytes have changed.
   void checkWatched(Range range, const char* operation);
+  /// The watched elements that have changed while a copy may still be reading them.
+  Range writtenUnderUpload(Range range);
   void unwatch(Range range) { watched_.forget(range); }
 
  private:

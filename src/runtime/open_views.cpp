@@ -50,12 +50,12 @@ void OpenViews::checkNoneIn(Memory memory, Range range, const char* operation) c
   }
 }
 
-std::vector<Range> OpenViews::unwritten(Range range) const {
-  Validity writers;
+std::vector<Range> OpenViews::freeFor(Range range, Access access) const {
+  Validity viewers;
   for (const OpenView& view : views_) {
-    if (writes(view.access)) writers.assign(view.range, Holders::only(view.memory));
+    if (conflicts(view, range, access)) viewers.assign(view.range, Holders::only(view.memory));
   }
-  return rangesWhere(writers, range, [](Holders holders) { return holders.empty(); });
+  return rangesWhere(viewers, range, [](Holders holders) { return holders.empty(); });
 }
 
 Range OpenViews::clip(Range wide, Range core, Access access) const {

@@ -28,8 +28,8 @@ class OpenViews {
   /// Throws `AccessConflict` if a view of `memory` overlaps `range`.
   void checkNoneIn(Memory memory, Range range, const char* operation) const;
 
-  /// The parts of `range` that no view is writing.
-  [[nodiscard]] std::vector<Range> unwritten(Range range) const;
+  /// The parts of `range` that an access can have without a conflict.
+  [[nodiscard]] std::vector<Range> freeFor(Range range, Access access) const;
   /// The most of `wide` around `core` that an access can have without a conflict.
   [[nodiscard]] Range clip(Range wide, Range core, Access access) const;
 

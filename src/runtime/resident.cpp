@@ -68,6 +68,13 @@ void Resident::queue(Access access, StreamRef stream, const char* operation, con
   }
 }
 
+void Resident::waitForWrites() {
+  Lock lock = context.runtime().lock();
+  std::vector<Fence> writes;
+  uses_.collectConflicts(kEverything, Access::read, writes);
+  waitUnlocked(lock, writes);
+}
+
 void Resident::transfer(Access access, std::size_t bytes, StreamRef stream, const char* operation,
                         const Work& work) {
   const UserStream user(device.backend, stream, operation);

@@ -25,6 +25,9 @@ class Resident {
   void transfer(Access access, std::size_t bytes, StreamRef stream, const char* operation,
                 const Work& work);
 
+  /// Blocks until the queued writes are done.
+  void waitForWrites();
+
  protected:
   /// Throws `std::invalid_argument` if there is no such device.
   Resident(const Context& context, int device, const char* operation);

@@ -36,6 +36,24 @@ bool isOnlyOnHost(Mirror& mirror, Range range) {
                     [](Holders holders) { return holders == Holders::only(kHost); });
 }
 
+// Makes a range the last to be evicted from a device.
+void noteUse(Mirror& mirror, Memory device, Range range) {
+  const Lock lock = mirror.runtime.lock();
+  mirror.segmentsOn(device).forEach(range, [](Range, const auto& allocation) {
+    if (allocation) const Hold used(allocation);
+  });
+}
+
+// Gives no data if the range is better read on the host.
+OpenedView tryOpenOnDevice(Storage& storage, Range range, Memory device, StreamRef stream) {
+  if (isOnlyOnHost(mirrorOf(storage), range)) return {};
+  try {
+    return storage.openDeviceView(range, Access::read, device, stream);
+  } catch (const OutOfMemory&) {
+    return {};
+  }
+}
+
 /// A view that closes with its scope.
 struct ScopedView {
   Storage& storage;
@@ -50,6 +68,17 @@ std::unique_ptr<Texture> Texture::create(const Context& context, int device,
                                          const TextureExtents& extents, const TexelFormat& format) {
   auto texture = std::make_unique<ResidentTexture>(context, device, TexelLayout{extents, format});
   texture->allocate();
+  return texture;
+}
+
+std::unique_ptr<Texture> Texture::create(const Operand& source, int device,
+                                         const TexelFormat& format) {
+  auto texture = std::make_unique<ResidentTexture>(source.storage->context(), device,
+                                                   TexelLayout{textureExtentsOf(source), format});
+  noteUse(mirrorOf(*source.storage), device, source.range);
+  texture->allocate();
+  texture->assign(source, {});
+  texture->waitForWrites();
   return texture;
 }
 
@@ -112,13 +141,12 @@ void ResidentTexture::assign(const Operand& source, StreamRef stream) {
            describe(layout_.extents));
   }
   checkSize(kAssign, "the source", source.range.size(), layout_.count());
-  if (isOnlyOnHost(mirrorOf(storage), source.range)) {
-    const ScopedView view{storage, storage.openHostView(source.range, Access::read)};
-    upload(view.opened.data, layout_.count(), stream);
+  const ScopedView onDevice{storage, tryOpenOnDevice(storage, source.range, device.index, stream)};
+  if (onDevice.opened.data != nullptr) {
+    copyFromDevice(onDevice.opened.data, stream);
   } else {
-    const ScopedView view{storage,
-                          storage.openDeviceView(source.range, Access::read, device.index, stream)};
-    copyFromDevice(view.opened.data, stream);
+    const ScopedView onHost{storage, storage.openHostView(source.range, Access::read)};
+    upload(onHost.opened.data, layout_.count(), stream);
   }
 }
 

@@ -122,6 +122,18 @@ BOOST_AUTO_TEST_CASE(theNativeHandlesAreReal) {
   BOOST_CHECK_EQUAL(contentsOf(result).front(), changed);
 }
 
+BOOST_AUTO_TEST_CASE(aNewTextureIsReadyForAnyStream) {
+  const UserStream stream;
+  const MirroredGrid<float> grid = tensAndUnits();
+  grid.copyHostToDevice();
+  DeviceBuffer<float> result(1);
+  delay(nullptr);
+  const TextureArray texture(grid);
+  readNatively<<<1, 1, 0, stream.handle>>>(result.data(), texture.sampler().nativeHandle());
+  REQUIRE_CUDA(cudaStreamSynchronize(stream.handle));
+  BOOST_CHECK_EQUAL(contentsOf(result).front(), 26);
+}
+
 BOOST_AUTO_TEST_CASE(anAssignmentIsOrderedOnItsStream) {
   const UserStream stream;
   TextureArray texture(tensAndUnits());
@@ -141,6 +153,18 @@ BOOST_AUTO_TEST_CASE(anAssignmentIsOrderedOnItsStream) {
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_FIXTURE_TEST_SUITE(refusals, Fresh)
+
+BOOST_AUTO_TEST_CASE(aTextureIsCopiedAcrossTheEdgeOfPinnedMemory) {
+  TextureArray<float> texture({.width = 100, .height = 50, .depth = 20});
+  std::vector<float> values = counting<float>(texture.size());
+  REQUIRE_CUDA(cudaHostRegister(values.data(), 100'000, cudaHostRegisterDefault));
+  texture.assign(values);
+  std::ranges::fill(values, 0.F);
+  texture.copyToHost(values);
+  CHECK_SAME(values, counting<float>(texture.size()));
+  REQUIRE_CUDA(cudaHostUnregister(values.data()));
+  REQUIRE_CUDA(cudaGetLastError());
+}
 
 BOOST_AUTO_TEST_CASE(aTextureLargerThanTheGpuThrows) {
   BOOST_CHECK_THROW(TextureArray<float4>({4096, 4096, 4096}), OutOfMemory);

@@ -6,12 +6,21 @@
 
 namespace {
 
+float borrowed[4] = {1, 2, 3, 4};
+bool spanWasUsed = false;
+
+// Destroyed after the span.
+const struct CheckWriteBack {
+  ~CheckWriteBack() {
+    if (spanWasUsed && borrowed[0] != 2) std::puts("the span lost its changes");
+  }
+} checkWriteBack;
+
 // Constructed before the global context and CUDA are, and so destroyed after them.
 std::unique_ptr<mirrored::MirroredVector<int>> late;
 std::unique_ptr<mirrored::DeviceBuffer<int>> lateBuffer;
 std::unique_ptr<mirrored::TextureArray<float>> lateTexture;
 std::unique_ptr<mirrored::MirroredSpan<float>> lateSpan;
-float borrowed[4] = {1, 2, 3, 4};
 
 bool useTheOtherTypes() {
   static mirrored::DeviceBuffer<float> buffer(borrowed);
@@ -22,6 +31,7 @@ bool useTheOtherTypes() {
   lateSpan = std::make_unique<mirrored::MirroredSpan<float>>(borrowed);
   lateTexture = std::make_unique<mirrored::TextureArray<float>>(*lateSpan);
   mirrored::map(*lateSpan, lateTexture->sampler(), *lateSpan);
+  spanWasUsed = true;
   return texture(2) == 3 && (*lateTexture)(3) == 4;
 }
 

@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <cstring>
 #include <sstream>
 
@@ -17,13 +16,6 @@ Ints shared(std::size_t count) {
   static_cast<void>(deviceSum(v));
   takeTraffic();
   return v;
-}
-
-Context checkingContext(int devices) {
-  setenv("MIRRORED_CHECK", "1", 1);
-  const Context context(specOf(devices));
-  unsetenv("MIRRORED_CHECK");
-  return context;
 }
 
 template <class V>
@@ -160,7 +152,7 @@ BOOST_AUTO_TEST_CASE(classElementsAreRealReferences) {
 }
 
 BOOST_AUTO_TEST_CASE(aKeptPointerCanBeDeclared) {
-  for (const Context& where : {context, checkingContext(devices)}) {
+  for (const Context& where : {context, checkingContext(specOf(devices))}) {
     Ints v({1, 2, 3}, where);
     int* const kept = v.data();
     BOOST_CHECK_EQUAL(deviceSum(v), 6);
@@ -171,7 +163,7 @@ BOOST_AUTO_TEST_CASE(aKeptPointerCanBeDeclared) {
 }
 
 BOOST_AUTO_TEST_CASE(checkingFindsAWriteThroughAKeptPointer) {
-  Ints v({1, 2, 3}, checkingContext(devices));
+  Ints v({1, 2, 3}, checkingContext(specOf(devices)));
   int* const kept = v.data();
   BOOST_CHECK_EQUAL(deviceSum(v), 6);
   kept[0] = 10;

@@ -87,6 +87,27 @@ BOOST_AUTO_TEST_CASE(memoryGoesBackToWhereItCameFrom) {
   context.memoryManager().setAllocator(slab);
 }
 
+BOOST_AUTO_TEST_CASE(anAllocatorMayOwnMemoryOfTheSameContext) {
+  struct Single final : mirrored::Allocator {
+    explicit Single(const Context& context) : memory(256, context, 1) {}
+    void* allocate(std::size_t /*bytes*/, CUstream_st* /*stream*/) override {
+      return memory.data();
+    }
+    void deallocate(void* /*memory*/, std::size_t /*bytes*/,
+                    CUstream_st* /*stream*/) noexcept override {}
+    DeviceMemory memory;
+  };
+  const MemoryManager manager = context.memoryManager(1);
+  manager.setAllocator(std::make_shared<Single>(context));
+  {
+    const DeviceMemory piece = manager.allocate(8);
+    manager.setAllocator(nullptr);
+  }
+  BOOST_CHECK_EQUAL(context.allocatedBytes(1), 256);
+  manager.setAllocator(nullptr);
+  BOOST_CHECK_EQUAL(context.allocatedBytes(1), 0);
+}
+
 BOOST_AUTO_TEST_CASE(memoryIsGivenBackOnlyAfterItsLastKernel) {
   Ints copy(1000, context);
   deviceCopy(copy, Ints(1000, 3, context));

@@ -12,8 +12,19 @@ std::string textOf(const DeviceMemory& memory) {
   return text;
 }
 
+template <class Target, class Source>
+concept Uploads = requires(Target& target, Source& source) { target.copyFromHost(source); };
+
+template <class Pointer>
+concept IsADeviceAddress =
+    requires(DeviceMemory& memory, Pointer p) { memory.copyFromDevice(p, 8); };
+
 }  // namespace
 
+static_assert(Uploads<DeviceBuffer<int>, mirrored::HostView<const int>> &&
+              !Uploads<DeviceBuffer<int>, Ints>);
+static_assert(!std::constructible_from<DeviceBuffer<int>, Ints&>);
+static_assert(IsADeviceAddress<int*> && !IsADeviceAddress<DeviceMemory*>);
 static_assert(!std::is_copy_constructible_v<DeviceMemory> &&
               std::is_nothrow_move_constructible_v<DeviceMemory>);
 static_assert(!std::is_copy_constructible_v<DeviceBuffer<int>> &&
@@ -187,12 +198,12 @@ BOOST_AUTO_TEST_CASE(aBufferCanExceed4GiB, *boost::unit_test::disabled()) {
   constexpr std::size_t kCount = (std::size_t{1} << 30) + 3;
   DeviceBuffer<int> buffer(kCount);
   BOOST_CHECK_EQUAL(context.allocatedBytes(), 4 * kCount);
-  buffer.copyFromHost(std::vector{9, 9}, kCount - 2);
+  buffer.copyFromHost(std::vector{9, 9}, Offset(kCount - 2));
   buffer.zeroMemory();
-  buffer.copyFromHost(std::vector{7}, kCount - 1);
+  buffer.copyFromHost(std::vector{7}, Offset(kCount - 1));
   buffer.copyFromDevice(buffer, 2, 0, kCount - 2);
   std::vector<int> head(3);
-  buffer.copyToHost(head, 0);
+  buffer.copyToHost(head, Offset(0));
   CHECK_VALUES(head, 0, 7, 0);
 }
 
@@ -214,8 +225,28 @@ BOOST_AUTO_TEST_CASE(aBufferChecksElementsBeforeTheyOverflowAsBytes) {
   BOOST_CHECK_EXCEPTION(buffer.copyFromHost(two), std::invalid_argument, says("2 elements, not 3"));
   BOOST_CHECK_THROW(buffer.copyToHost(two), std::invalid_argument);
   BOOST_CHECK_THROW(buffer.copyFromDevice(DeviceBuffer<int>(4)), std::invalid_argument);
-  BOOST_CHECK_THROW(buffer.copyFromHost(two, SIZE_MAX / 4 + 1), std::out_of_range);
+  BOOST_CHECK_THROW(buffer.copyFromHost(two, Offset(SIZE_MAX / 4 + 1)), std::out_of_range);
   BOOST_CHECK_THROW(buffer.copyToHost(two.data(), SIZE_MAX / 4 + 2), std::out_of_range);
+}
+
+// NOLINTBEGIN(modernize-use-nullptr)
+BOOST_AUTO_TEST_CASE(aTrailingZeroIsTheDefaultStream) {
+  DeviceMemory memory(2);
+  memory.memset('x', 0);
+  BOOST_CHECK_EQUAL(textOf(memory), "xx");
+  DeviceBuffer<int> buffer(3);
+  buffer.copyFromDevice(DeviceBuffer<int>(counting(3)), 0);
+  CHECK_SAME(contentsOf(buffer), counting(3));
+  std::vector<int> two(2);
+  BOOST_CHECK_THROW(buffer.copyToHost(two, 0), std::invalid_argument);
+}
+// NOLINTEND(modernize-use-nullptr)
+
+BOOST_AUTO_TEST_CASE(anArrayIsCopiedWholeAtAnOffset) {
+  const DeviceBuffer<int> buffer(counting(10));
+  int part[2] = {};
+  buffer.copyToHost(part, Offset(8));
+  CHECK_VALUES(std::span(part), 8, 9);
 }
 
 BOOST_AUTO_TEST_CASE(aCloneIsIndependentAndStaysOnItsDevice) {

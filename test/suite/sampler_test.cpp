@@ -39,6 +39,14 @@ struct Both {
   MIRRORED_FN float operator()(float x) const { return first(x) + second(x); }
 };
 
+struct AtCentre {
+  FloatSampler sample;
+
+  MIRRORED_FN float operator()(mirrored::Coordinates<2> at) const {
+    return sample(static_cast<float>(at[0]) + 0.5F, static_cast<float>(at[1]) + 0.5F);
+  }
+};
+
 struct Lookup {
   const int* table;
 
@@ -126,6 +134,14 @@ BOOST_AUTO_TEST_CASE(workRunsOnTheTexturesDeviceWhateverTheDistribution) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(aLargeImageOfOddSizeIsSampledEverywhere) {
+  MirroredGrid<float> image({771, 1001});
+  TextureArray<float> texture({.width = 1001, .height = 771});
+  texture.assign(counting<float>(image.size()));
+  mirrored::map(image, AtCentre{texture.sampler()}, mirrored::indices(image));
+  CHECK_SAME(image, counting<float>(image.size()));
+}
+
 BOOST_AUTO_TEST_CASE(aReductionWithNoContainerUsesTheTexturesContext) {
   const TextureArray texture(MirroredVector<float>({1, 2, 3, 4}, Context(specOf(2))), 1);
   BOOST_CHECK_EQUAL(mirrored::mapReduce(0.F, mirrored::Plus{}, Cycle{texture.sampler()},
@@ -171,7 +187,7 @@ BOOST_AUTO_TEST_CASE(aBufferThatASkeletonCapturedIsOrderedWithIt) {
     DeviceBuffer<int> table(std::vector(1000, 1));
     mirrored::map(first, Lookup{table.data()}, mirrored::indices(1000));
     table.zeroMemory();
-    table.copyFromHost(std::vector(10, 5), 0);
+    table.copyFromHost(std::vector(10, 5), Offset(0));
     mirrored::map(second, Lookup{table.data()}, mirrored::indices(1000));
   }
   BOOST_CHECK_EQUAL(deviceSum(first), 1000);

@@ -1,7 +1,6 @@
 #include <sys/mman.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <mirrored/containers/concepts.hpp>
 #include <mirrored/containers/mirrored_span.hpp>
 #include <optional>
@@ -17,6 +16,7 @@ static_assert(!std::constructible_from<MirroredSpan<int>, const std::vector<int>
 static_assert(!std::constructible_from<MirroredSpan<const int>, std::vector<int>>);
 static_assert(!std::constructible_from<MirroredSpan<int>, Ints&>);
 static_assert(!std::constructible_from<MirroredSpan<const int>, mirrored::DeviceView<int>&>);
+static_assert(!std::constructible_from<MirroredSpan<int>, mirrored::Span<int>>);
 static_assert(!mirrored::detail::Output<MirroredSpan<const int>&>);
 static_assert(!std::convertible_to<MirroredSpan<const int>&, Slice<int>>);
 
@@ -81,6 +81,27 @@ BOOST_AUTO_TEST_CASE(theOwnerDeclaresItsWrites) {
   values[0] = 10;
   span.markHostChanged();
   BOOST_CHECK_EQUAL(deviceSum(span), 15);
+}
+
+BOOST_AUTO_TEST_CASE(theOwnerMayRefillItsMemoryOnceNoUploadReadsIt) {
+  std::vector<int> values(1000, 1);
+  MirroredSpan span(values);
+  Ints copy(1000);
+  deviceCopy(copy, span);
+  span.copyDeviceToHost();
+  std::ranges::fill(values, 2);
+  span.markHostChanged();
+  BOOST_CHECK_EQUAL(deviceSum(copy), 1000);
+  BOOST_CHECK_EQUAL(deviceSum(span), 2000);
+}
+
+BOOST_AUTO_TEST_CASE(checkingFindsAWriteUnderAnUpload) {
+  std::vector<int> values{1, 2, 3};
+  MirroredSpan span(values, checkingContext("emulated:1"));
+  span.copyHostToDevice();
+  values[1] = 20;
+  BOOST_CHECK_EXCEPTION(span.markHostChanged(), AccessConflict, says("[1, 2) were written while"));
+  BOOST_CHECK_EQUAL(deviceSum(span), 24);
 }
 
 BOOST_AUTO_TEST_CASE(aMappedFileCanBeReadOnlyOrWritten) {
@@ -150,15 +171,18 @@ BOOST_AUTO_TEST_CASE(movingKeepsChangesAndAssigningWritesBack) {
 BOOST_AUTO_TEST_CASE(aSliceThatOutlivesItsSpanLosesNothing) {
   std::vector<int> values{1, 2, 3, 4};
   std::optional<Slice<int>> tail;
+  mirrored::HostView<const int> elsewhere;
   {
     MirroredSpan span(values);
     deviceAdd(span, 1);
     tail.emplace(span.slice(2, 2));
+    elsewhere = span.slice(0, 1).hostRead();
   }
   CHECK_VALUES(values, 2, 3, 4, 5);
   values[3] = 50;
   deviceAdd(*tail, 1);
   tail.reset();
+  elsewhere.close();
   CHECK_VALUES(values, 2, 3, 5, 51);
 }
 

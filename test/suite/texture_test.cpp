@@ -66,6 +66,22 @@ BOOST_AUTO_TEST_CASE(whatDevicesHoldDoesNotPassThroughTheHost) {
   CHECK_SAME(contentsOf(texture), grid);
 }
 
+BOOST_AUTO_TEST_CASE(makingRoomSparesTheSourceIfItCan,
+                     *boost::unit_test::precondition(withCopies)) {
+  MirroredGrid<float> grid = tensAndUnits();
+  MirroredGrid<float> newer = tensAndUnits();
+  static_cast<void>(grid.deviceReadWrite());
+  newer.copyHostToDevice();
+  takeTraffic();
+  context.setMemoryLimit(2 * std::size_t{84});
+  TextureArray texture(grid);
+  CHECK_TRAFFIC();
+
+  context.setMemoryLimit(84);
+  texture.assign(MirroredGrid<float>({3, 7}));
+  BOOST_CHECK_EQUAL(texture(2, 6), 0);
+}
+
 BOOST_AUTO_TEST_CASE(vectorsSlicesSpansAndBuffersCanBeAssigned) {
   TextureArray<float> texture({.width = 2, .height = 2});
   texture.assign(MirroredVector<float>(4));

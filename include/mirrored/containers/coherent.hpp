@@ -100,8 +100,9 @@ class Coherent {
   }
   /// Saves what only `device` has, waits for that, and frees its copy.
   void releaseDevice(int device = 0) const { storage_->releaseDevice(range(), device); }
-  /// Declares a write through a kept host pointer. Throws `AccessConflict` unless the host was
-  /// current over the whole range.
+  /// Declares a write through a kept host pointer, made when no upload was reading it: after
+  /// `copyDeviceToHost()`. Throws `AccessConflict` unless the host was current over the whole
+  /// range.
   void markHostChanged()
     requires(!std::is_const_v<T>)
   {

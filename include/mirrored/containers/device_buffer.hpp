@@ -1,10 +1,18 @@
 #pragma once
 
-#include "mirrored/containers/fast_paths.hpp"
+#include "mirrored/containers/concepts.hpp"
 #include "mirrored/containers/span.hpp"
 #include "mirrored/runtime/memory_manager.hpp"
 
 namespace mirrored {
+
+/// Where in a buffer the copy of a span starts. A bare number there could be a count or a stream.
+struct Offset {
+  /// That many elements from the start.
+  explicit Offset(std::size_t elements) : elements(elements) {}
+
+  std::size_t elements;  ///< From the buffer's start.
+};
 
 /// Uninitialised elements on one device, with no mirror: a typed `DeviceMemory`, which blocks, is
 /// ordered and throws in the same way. Counts and offsets are in elements. Move-only.
@@ -36,6 +44,10 @@ class DeviceBuffer {
       : DeviceBuffer(count, context, device) {
     copyFromHost(source, count);
   }
+  /// A mirrored container would go through the host: copy from its `deviceRead()` view instead.
+  template <class C>
+    requires detail::Container<std::remove_cvref_t<C>>
+  explicit DeviceBuffer(C&&, const Context& = Context::global(), int = 0) = delete;
 
   /// The number of elements.
   [[nodiscard]] size_type size() const noexcept { return memory_.size() / sizeof(T); }
@@ -59,26 +71,30 @@ class DeviceBuffer {
   /// Uploads all the elements. Throws `std::invalid_argument` if the sizes differ.
   void copyFromHost(std::span<const T> source, StreamRef stream = {}) {
     detail::checkSize("copyFromHost", "the source", source.size(), size());
-    copyFromHost(source, 0, stream);
+    copyFromHost(source, Offset(0), stream);
   }
   /// Uploads `source` to `offset`.
-  void copyFromHost(std::span<const T> source, size_type offset, StreamRef stream = {}) {
-    copyFromHost(source.data(), source.size(), offset, stream);
+  void copyFromHost(std::span<const T> source, Offset offset, StreamRef stream = {}) {
+    copyFromHost(source.data(), source.size(), offset.elements, stream);
   }
   /// Uploads `count` elements to `offset`.
   void copyFromHost(const T* source, size_type count, size_type offset = 0, StreamRef stream = {}) {
     detail::checkRange("copyFromHost", offset, count, size());
     memory_.copyFromHost(source, count * sizeof(T), offset * sizeof(T), stream);
   }
+  /// Name the side: copy from a mirrored container's `hostRead()` or `deviceRead()` view.
+  template <class C, class... Rest>
+    requires detail::Container<std::remove_cvref_t<C>>
+  void copyFromHost(C&&, Rest...) = delete;
 
   /// Downloads all the elements. Throws `std::invalid_argument` if the sizes differ.
   void copyToHost(std::span<T> target, StreamRef stream = {}) const {
     detail::checkSize("copyToHost", "the target", target.size(), size());
-    copyToHost(target, 0, stream);
+    copyToHost(target, Offset(0), stream);
   }
   /// Fills `target` from `offset`.
-  void copyToHost(std::span<T> target, size_type offset, StreamRef stream = {}) const {
-    copyToHost(target.data(), target.size(), offset, stream);
+  void copyToHost(std::span<T> target, Offset offset, StreamRef stream = {}) const {
+    copyToHost(target.data(), target.size(), offset.elements, stream);
   }
   /// Downloads `count` elements from `offset`.
   void copyToHost(T* target, size_type count, size_type offset = 0, StreamRef stream = {}) const {
@@ -92,8 +108,8 @@ class DeviceBuffer {
     memory_.copyFromDevice(source.memory_, stream);
   }
   /// Copies `count` elements from `sourceOffset` to `offset`.
-  void copyFromDevice(const DeviceBuffer& source, size_type count, size_type offset = 0,
-                      size_type sourceOffset = 0, StreamRef stream = {}) {
+  void copyFromDevice(const DeviceBuffer& source, size_type count, size_type offset,
+                      size_type sourceOffset, StreamRef stream = {}) {
     detail::checkRange("copyFromDevice", offset, count, size());
     detail::checkRange("copyFromDevice", sourceOffset, count, source.size());
     memory_.copyFromDevice(source.memory_, count * sizeof(T), offset * sizeof(T),

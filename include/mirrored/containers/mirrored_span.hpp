@@ -1,6 +1,7 @@
 #pragma once
 
-#include "mirrored/containers/slice.hpp"
+#include "mirrored/containers/concepts.hpp"
+#include "mirrored/containers/span.hpp"
 
 namespace mirrored {
 
@@ -14,12 +15,14 @@ struct BorrowedExtent : WholeExtent {
   }
 };
 
-/// Host memory that outlives the expression, and that no mirror or view already tracks.
+/// Whether a range may be on a device, or is tracked by a mirror already.
+template <class R, class T = std::remove_reference_t<std::ranges::range_reference_t<R>>>
+concept OurOwnRange = Container<R> || std::derived_from<R, View<T>> || std::same_as<R, Span<T>>;
+
+/// The user's host memory, which outlives the expression.
 template <class R, class T>
 concept Borrowable = std::constructible_from<std::span<T>, R> && std::ranges::borrowed_range<R> &&
-                     !requires(R& range) { range.hostValid(); } &&
-                     !std::derived_from<std::remove_cvref_t<R>, View<T>> &&
-                     !std::derived_from<std::remove_cvref_t<R>, View<std::remove_const_t<T>>>;
+                     !OurOwnRange<std::remove_cvref_t<R>>;
 
 }  // namespace detail
 
@@ -27,8 +30,8 @@ concept Borrowable = std::constructible_from<std::span<T>, R> && std::ranges::bo
 /// span and any use of its slices and views. Fixed in size and move-only. `MirroredSpan<const T>`
 /// never writes the memory. Indices are checked.
 ///
-/// The owner's own pointer counts as a kept one: call `copyDeviceToHost()` before reading through
-/// it, and `markHostChanged()` after writing.
+/// The owner's own pointer counts as a kept one: call `copyDeviceToHost()` before reading or
+/// writing through it, and `markHostChanged()` after writing.
 template <class T>
 class MirroredSpan : public detail::Sequence<T, detail::BorrowedExtent> {
   static_assert(detail::Element<T>);
@@ -67,7 +70,7 @@ class MirroredSpan : public detail::Sequence<T, detail::BorrowedExtent> {
   friend void swap(MirroredSpan& a, MirroredSpan& b) noexcept { a.swap(b); }
 
   /// Declares a write through the owner's pointer, even if `T` is const. Throws `AccessConflict`
-  /// unless the host was current throughout; a slice declares a part.
+  /// unless the host was current throughout.
   void markHostChanged() { storage_->markHostChanged(this->range()); }
 
   /// Says where later work runs, as for a vector.

@@ -18,8 +18,9 @@ concept ContainerOf = Container<C> && std::same_as<ValueOf<C>, T>;
 ///
 /// `T` has 1, 2 or 4 channels of `float` or of 8- or 16-bit integers: a number, a `std::array`, or
 /// a CUDA type such as `uchar4`. Outside the texture, texels are row-major and unpadded. Copies
-/// block and are ordered as those of `DeviceMemory`, and so is its destructor. A source or target
-/// of the wrong size, shape or context throws `std::invalid_argument`, and nothing is copied.
+/// and the destructor are ordered as those of `DeviceMemory`: a copy from a device is only queued.
+/// A source or target of the wrong size, shape or context throws `std::invalid_argument`, and
+/// nothing is copied.
 template <class T>
 class TextureArray {
   static_assert(detail::Texel<T>,
@@ -38,13 +39,15 @@ class TextureArray {
         device_(device),
         extents_(extents),
         texture_(detail::Texture::create(context, device, extents, detail::formatOf<T>())) {}
-  /// A texture with the shape, context and values of a grid, or a 1D one of a vector.
+  /// A texture with the shape, context and values of a grid, or a 1D one of a vector. Blocks until
+  /// any stream may sample it.
   template <detail::ContainerOf<T> C>
   explicit TextureArray(const C& source, int device = 0)
-      : TextureArray(detail::textureExtentsOf(detail::operandOf(source)), source.context(),
-                     device) {
-    assign(source);
-  }
+      : context_(source.context()),
+        device_(device),
+        extents_(detail::textureExtentsOf(detail::operandOf(source))),
+        texture_(
+            detail::Texture::create(detail::operandOf(source), device, detail::formatOf<T>())) {}
   /// Takes the array, and its samplers stay valid; `other` is left with no texels.
   TextureArray(TextureArray&& other) noexcept : context_(other.context_) { swap(other); }
   /// Frees its own array and takes that of `other`, which is left with no texels.

@@ -11,7 +11,8 @@ namespace mirrored {
 /// the context. On `cpu` and emulated devices the memory is the host's, and `stream` is null.
 class Allocator {
  public:
-  /// Runs once the context and all the memory from this allocator are done with it.
+  /// The context lets go of an allocator when it ends, or at a `setAllocator` that finds it
+  /// replaced and unused.
   virtual ~Allocator() = default;
 
   /// Memory aligned to 256 bytes, for work queued later on `stream`, a `cudaStream_t`. If there is

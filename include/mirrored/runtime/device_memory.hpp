@@ -59,19 +59,23 @@ class DeviceMemory {
   void copyFromDevice(const DeviceMemory& source, StreamRef stream = {});
   /// Copies `bytes` from `sourceOffset` to `offset`. A source on another device makes it block
   /// until all the work on both is done.
-  void copyFromDevice(const DeviceMemory& source, std::size_t bytes, std::size_t offset = 0,
-                      std::size_t sourceOffset = 0, StreamRef stream = {});
+  void copyFromDevice(const DeviceMemory& source, std::size_t bytes, std::size_t offset,
+                      std::size_t sourceOffset, StreamRef stream = {});
   /// Copies `bytes` from an address on the same device to `offset`.
   void copyFromDevice(const void* source, std::size_t bytes, std::size_t offset = 0,
                       StreamRef stream = {});
   /// Copies `bytes` from `offset` to an address on the same device.
   void copyToDevice(void* target, std::size_t bytes, std::size_t offset = 0,
                     StreamRef stream = {}) const;
+  /// Pass the memory itself, or its `data()`.
+  void copyFromDevice(const DeviceMemory*, std::size_t, std::size_t = 0, StreamRef = {}) = delete;
+  /// Pass its `data()`.
+  void copyToDevice(DeviceMemory*, std::size_t, std::size_t = 0, StreamRef = {}) const = delete;
 
   /// Sets every byte, those of the padding too.
   void memset(int value, StreamRef stream = {});
   /// Sets `bytes` from `offset`.
-  void memset(int value, std::size_t bytes, std::size_t offset = 0, StreamRef stream = {});
+  void memset(int value, std::size_t bytes, std::size_t offset, StreamRef stream = {});
 
   /// Hands the address over, and is left empty. The memory and its context live until
   /// `MemoryManager::free` is given that address.

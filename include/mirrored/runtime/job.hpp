@@ -81,6 +81,7 @@ struct Part {
   std::byte* subtrees = nullptr;  ///< A value for each subtree; null if the part is everything.
   std::byte* stack = nullptr;     ///< The subtrees before `items` that wait to be combined.
   std::byte* result = nullptr;    ///< Where a reduction's result goes, if this kernel makes it.
+  bool samples = false;           ///< Whether the user's function holds a sampler.
 };
 
 /// Refers to a kernel: something that runs or queues the work of a `Part`.

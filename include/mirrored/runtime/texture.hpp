@@ -14,6 +14,9 @@ class Texture {
  public:
   static std::unique_ptr<Texture> create(const Context& context, int device,
                                          const TextureExtents& extents, const TexelFormat& format);
+  /// A texture with a container's shape and values, ready for any stream.
+  static std::unique_ptr<Texture> create(const Operand& source, int device,
+                                         const TexelFormat& format);
   virtual ~Texture() = default;
 
   /// No other texture of the process has had it.

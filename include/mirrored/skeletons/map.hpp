@@ -24,7 +24,7 @@ struct MapKernel {
   void run(const Part& part, const Sources&... placed) const {
     const Out out(part.operands);
 #ifdef __CUDACC__
-    if (part.gpu != nullptr) return cuda::map(*part.gpu, part.items.size(), f, out, placed...);
+    if (part.gpu != nullptr) return cuda::map(part, f, out, placed...);
 #endif
     cpu::map(part.items.size(), f, out, placed...);
   }

@@ -1,6 +1,10 @@
 #include "device/cuda/cuda_array.hpp"
 
+#include <cstring>
+#include <utility>
+
 #include "device/cuda/cuda_stream.hpp"
+#include "device/host_memory.hpp"
 #include "device/quietly.hpp"
 
 namespace mirrored::detail {
@@ -118,9 +122,25 @@ class CudaArray final : public TexelArray {
     copy(parameters, user);
   }
 
-  void copy(const cudaMemcpy3DParms& parameters, Stream& user) const {
+  // CUDA refuses a copy across the edge of memory that the user pinned, so that one is staged.
+  void copy(cudaMemcpy3DParms parameters, Stream& user) const {
     const CurrentDevice current(ordinal_);
+    const cudaError_t code = cudaMemcpy3DAsync(&parameters, handleOf(user));
+    if (code != cudaErrorInvalidValue || parameters.kind == cudaMemcpyDeviceToDevice) {
+      checkCuda(code, "cudaMemcpy3DAsync");
+      return;
+    }
+    succeeded(code);
+    const bool uploads = parameters.kind == cudaMemcpyHostToDevice;
+    cudaPitchedPtr& host = uploads ? parameters.srcPtr : parameters.dstPtr;
+    const std::size_t bytes = host.pitch * host.ysize * parameters.extent.depth;
+    const HostMemory staged(bytes);
+    void* const users = std::exchange(host.ptr, staged.data());
+    user.synchronize();
+    if (uploads) std::memcpy(staged.data(), users, bytes);
     checkCuda(cudaMemcpy3DAsync(&parameters, handleOf(user)), "cudaMemcpy3DAsync");
+    user.synchronize();
+    if (!uploads) std::memcpy(users, staged.data(), bytes);
   }
 
   int ordinal_;

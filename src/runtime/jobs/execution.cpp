@@ -80,6 +80,7 @@ void Execution::launchOn(Memory device, const KernelRef& kernel, Part part,
   Device& home = runtime.device(device);
   home.followResidentWork();
   part.total = total;
+  part.samples = !textures.empty();
   if (home.backend.defersKernels()) {
     home.backend.launch([kept = kernel.kept(), part,
                          placed = std::vector(operands.begin(), operands.end())]() mutable {

@@ -49,21 +49,22 @@ std::size_t headLength(const T* data, std::size_t packLength) {
 }
 
 template <class F, Trivial First, Trivial... Others, Source... Sources>
-void map(const Gpu& gpu, std::size_t count, const F& f, const Sinks<First, Others...>& out,
+void map(const Part& part, const F& f, const Sinks<First, Others...>& out,
          const Sources&... sources) {
   constexpr std::size_t kPack =
       packLength<sizeof(typename First::Value), sizeof(typename Others::Value)...,
                  kBytesRead<Sources>...>();
+  const std::size_t count = part.items.size();
   MapLayout layout{count};
   if (count >= kMinPackedMap) {
     if constexpr ((kIsCoordinates<Sources> || ...)) {
-      if (tryMapInTiles(gpu, Tiling(coordinatesAmong(sources...), count), f, out, sources...))
+      if (tryMapInTiles(part, Tiling(coordinatesAmong(sources...), count), f, out, sources...))
         return;
     }
     layout.head = headLength(static_cast<const First&>(out).data, kPack);
     layout.packs = (count - layout.head) / kPack;
   }
-  launch(gpu, ceilDiv(count - layout.packs * (kPack - 1), kThreads),
+  launch(*part.gpu, ceilDiv(count - layout.packs * (kPack - 1), kThreads),
          mapKernel<kPack, F, Sinks<First, Others...>, Sources...>, layout, f, out, sources...);
 }
 

@@ -39,7 +39,11 @@ struct Tiling {
   }
 
   /// Narrow grids and ragged parts would leave too many threads idle.
-  [[nodiscard]] bool pays() const { return blocks * kTileSide * kTileSide <= count + count / 2; }
+  [[nodiscard]] bool isWellFilled() const {
+    return blocks * kTileSide * kTileSide <= count + count / 2;
+  }
+  /// Otherwise neighbouring tiles share cache lines, which costs bandwidth.
+  [[nodiscard]] bool isAligned() const { return elements.extents[Rank - 1] % kTileSide == 0; }
 
   CoordinateCounter<Rank> elements;
   std::size_t count;
@@ -102,10 +106,11 @@ __global__ void __launch_bounds__(kThreads)
 
 /// Queues the map in tiles, if that pays.
 template <std::size_t Rank, class F, Trivial Out, Source... Sources>
-bool tryMapInTiles(const Gpu& gpu, const Tiling<Rank>& tiling, const F& f, const Out& out,
+bool tryMapInTiles(const Part& part, const Tiling<Rank>& tiling, const F& f, const Out& out,
                    const Sources&... sources) {
-  if (!tiling.pays()) return false;
-  launch(gpu, tiling.blocks, tileKernel<Rank, F, Out, Sources...>, tiling, f, out, sources...);
+  if (!tiling.isWellFilled() || !(tiling.isAligned() || part.samples)) return false;
+  launch(*part.gpu, tiling.blocks, tileKernel<Rank, F, Out, Sources...>, tiling, f, out,
+         sources...);
   return true;
 }
 
