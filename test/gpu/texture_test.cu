@@ -74,15 +74,10 @@ float largestDifference(const TextureExtents& extents, Filter filter, Address ad
   return largest;
 }
 
-using Texels = std::tuple<float, float2, float4, unsigned char, signed char, char2, uchar4,
-                          unsigned short, short, ushort2, short4>;
-
-}  // namespace
-
-BOOST_FIXTURE_TEST_SUITE(textures, Fresh)
-
-// Each of the weights, one for each texel that is blended, is good to 1/256.
-BOOST_AUTO_TEST_CASE_TEMPLATE(softwareAgreesWithTheTextureUnit, T, Texels) {
+// The weights along each axis are good to 1/256.
+template <class T>
+void checkEveryRankAndMode() {
+  BOOST_TEST_INFO_SCOPE(typeid(T).name());
   using Channel = mirrored::detail::Channel<T>;
   const float range = std::integral<Channel> ? std::exp2(8.F * sizeof(Channel)) : 2;
   for (const TextureExtents extents : {TextureExtents{37}, {13, 7}, {9, 6, 5}}) {
@@ -101,6 +96,20 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(softwareAgreesWithTheTextureUnit, T, Texels) {
     BOOST_TEST_MESSAGE("rank " << rank << ": " << worst / range * 256 << "/256 of the range");
     BOOST_CHECK_LE(worst, range * static_cast<float>(rank) / 256);
   }
+}
+
+template <class... Texels>
+void checkFormats() {
+  (checkEveryRankAndMode<Texels>(), ...);
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(textures, Fresh)
+
+BOOST_AUTO_TEST_CASE(softwareAgreesWithTheTextureUnit) {
+  checkFormats<float, float2, float4, unsigned char, signed char, char2, uchar4, unsigned short,
+               short, ushort2, short4>();
 }
 
 BOOST_AUTO_TEST_CASE(theNativeHandlesAreReal) {

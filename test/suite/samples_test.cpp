@@ -155,9 +155,9 @@ BOOST_AUTO_TEST_CASE(resampleByAThirdOfATurnPermutesTheAxes) {
   const samples::Volume turned = samples::rotate(volume, 120);
   const Traffic traffic = takeTraffic();
   BOOST_CHECK_EQUAL(traffic.up + traffic.down, 0);
-  std::vector<float> expected;
+  std::vector<float> expected(volume.size());
   for (std::size_t i = 0; i < volume.size(); ++i) {
-    expected.push_back(volume(i % kSize, i / kSize / kSize, i / kSize % kSize));
+    expected[i] = volume(i % kSize, i / kSize / kSize, i / kSize % kSize);
   }
   BOOST_CHECK_GT(largestDifference(volume, expected), 0.5);
   BOOST_CHECK_LT(largestDifference(turned, expected), 1e-5);

@@ -37,14 +37,17 @@ template <class T>
 using Channel = typename ChannelOf<T>::Type;
 
 template <class T>
-inline constexpr std::size_t kChannels = sizeof(T) / sizeof(Channel<T>);
+inline constexpr std::size_t kChannelBytes = sizeof(Channel<T>);
+
+template <class T>
+inline constexpr std::size_t kChannels = sizeof(T) / kChannelBytes<T>;
 
 /// What a texture can hold.
 template <class T>
 concept Texel =
     std::is_trivially_copyable_v<T> && !std::is_const_v<T> &&
     (std::same_as<Channel<T>, float> ||
-     (std::integral<Channel<T>> && !std::same_as<Channel<T>, bool> && sizeof(Channel<T>) <= 2)) &&
+     (std::integral<Channel<T>> && !std::same_as<Channel<T>, bool> && kChannelBytes<T> <= 2)) &&
     (kChannels<T> == 1 || kChannels<T> == 2 || kChannels<T> == 4);
 
 template <Texel T>
@@ -52,7 +55,7 @@ constexpr TexelFormat formatOf() {
   using enum ChannelType;
   constexpr bool kSigned = std::is_signed_v<Channel<T>>;
   constexpr ChannelType kInteger =
-      sizeof(Channel<T>) == 1 ? (kSigned ? int8 : uint8) : (kSigned ? int16 : uint16);
+      kChannelBytes<T> == 1 ? (kSigned ? int8 : uint8) : (kSigned ? int16 : uint16);
   return {std::integral<Channel<T>> ? kInteger : float32, kChannels<T>, sizeof(T)};
 }
 
