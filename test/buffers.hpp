@@ -10,9 +10,10 @@ using mirrored::MemoryManager;
 using mirrored::Offset;
 using mirrored::OutOfMemory;
 
-template <class T>
-std::vector<T> contentsOf(const DeviceBuffer<T>& buffer) {
-  std::vector<T> values(buffer.size());
-  buffer.copyToHost(values);
+/// Downloads a buffer or a texture.
+template <class OnDevice>
+std::vector<typename OnDevice::value_type> contentsOf(const OnDevice& source) {
+  std::vector<typename OnDevice::value_type> values(source.size());
+  source.copyToHost(values);
   return values;
 }

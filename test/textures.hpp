@@ -13,13 +13,6 @@ using mirrored::Scale;
 using mirrored::TextureArray;
 using mirrored::TextureExtents;
 
-template <class T>
-std::vector<T> contentsOf(const TextureArray<T>& texture) {
-  std::vector<T> texels(texture.size());
-  texture.copyToHost(texels);
-  return texels;
-}
-
 /// Integers over their whole range, or floats in [-1, 1).
 template <class T>
 std::vector<T> randomTexels(std::size_t count) {

@@ -1,7 +1,5 @@
 #include "device/device_block.hpp"
 
-#include <stdexcept>
-
 #include "device/message.hpp"
 #include "device/quietly.hpp"
 
@@ -17,9 +15,8 @@ std::unique_ptr<DeviceBlock> DeviceBlock::tryMake(Backend& backend, std::size_t 
   // Other streams may touch the memory only once the allocation's turn has come.
   block->uses_.add(kEverything, Access::write, backend.stream(lane).mark());
   if (reinterpret_cast<std::uintptr_t>(block->data_) % kAlignment != 0) {
-    throw std::invalid_argument(message("Allocator", "the address ",
-                                        static_cast<void*>(block->data_), " is not aligned to ",
-                                        kAlignment, " bytes"));
+    refuse("Allocator", "the address ", static_cast<void*>(block->data_), " is not aligned to ",
+           kAlignment, " bytes");
   }
   return block;
 }

@@ -54,8 +54,8 @@ void copyAcross(Buffer& target, Buffer& source, const Copy& copy) {
   copyBetweenDevices(runtime, {from, const_cast<std::byte*>(copy.from), 0, &reads},
                      {to, copy.to, 0, &writes}, copy.bytes);
   const bool direct = target.device.peers.has(from);
-  countTransfer(runtime.stats, from, direct ? to : kHost, {1, copy.bytes});
-  if (!direct) countTransfer(runtime.stats, kHost, to, {1, copy.bytes});
+  countTransfer(runtime.stats, from, direct ? to : kHost, copy.bytes);
+  if (!direct) countTransfer(runtime.stats, kHost, to, copy.bytes);
   std::vector<Fence> done;
   writes.collectConflicts(kEverything, Access::read, done);
   waitUnlocked(lock, done);

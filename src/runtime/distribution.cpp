@@ -11,8 +11,8 @@ namespace mirrored {
 Distribution Distribution::weighted(std::vector<double> weights) {
   const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
   if (!std::isfinite(sum) || sum <= 0 || std::ranges::min(weights) < 0) {
-    throw std::invalid_argument(detail::message(
-        "Distribution::weighted", "weights must be finite, not negative and not all zero"));
+    detail::refuse("Distribution::weighted",
+                   "weights must be finite, not negative and not all zero");
   }
   return {Kind::weighted, 0, std::move(weights)};
 }
@@ -56,12 +56,12 @@ std::vector<Share> splitByWeight(const std::vector<double>& weights, std::size_t
 void Splitter::check(const Distribution& distribution, int deviceCount) {
   if (distribution.kind_ == Distribution::Kind::weighted &&
       std::ssize(distribution.weights_) != deviceCount) {
-    throw std::invalid_argument(message("distribute", distribution.weights_.size(),
-                                        " weights for a context of ", deviceCount, " devices"));
+    refuse("distribute", distribution.weights_.size(), " weights for a context of ", deviceCount,
+           " devices");
   }
   if (distribution.device_ < 0 || distribution.device_ >= deviceCount) {
-    throw std::invalid_argument(message("distribute", "there is no device ", distribution.device_,
-                                        " in a context of ", deviceCount));
+    refuse("distribute", "there is no device ", distribution.device_, " in a context of ",
+           deviceCount);
   }
 }
 

@@ -18,7 +18,7 @@ void forEachPlace(Mirror& mirror, Memory memory, Range range, Visit visit) {
 void count(Stats& stats, const Transfer& transfer, std::size_t elementSize) {
   if (transfer.from == kZeros) return;
   for (const Range range : transfer.ranges) {
-    countTransfer(stats, transfer.from, transfer.to, {1, range.size() * elementSize});
+    countTransfer(stats, transfer.from, transfer.to, range.size() * elementSize);
   }
 }
 

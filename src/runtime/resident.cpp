@@ -83,7 +83,7 @@ void Resident::transfer(Access access, std::size_t bytes, StreamRef stream, cons
   orderBefore(*user, access);
   if (!runtime.sharesHost()) {
     countTransfer(runtime.stats, writes(access) ? kHost : device.index,
-                  writes(access) ? device.index : kHost, {1, bytes});
+                  writes(access) ? device.index : kHost, bytes);
   }
   lock.unlock();
   work(*user);

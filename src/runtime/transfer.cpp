@@ -97,12 +97,12 @@ void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& targ
   queueCopies(runtime, stop, target, all, 1);
 }
 
-void countTransfer(Stats& stats, Memory from, Memory to, TransferCount moved) {
+void countTransfer(Stats& stats, Memory from, Memory to, std::size_t bytes) {
   TransferCount& counter = from == kHost ? stats.toDevice
                            : to == kHost ? stats.toHost
                                          : stats.betweenDevices;
-  counter.copies += moved.copies;
-  counter.bytes += moved.bytes;
+  ++counter.copies;
+  counter.bytes += bytes;
 }
 
 }  // namespace mirrored::detail

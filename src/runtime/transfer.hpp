@@ -28,7 +28,7 @@ void queueCopies(Runtime& runtime, const Place& from, const Place& to,
 void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& target,
                         std::size_t bytes);
 
-/// Adds copies to the counter of their direction.
-void countTransfer(Stats& stats, Memory from, Memory to, TransferCount moved);
+/// Adds one copy to the counter of its direction.
+void countTransfer(Stats& stats, Memory from, Memory to, std::size_t bytes);
 
 }  // namespace mirrored::detail

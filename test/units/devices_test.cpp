@@ -1,9 +1,8 @@
 
+#include "buffers.hpp"
 #include "device/emulated_backend.hpp"
-#include "mirrored/containers/device_buffer.hpp"
 #include "mirrored/containers/mirrored_span.hpp"
 #include "runtime/runtime.hpp"
-#include "support.hpp"
 
 using namespace mirrored::detail;
 
@@ -102,9 +101,7 @@ BOOST_AUTO_TEST_CASE(buffersAvoidACorruptingLinkToo) {
   context.resetStats();
   target.copyFromDevice(source);
   BOOST_CHECK_EQUAL(takeTraffic(context), (Traffic{.up = 400, .down = 400}));
-  std::vector<int> values(100);
-  target.copyToHost(values);
-  CHECK_SAME(values, counting(100));
+  CHECK_SAME(contentsOf(target), counting(100));
 }
 
 BOOST_AUTO_TEST_CASE(aFailedCopyLeavesTheRestOfASpanChanged) {

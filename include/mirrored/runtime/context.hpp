@@ -24,7 +24,7 @@ struct TransferCount {
   friend bool operator==(const TransferCount&, const TransferCount&) = default;
 };
 
-/// Container contents moved by a context, counted when queued. A reduction's result is not.
+/// What containers, buffers and textures move, counted when queued. A reduction's result is not.
 struct Stats {
   TransferCount toDevice;        ///< From the host to a device.
   TransferCount toHost;          ///< From a device to the host.
