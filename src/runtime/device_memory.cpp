@@ -56,9 +56,7 @@ void copyAcross(Buffer& target, Buffer& source, const Copy& copy) {
   const bool direct = target.device.peers.has(from);
   countTransfer(runtime.stats, from, direct ? to : kHost, copy.bytes);
   if (!direct) countTransfer(runtime.stats, kHost, to, copy.bytes);
-  std::vector<Fence> done;
-  writes.collectConflicts(kEverything, Access::read, done);
-  waitUnlocked(lock, done);
+  waitForConflicts(lock, writes, kEverything, Access::read);
 }
 
 void fill(Buffer& buffer, int value, std::size_t bytes, std::size_t offset, StreamRef stream) {

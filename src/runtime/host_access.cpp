@@ -87,9 +87,7 @@ HostMemory Mirror::adoptHost(HostMemory memory) {
 }
 
 bool Mirror::waitForHost(Lock& lock, Range range, Access access) {
-  std::vector<Fence> fences;
-  hostUses.collectConflicts(range, access, fences);
-  return waitUnlocked(lock, fences);
+  return waitForConflicts(lock, hostUses, range, access);
 }
 
 bool Mirror::tryReadyHost(Lock& lock, Range range, Access access, const char* operation) {

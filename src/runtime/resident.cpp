@@ -70,9 +70,7 @@ void Resident::queue(Access access, StreamRef stream, const char* operation, con
 
 void Resident::waitForWrites() {
   Lock lock = context.runtime().lock();
-  std::vector<Fence> writes;
-  uses_.collectConflicts(kEverything, Access::read, writes);
-  waitUnlocked(lock, writes);
+  waitForConflicts(lock, uses_, kEverything, Access::read);
 }
 
 void Resident::transfer(Access access, std::size_t bytes, StreamRef stream, const char* operation,

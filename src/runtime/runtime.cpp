@@ -53,4 +53,10 @@ bool waitUnlocked(Lock& lock, const std::vector<Fence>& fences) {
   return true;
 }
 
+bool waitForConflicts(Lock& lock, PendingUses& uses, Range range, Access access) {
+  std::vector<Fence> fences;
+  uses.collectConflicts(range, access, fences);
+  return waitUnlocked(lock, fences);
+}
+
 }  // namespace mirrored::detail

@@ -3,6 +3,7 @@
 #include <deque>
 #include <mutex>
 
+#include "device/pending_uses.hpp"
 #include "mirrored/runtime/context.hpp"
 #include "runtime/device.hpp"
 
@@ -51,5 +52,7 @@ void checkSameContext(const char* operation, const Runtime& a, const Runtime& b)
 
 /// Waits for `fences` with the lock released. Returns false at once if there are none.
 bool waitUnlocked(Lock& lock, const std::vector<Fence>& fences);
+/// The same for the work in `uses` that conflicts with an access.
+bool waitForConflicts(Lock& lock, PendingUses& uses, Range range, Access access);
 
 }  // namespace mirrored::detail
