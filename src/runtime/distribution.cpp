@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <stdexcept>
 
 #include "device/message.hpp"
+#include "runtime/runtime.hpp"
 #include "runtime/splitter.hpp"
 
 namespace mirrored {
@@ -59,10 +59,7 @@ void Splitter::check(const Distribution& distribution, int deviceCount) {
     refuse("distribute", distribution.weights_.size(), " weights for a context of ", deviceCount,
            " devices");
   }
-  if (distribution.device_ < 0 || distribution.device_ >= deviceCount) {
-    refuse("distribute", "there is no device ", distribution.device_, " in a context of ",
-           deviceCount);
-  }
+  checkDeviceIndex("distribute", distribution.device_, deviceCount);
 }
 
 bool Splitter::isReplicated(const Distribution& distribution) {

@@ -26,15 +26,19 @@ Runtime::~Runtime() {
 }
 
 Device& Runtime::checkedDevice(int device, const char* operation) {
-  static_cast<void>(memoryOf(device, operation));
+  checkDeviceIndex(operation, device, deviceCount());
   return this->device(device);
 }
 
 Memory Runtime::memoryOf(int device, const char* operation) const {
-  if (device < 0 || device >= deviceCount()) {
-    refuse(operation, "there is no device ", device, " in a context of ", deviceCount());
-  }
+  checkDeviceIndex(operation, device, deviceCount());
   return sharesHost() ? kHost : device;
+}
+
+void checkDeviceIndex(const char* operation, int device, int deviceCount) {
+  if (device < 0 || device >= deviceCount) {
+    refuse(operation, "there is no device ", device, " in a context of ", deviceCount);
+  }
 }
 
 void checkSameContext(const char* operation, const Runtime& a, const Runtime& b) {

@@ -49,6 +49,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
 
 /// Throws `std::invalid_argument` unless both are the same.
 void checkSameContext(const char* operation, const Runtime& a, const Runtime& b);
+/// Throws `std::invalid_argument` unless `device` is one of a context's `deviceCount`.
+void checkDeviceIndex(const char* operation, int device, int deviceCount);
 
 /// Waits for `fences` with the lock released. Returns false at once if there are none.
 bool waitUnlocked(Lock& lock, const std::vector<Fence>& fences);
