@@ -1,4 +1,4 @@
-#include "harness.cuh"
+#include "gpu.cuh"
 #include "rows.hpp"
 
 namespace bench {
@@ -7,8 +7,7 @@ namespace {
 using Buffer = mirrored::DeviceBuffer<float>;
 
 void copyAndWait(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
-  check(cudaMemcpyAsync(to, from, bytes, kind));
-  check(cudaStreamSynchronize(nullptr));
+  finish(cudaMemcpyAsync(to, from, bytes, kind));
 }
 
 void compareWithHost(const std::string& what, int rounds, std::span<float> host, Buffer& ours,
@@ -22,10 +21,10 @@ void compareWithHost(const std::string& what, int rounds, std::span<float> host,
   const auto download = [&] {
     copyAndWait(host.data(), theirs.begin(), theirs.bytes(), cudaMemcpyDeviceToHost);
   };
-  compare("buffer upload, " + what, rounds,
-          {{"mirrored", [&] { ours.copyFromHost(host); }}, {"cudaMemcpyAsync", upload}});
-  compare("buffer download, " + what, rounds,
-          {{"mirrored", [&] { ours.copyToHost(host); }}, {"cudaMemcpyAsync", download}});
+  compare({"buffer upload, " + what, rounds}, {{"mirrored", [&] { ours.copyFromHost(host); }},
+                                               {"cudaMemcpyAsync", upload, atMost(1.05)}});
+  compare({"buffer download, " + what, rounds}, {{"mirrored", [&] { ours.copyToHost(host); }},
+                                                 {"cudaMemcpyAsync", download, atMost(1.05)}});
   std::ranges::fill(host, 0.F);
   ours.copyToHost(host);
   require(std::ranges::equal(host, expected), "buffer round trip");
@@ -48,8 +47,8 @@ void compareCopies(const std::string& size, std::size_t count, int rounds) {
   const auto runPlain = [&] {
     copyAndWait(theirCopy.begin(), theirs.begin(), theirs.bytes(), cudaMemcpyDeviceToDevice);
   };
-  compare("buffer to buffer, " + size, rounds,
-          {{"mirrored", runOurs}, {"cudaMemcpyAsync", runPlain}});
+  compare({"buffer to buffer, " + size, rounds},
+          {{"mirrored", runOurs}, {"cudaMemcpyAsync", runPlain, atMost(1.05)}});
   ourCopy.copyToHost(pageable);
   require(pageable == theirCopy.download(), "buffer to buffer");
 }
@@ -57,7 +56,7 @@ void compareCopies(const std::string& size, std::size_t count, int rounds) {
 }  // namespace
 
 void bufferCopies() {
-  compareCopies("256 MiB", kLarge / 4, 21);
+  compareCopies("256 MiB", kLarge / 4, 11);
   compareCopies("4 KiB", 1024, 1001);
 }
 

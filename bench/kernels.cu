@@ -11,18 +11,13 @@
 #include <cub/device/device_scan.cuh>
 #include <numeric>
 
-#include "harness.cuh"
+#include "gpu.cuh"
 #include "rows.hpp"
 
 namespace bench {
 namespace {
 
 constexpr int kRounds = 51;
-constexpr float kScale = 0.5F;
-
-struct Saxpy {
-  MIRRORED_FN float operator()(float x, float y) const { return kScale * x + y; }
-};
 
 __global__ void bareSaxpy(const float4* x, float4* y) {
   const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
@@ -59,23 +54,16 @@ struct FivePoint {
   }
 };
 
-/// What CUB needs: scratch memory, and a result that the host can read.
-struct Workspace {
-  Raw<char> scratch{std::size_t{16} << 20};
-  std::size_t bytes = scratch.bytes();
-  std::shared_ptr<float> result = mappedFloat();
+template <std::regular T>
+struct FarApart {
+  const T* a;
+  const T* b;
 
-  static std::shared_ptr<float> mappedFloat() {
-    float* value = nullptr;
-    check(cudaMallocHost(&value, sizeof(float)));
-    return {value, cudaFreeHost};
+  MIRRORED_FN bool operator()(std::size_t i) const {
+    return a[i] != b[i] &&
+           (std::integral<T> || !(std::abs(static_cast<double>(a[i]) / b[i] - 1) < 1e-3));
   }
 };
-
-void finish(cudaError_t queued) {
-  check(queued);
-  check(cudaStreamSynchronize(nullptr));
-}
 
 double hostDot(const Floats& x, const Floats& y) {
   return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
@@ -86,25 +74,24 @@ float dot(const Floats& x, const Floats& y) {
 }
 
 template <std::regular T>
-void compareScans(const std::string& work, const mirrored::MirroredVector<T>& in) {
+void compareScans(const std::string& work, const mirrored::MirroredVector<T>& in,
+                  const Target& target) {
   mirrored::MirroredVector<T> out(kLarge, gpu());
   const Raw<T> rawIn(in);
   const Raw<T> rawOut(kLarge);
-  Workspace cub;
-  compare(work, kRounds,
-          {{"mirrored", [&] { mirrored::inclusiveScan(out, in), gpu().synchronize(); }},
-           {"Thrust",
-            [&] {
-              thrust::inclusive_scan(thrust::device, rawIn.begin(), rawIn.end(), rawOut.begin());
-            }},
-           {"CUB", [&] {
-              finish(cub::DeviceScan::InclusiveSum(cub.scratch.begin(), cub.bytes, rawIn.begin(),
-                                                   rawOut.begin(), int{kLarge}));
-            }}});
-  const auto agree = [](T a, T b) {
-    return std::integral<T> ? a == b : std::abs(static_cast<double>(a) / b - 1) < 1e-3 || a == b;
-  };
-  require(std::ranges::equal(out.hostRead(), rawOut.download(), agree), "scan");
+  Scratch cub;
+  compare(
+      {work, kRounds},
+      {{"mirrored", [&] { mirrored::inclusiveScan(out, in), gpu().synchronize(); }},
+       {"Thrust",
+        [&] { thrust::inclusive_scan(thrust::device, rawIn.begin(), rawIn.end(), rawOut.begin()); },
+        target},
+       {"CUB", [&] {
+          finish(cub::DeviceScan::InclusiveSum(cub.memory.begin(), cub.bytes, rawIn.begin(),
+                                               rawOut.begin(), int{kLarge}));
+        }}});
+  const auto view = out.deviceRead();
+  require(sumOver(kLarge, FarApart<T>{view.data(), rawOut.begin()}) == 0, "scan");
 }
 
 /// Two grids that take turns as a stencil's input and output.
@@ -144,21 +131,24 @@ void saxpy() {
   const Raw rawX(x);
   const Raw thrustY(y);
   const Raw bareY(y);
-  compare("4  saxpy, 1 GiB each", kRounds,
+  compare({"4. saxpy, 1 GiB each", kRounds},
           {{"mirrored", [&] { mirrored::map(y, Saxpy{}, x, y), gpu().synchronize(); }},
            {"Thrust",
             [&] {
               thrust::transform(thrust::device, rawX.begin(), rawX.end(), thrustY.begin(),
                                 thrustY.begin(), Saxpy{});
-            }},
-           {"bare", [&] {
+            },
+            atMost(1)},
+           {"bare",
+            [&] {
               bareSaxpy<<<kLarge / 4 / kThreads, kThreads>>>(
                   reinterpret_cast<const float4*>(rawX.begin()),
                   reinterpret_cast<float4*>(bareY.begin()));
               finish(cudaGetLastError());
-            }}});
-  require(std::ranges::equal(y.hostRead(), thrustY.download()), "saxpy against Thrust");
-  require(std::ranges::equal(y.hostRead(), bareY.download()), "saxpy against bare");
+            },
+            atMost(1.03)}});
+  require(agree(y, thrustY.begin()), "saxpy against Thrust");
+  require(agree(y, bareY.begin()), "saxpy against bare");
 }
 
 void sumAndDot() {
@@ -166,33 +156,39 @@ void sumAndDot() {
   const Floats y = randomFloats(kLarge, 4);
   const Raw rawX(x);
   const Raw rawY(y);
-  Workspace cub;
+  Scratch cub;
+  const Pinned cubs(1);
   float ours = 0;
   float thrusts = 0;
   const auto requireAll = [&](double expected, const char* what) {
-    for (const float result : {ours, thrusts, *cub.result}) requireClose(result, expected, what);
+    for (const float result : {ours, thrusts, *cubs.data()}) requireClose(result, expected, what);
   };
-  compare("5  sum, 1 GiB", kRounds,
+  compare({"5. sum, 1 GiB", kRounds},
           {{"mirrored", [&] { ours = mirrored::reduce(x); }},
-           {"Thrust", [&] { thrusts = thrust::reduce(thrust::device, rawX.begin(), rawX.end()); }},
-           {"CUB", [&] {
-              finish(cub::DeviceReduce::Sum(cub.scratch.begin(), cub.bytes, rawX.begin(),
-                                            cub.result.get(), int{kLarge}));
-            }}});
+           {"Thrust", [&] { thrusts = thrust::reduce(thrust::device, rawX.begin(), rawX.end()); },
+            atMost(1)},
+           {"CUB",
+            [&] {
+              finish(cub::DeviceReduce::Sum(cub.memory.begin(), cub.bytes, rawX.begin(),
+                                            cubs.data(), int{kLarge}));
+            },
+            atMost(1.05)}});
   requireAll(std::accumulate(x.begin(), x.end(), 0.0), "sum");
-  compare(
-      "5  dot product, 1 GiB each", kRounds,
-      {{"mirrored", [&] { ours = dot(x, y); }},
-       {"Thrust",
-        [&] {
-          thrusts =
-              thrust::inner_product(thrust::device, rawX.begin(), rawX.end(), rawY.begin(), 0.F);
-        }},
-       {"CUB", [&] {
-          finish(cub::DeviceReduce::TransformReduce(
-              cub.scratch.begin(), cub.bytes, thrust::counting_iterator<int>(0), cub.result.get(),
-              int{kLarge}, cuda::std::plus<>{}, ProductAt{rawX.begin(), rawY.begin()}, 0.F));
-        }}});
+  compare({"5. dot product, 1 GiB each", kRounds},
+          {{"mirrored", [&] { ours = dot(x, y); }},
+           {"Thrust",
+            [&] {
+              thrusts = thrust::inner_product(thrust::device, rawX.begin(), rawX.end(),
+                                              rawY.begin(), 0.F);
+            },
+            atMost(1)},
+           {"CUB",
+            [&] {
+              finish(cub::DeviceReduce::TransformReduce(
+                  cub.memory.begin(), cub.bytes, thrust::counting_iterator<int>(0), cubs.data(),
+                  int{kLarge}, cuda::std::plus<>{}, ProductAt{rawX.begin(), rawY.begin()}, 0.F));
+            },
+            atMost(1.05)}});
   requireAll(hostDot(x, y), "dot product");
 }
 
@@ -201,29 +197,30 @@ void smallDot() {
   const Floats y = randomFloats(1024, 4);
   const Raw rawX(x);
   const Raw rawY(y);
-  const std::shared_ptr<float> bare = Workspace::mappedFloat();
+  const Pinned bare(1);
   float ours = 0;
   float thrusts = 0;
-  compare("6  dot product of 1,024", 2001,
+  compare({"6. dot product of 1,024", 2001},
           {{"mirrored", [&] { ours = dot(x, y); }},
            {"Thrust",
             [&] {
               thrusts = thrust::inner_product(thrust::device, rawX.begin(), rawX.end(),
                                               rawY.begin(), 0.F);
-            }},
+            },
+            fasterBy(2)},
            {"bare", [&] {
-              bareSmallDot<<<1, 1024>>>(rawX.begin(), rawY.begin(), bare.get());
+              bareSmallDot<<<1, 1024>>>(rawX.begin(), rawY.begin(), bare.data());
               finish(cudaGetLastError());
             }}});
-  for (const float result : {ours, thrusts, *bare})
+  for (const float result : {ours, thrusts, *bare.data()})
     requireClose(result, hostDot(x, y), "small dot product");
 }
 
 void scan() {
   mirrored::MirroredVector<std::uint32_t> integers(kLarge, gpu());
   mirrored::map(integers, RandomBits{5}, mirrored::indices(kLarge));
-  compareScans("8  inclusive scan of integers, 1 GiB", integers);
-  compareScans("8  inclusive scan of floats, 1 GiB", randomFloats(kLarge, 5));
+  compareScans("8. inclusive scan of integers, 1 GiB", integers, atMost(1));
+  compareScans("8. inclusive scan of floats, 1 GiB", randomFloats(kLarge, 5), atMost(1.15));
 }
 
 void stencil() {
@@ -233,20 +230,21 @@ void stencil() {
   const Raw<float> from(randomFloats(kLarge, 6));
   const Raw<float> to(kLarge);
   compare(
-      "9  5-point stencil, 16,384 x 16,384", kRounds,
+      {"9. 5-point stencil, 16,384 × 16,384", kRounds},
       {{"mirrored", [&] { one.step(); }},
-       {"device copy", [&] {
+       {"device copy",
+        [&] {
           finish(cudaMemcpyAsync(to.begin(), from.begin(), to.bytes(), cudaMemcpyDeviceToDevice));
-        }}});
-  compare("9  the same on 4 devices of one card", kRounds,
-          {{"mirrored", [&] { four.step(); }}, {"1 device", [&] { one.step(); }}});
+        },
+        atMost(1.25)}});
+  compare({"9. the same on 4 devices of one card", kRounds},
+          {{"mirrored", [&] { four.step(); }}, {"1 device", [&] { one.step(); }, atMost(1.15)}});
 
   fourDevices.resetStats();
   four.step();
   const mirrored::Stats stats = fourDevices.stats();
-  std::printf("%-44s %zu bytes between devices, %zu through the host\n",
-              "   a step on 4 devices moves", std::size_t{stats.betweenDevices.bytes},
-              std::size_t{stats.toHost.bytes + stats.toDevice.bytes});
+  require(stats.toHost.bytes + stats.toDevice.bytes == 0, "halos pass through the host");
+  require(stats.betweenDevices.bytes == 6 * Plates::kSide * sizeof(float), "the halos' bytes");
   one.checkStep();
   four.checkStep();
 }

@@ -1,33 +1,83 @@
 #include <algorithm>
 #include <cstdio>
-#include <map>
+#include <fstream>
 #include <stdexcept>
-#include <string>
-#include <vector>
+#include <thread>
 
 #include "rows.hpp"
 
-// usage: bench [ROW...]
+namespace bench {
+namespace {
+
+struct Part {
+  const char* name;
+  void (*run)();
+};
+
+constexpr Part kParts[] = {{"1", scatteredWritesThenSum},
+                           {"2", mapThenReadOne},
+                           {"3", roundTrip},
+                           {"4", saxpy},
+                           {"5", sumAndDot},
+                           {"6", smallDot},
+                           {"7", queuedMaps},
+                           {"8", scan},
+                           {"9", stencil},
+                           {"10", temporaries},
+                           {"11", readAfterDevice},
+                           {"12", hostAccess},
+                           {"13", cpuKernels},
+                           {"sweep", sweep},
+                           {"elements", elementSizes},
+                           {"growth", growth},
+                           {"programs", wholePrograms},
+                           {"memory", bookkeepingMemory},
+                           {"compile", compileTimes},
+                           {"buffers", bufferCopies},
+                           {"textures", textureSampling}};
+
+std::string usage() {
+  std::string text = "usage: bench [--json FILE] [PART...]\nparts:";
+  for (const Part& part : kParts) text.append(" ").append(part.name);
+  return text;
+}
+
+void run(std::vector<std::string> wanted) {
+  std::string jsonPath;
+  if (const auto option = std::ranges::find(wanted, "--json"); wanted.end() - option >= 2) {
+    jsonPath = option[1];
+    wanted.erase(option, option + 2);
+  }
+  for (const std::string& name : wanted) {
+    if (std::ranges::count(kParts, name, &Part::name) == 0) throw std::invalid_argument(usage());
+  }
+  const auto checkJson = [&](const std::ofstream& file) {
+    if (!file) throw std::runtime_error("cannot write " + jsonPath);
+  };
+  if (!jsonPath.empty()) checkJson(std::ofstream(jsonPath, std::ios::app));
+
+  const std::string machine =
+      describeGpu() + ", " + std::to_string(std::thread::hardware_concurrency()) + " cores";
+  std::puts(machine.c_str());
+  for (const Part& part : kParts) {
+    if (!wanted.empty() && std::ranges::count(wanted, part.name) == 0) continue;
+    beginPart(part.name);
+    part.run();
+  }
+  printSummary();
+  if (jsonPath.empty()) return;
+  std::ofstream json(jsonPath);
+  writeJson(json, machine);
+  json.close();
+  checkJson(json);
+}
+
+}  // namespace
+}  // namespace bench
+
 int main(int argc, char** argv) {
   try {
-    const std::map<std::string, void (*)()> rows{{"1", bench::scatteredWritesThenSum},
-                                                 {"2", bench::mapThenReadOne},
-                                                 {"4", bench::saxpy},
-                                                 {"5", bench::sumAndDot},
-                                                 {"6", bench::smallDot},
-                                                 {"8", bench::scan},
-                                                 {"9", bench::stencil},
-                                                 {"buffers", bench::bufferCopies},
-                                                 {"textures", bench::textureSampling}};
-    const std::vector<std::string> wanted(argv + 1, argv + argc);
-    for (const std::string& row : wanted) {
-      if (!rows.contains(row))
-        throw std::invalid_argument("usage: bench [1|2|4|5|6|8|9|buffers|textures]...");
-    }
-    bench::printHeading();
-    for (const auto& [row, run] : rows) {
-      if (wanted.empty() || std::ranges::count(wanted, row) != 0) run();
-    }
+    bench::run({argv + 1, argv + argc});
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "bench: %s\n", error.what());

@@ -1,18 +1,40 @@
 #pragma once
 
-/// Each row prints its times beside its peers', and throws if any result is wrong.
+#include <span>
+#include <string>
+
+#include "harness.hpp"
+
+/// Each part reports its figures beside its peers', and throws if any result is wrong.
 namespace bench {
 
-void printHeading();
+std::string describeGpu();
 
 void scatteredWritesThenSum();
 void mapThenReadOne();
+void roundTrip();
 void saxpy();
 void sumAndDot();
 void smallDot();
+void queuedMaps();
 void scan();
 void stencil();
+void temporaries();
+void readAfterDevice();
+void hostAccess();
+void cpuKernels();
+
+void sweep();
+void elementSizes();
+void growth();
+void wholePrograms();
+void bookkeepingMemory();
+void compileTimes();
 void bufferCopies();
 void textureSampling();
+
+/// The loop `sum += v[i]`.
+float sumByIndex(Floats& values);
+float sumByIndex(std::span<const float> values);
 
 }  // namespace bench

@@ -1,4 +1,4 @@
-#include "harness.cuh"
+#include "gpu.cuh"
 #include "resample.hpp"
 #include "rows.hpp"
 
@@ -101,8 +101,8 @@ void compareSampling(const std::string& texels) {
     theirs.assign(rawValues);
     check(cudaStreamSynchronize(nullptr));
   };
-  compare("texture from a vector, 512^3 " + texels, 31,
-          {{"mirrored", assignOurs}, {"cudaMemcpy3DAsync", assignPlain}});
+  compare({"texture from a vector, 512³ " + texels, 31},
+          {{"mirrored", assignOurs}, {"cudaMemcpy3DAsync", assignPlain, atMost(1.05)}});
 
   const samples::Rotation rotation(kSide, 30);
   const auto sample = ours.sampler(mirrored::Filter::linear, mirrored::Address::border);
@@ -113,20 +113,21 @@ void compareSampling(const std::string& texels) {
         [&, block] { rotate(theirOut.begin(), PlainSampler<T>{theirs.object}, rotation, block); };
   };
   const dim3 tile(16, 4, 4);
-  compare("rotation in own kernel, 512^3 " + texels, 31,
+  compare({"rotation in own kernel, 512³ " + texels, 31},
           {{"mirrored", [&] { rotate(ourOut.begin(), sample, rotation, tile); }},
-           {"tex3D", plain(tile)}});
+           {"tex3D", plain(tile), atMost(1.05)}});
 
   samples::Volume mapped({kSide, kSide, kSide}, gpu());
   const auto runMap = [&] {
     mirrored::map(mapped, RotateVoxel<T>{sample, rotation}, mirrored::indices(mapped));
     gpu().synchronize();
   };
-  compare("rotation by map, 512^3 " + texels, 31,
-          {{"mirrored", runMap}, {"tex3D, tiles", plain(tile)}, {"tex3D, rows", plain(kThreads)}});
-  const std::vector<float> expected = theirOut.download();
-  require(ourOut.download() == expected, "rotation in own kernel");
-  require(std::ranges::equal(mapped.hostRead(), expected), "rotation by map");
+  compare({"rotation by map, 512³ " + texels, 31}, {{"mirrored", runMap},
+                                                    {"tex3D, tiles", plain(tile), atMost(1.05)},
+                                                    {"tex3D, rows", plain(kThreads)}});
+  const auto view = mapped.deviceRead();
+  require(sumOver(kVoxels, Differ<float>{ourOut.begin(), theirOut.begin()}) == 0, "own rotation");
+  require(sumOver(kVoxels, Differ<float>{view.data(), theirOut.begin()}) == 0, "rotation by map");
 }
 
 }  // namespace

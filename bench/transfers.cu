@@ -1,75 +1,26 @@
-// "Whole-array" is the strongest design with one flag for each array: pinned host memory, one copy
-// of everything when the flag is set, and the same kernel.
-
-#include <cstring>
 #include <numeric>
 
-#include "harness.cuh"
 #include "rows.hpp"
+#include "whole_array.cuh"
 
 namespace bench {
 namespace {
 
-class WholeArray {
- public:
-  explicit WholeArray(const Floats& values) : device(values) { download(); }
+void addOne(Floats& values) { mirrored::map(values, AddOne{}, values); }
 
-  void upload() {
-    const auto view = device.deviceWrite();
-    check(cudaMemcpyAsync(view.data(), host, kLarge * sizeof(float), cudaMemcpyHostToDevice));
-  }
-
-  void download() const {
-    const auto view = device.deviceRead();
-    check(cudaMemcpy(host, view.data(), kLarge * sizeof(float), cudaMemcpyDeviceToHost));
-  }
-
-  Pinned memory{kLarge};
-  float* host = memory.data();
-  Floats device;  // never used on the host
-};
-
-/// Makes the next 1,000 of an endless series of random writes.
-class Scatter {
- public:
-  template <std::invocable<std::size_t, float> Write>
-  void operator()(Write write) {
-    for (const std::size_t end = next_ + 1000; next_ < end; ++next_) {
-      write(RandomBits{7}(next_) % kLarge, 1000 * RandomFloat{8}(next_));
-    }
-  }
-
- private:
-  std::size_t next_ = 0;
-};
-
-struct AddOne {
-  MIRRORED_FN float operator()(float a) const { return a + 1; }
-};
+void addOneAndWait(Floats& values) {
+  addOne(values);
+  gpu().synchronize();
+}
 
 }  // namespace
 
 void scatteredWritesThenSum() {
-  Floats ours = randomFloats(kLarge, 1);
-  WholeArray whole(ours);
-  ours.copyDeviceToHost();
-  Scatter ourWrites;
-  Scatter theirWrites;
-  float ourSum = 0;
-  float theirSum = 0;
-  const auto runOurs = [&] {
-    ourWrites([&](std::size_t i, float x) { ours[i] = x; });
-    ourSum = mirrored::reduce(ours);
-  };
-  const auto runWhole = [&] {
-    theirWrites([&](std::size_t i, float x) { whole.host[i] = x; });
-    whole.upload();
-    theirSum = mirrored::reduce(whole.device);
-  };
-  compare("1  1,000 random writes, then a sum, 1 GiB", 31,
-          {{"mirrored", runOurs}, {"whole-array", runWhole}});
-  require(ourSum == theirSum, "sum after scattered writes");
-  requireClose(ourSum, std::accumulate(whole.host, whole.host + kLarge, 0.0),
+  Twins twins(1);
+  twins.compareScatteredWrites({"1. 1,000 random `v[i] = x`, then a sum, 1 GiB", 21}, fasterBy(30),
+                               1000);
+  requireClose(mirrored::reduce(twins.ours),
+               std::accumulate(twins.whole.host, twins.whole.host + kLarge, 0.0),
                "sum against the host's");
 }
 
@@ -81,23 +32,50 @@ void mapThenReadOne() {
   std::size_t index = 0;
   float one = 0;
   const auto runOurs = [&] {
-    mirrored::map(ours, AddOne{}, ours);
+    addOne(ours);
     index = RandomBits{9}(reads++) % kLarge;
     one = ours[index];
   };
-  const auto runAlone = [&] {
-    mirrored::map(alone, AddOne{}, alone);
-    gpu().synchronize();
-  };
-  const auto runWhole = [&] {
-    mirrored::map(whole.device, AddOne{}, whole.device);
-    whole.download();
-  };
-  compare("2  map in place, then read one, 1 GiB", 31,
-          {{"mirrored", runOurs}, {"the map alone", runAlone}, {"whole-array", runWhole}});
+  compare({"2. map in place, then read one `v[i]`, 1 GiB", 21},
+          {{"mirrored", runOurs},
+           {"the map alone", [&] { addOneAndWait(alone); }, atMost(1.1)},
+           {"whole-array", [&] { addOne(whole.device), whole.download(); }}});
   require(one == whole.host[index], "element after a map");
   requireClose(one, RandomFloat{2}(index) + static_cast<double>(reads),
                "element against the host's");
+}
+
+void roundTrip() {
+  Twins twins(3);
+  Floats& ours = twins.ours;
+  WholeArray& whole = twins.whole;
+  const auto change = [](float* values) {
+    for (std::size_t i = 0; i < kLarge; i += 1024) values[i] *= 0.5F;
+  };
+  compare({"3. map of a host-changed 1 GiB, then `copyDeviceToHost`", 11},
+          {{"mirrored",
+            [&] { addOne(ours), ours.copyDeviceToHost(); },
+            {},
+            [&] { change(ours.hostReadWrite().data()); }},
+           {"whole-array", [&] { whole.upload(), addOne(whole.device), whole.download(); },
+            fasterBy(1.15), [&] { change(whole.host); }}});
+  require(std::equal(ours.cbegin(), ours.cend(), whole.host), "values after a round trip");
+}
+
+void readAfterDevice() {
+  Floats ours = randomFloats(kLarge, 11);
+  Floats copied = ours;
+  float ourSum = 0;
+  float plainSum = 0;
+  const auto runPlain = [&] {
+    copied.copyDeviceToHost();
+    plainSum = sumByIndex(std::span(std::as_const(copied).data(), kLarge));
+  };
+  compare(
+      {"11. read all of a device-changed 1 GiB by `v[i]`", 3},
+      {{"mirrored", [&] { ourSum = sumByIndex(ours); }, {}, [&] { addOneAndWait(ours); }},
+       {"`copyDeviceToHost` and a loop", runPlain, atMost(1.5), [&] { addOneAndWait(copied); }}});
+  require(ourSum == plainSum && std::as_const(ours) == copied, "values read through v[i]");
 }
 
 }  // namespace bench

@@ -22,15 +22,14 @@ struct CsrMatrix {
   [[nodiscard]] std::size_t rows() const { return rowStarts.size() - 1; }
 };
 
-/// The five-point Laplacian of a square with `side` points along each edge.
-inline CsrMatrix makeLaplacian(std::size_t side) {
-  CsrMatrix matrix;
-  if (side > matrix.rowStarts.max_size() / side) throw std::length_error("the square is too large");
-  matrix.rowStarts.reserve(side * side + 1);
+/// Appends the five-point Laplacian of a square with `side` points along each edge.
+template <std::ranges::range IndexVector, std::ranges::range ValueVector>
+void appendLaplacian(std::size_t side, IndexVector& rowStarts, IndexVector& columns,
+                     ValueVector& values) {
   const auto add = [&](bool exists, std::size_t column, double value) {
     if (!exists) return;
-    matrix.columns.push_back(column);
-    matrix.values.push_back(value);
+    columns.push_back(column);
+    values.push_back(value);
   };
   for (std::size_t row = 0; row < side * side; ++row) {
     add(row >= side, row - side, -1);
@@ -38,8 +37,15 @@ inline CsrMatrix makeLaplacian(std::size_t side) {
     add(true, row, 4);
     add((row + 1) % side != 0, row + 1, -1);
     add(row + side < side * side, row + side, -1);
-    matrix.rowStarts.push_back(matrix.values.size());
+    rowStarts.push_back(values.size());
   }
+}
+
+inline CsrMatrix makeLaplacian(std::size_t side) {
+  CsrMatrix matrix;
+  if (side > matrix.rowStarts.max_size() / side) throw std::length_error("the square is too large");
+  matrix.rowStarts.reserve(side * side + 1);
+  appendLaplacian(side, matrix.rowStarts, matrix.columns, matrix.values);
   return matrix;
 }
 

@@ -4,19 +4,12 @@
 
 namespace {
 
-struct KineticEnergy {
-  MIRRORED_FN float operator()(const samples::Body& body) const {
-    const auto& v = body.velocity;
-    return body.mass * (v[0] * v[0] + v[1] * v[1] + v[2] * v[2]) / 2;
-  }
-};
-
 void nbody(const samples::Arguments& arguments) {
   const std::size_t count = samples::numberAt(arguments, 0, 8192);
   const std::size_t steps = samples::numberAt(arguments, 1, 50);
   const auto bodies = samples::simulateBodies(count, steps);
   std::printf("kinetic energy %.9g after %zu steps\n",
-              mirrored::mapReduce(0.0, mirrored::Plus{}, KineticEnergy{}, bodies), steps);
+              mirrored::mapReduce(0.0, mirrored::Plus{}, samples::KineticEnergy{}, bodies), steps);
   samples::printTraffic();
 }
 

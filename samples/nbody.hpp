@@ -41,6 +41,13 @@ struct Advance {
   }
 };
 
+struct KineticEnergy {
+  MIRRORED_FN float operator()(const Body& body) const {
+    const auto& v = body.velocity;
+    return body.mass * (v[0] * v[0] + v[1] * v[1] + v[2] * v[2]) / 2;
+  }
+};
+
 /// Bodies at rest in a cube, of total mass 1.
 inline std::vector<Body> makeCloud(std::size_t count) {
   std::mt19937 random(1);

@@ -1,45 +1,20 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
 #include <mirrored/mirrored.hpp>
+
+#include "harness.hpp"
 
 namespace bench {
 
-/// The floats in 1 GiB.
-inline constexpr std::size_t kLarge = std::size_t{1} << 28;
 inline constexpr unsigned kThreads = 256;
 
-using Floats = mirrored::MirroredVector<float>;
-
-/// The GPU that all rows use.
+/// The GPU that all parts use.
 const mirrored::Context& gpu();
 
-void require(bool holds, const char* what);
 void check(cudaError_t code);
-void requireClose(double value, double expected, const char* what);
 
-/// Random bits for each index, the same on host and device.
-struct RandomBits {
-  std::uint64_t seed;
-
-  MIRRORED_FN std::uint32_t operator()(std::size_t index) const {
-    std::uint64_t bits = (index + (seed << 40U)) * 0x9E3779B97F4A7C15U;
-    bits = (bits ^ (bits >> 31U)) * 0xD6E8FEB86659FD93U;
-    return static_cast<std::uint32_t>(bits >> 32U);
-  }
-};
-
-/// A float in [0, 1) for each index.
-struct RandomFloat {
-  std::uint64_t seed;
-
-  MIRRORED_FN float operator()(std::size_t index) const {
-    return static_cast<float>(RandomBits{seed}(index) >> 8U) * 0x1p-24F;
-  }
-};
+/// Checks a call that queued work on the default stream, and waits for that.
+void finish(cudaError_t queued);
 
 Floats randomFloats(std::size_t count, std::uint64_t seed);
 
@@ -85,14 +60,45 @@ class Pinned {
   float* data_ = nullptr;
 };
 
-/// One way to do a row's work. `run` returns once the work is finished.
-struct Contender {
-  std::string name;
-  std::function<void()> run;
+/// The scratch memory that CUB is given.
+struct Scratch {
+  Raw<char> memory{std::size_t{64} << 20};
+  std::size_t bytes = memory.bytes();
 };
 
-/// Times the contenders in turn, `rounds` times after a warm-up, and prints their medians. The
-/// first is ours, and the others are shown with our time as a multiple of theirs.
-void compare(const std::string& work, int rounds, const std::vector<Contender>& contenders);
+template <std::invocable<std::size_t> Term>
+__global__ void sumKernel(std::size_t count, Term term, unsigned long long* total) {
+  long long sum = 0;
+  for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
+       i += std::size_t{gridDim.x} * blockDim.x) {
+    sum += term(i);
+  }
+  atomicAdd(total, static_cast<unsigned long long>(sum));
+}
+
+/// The sum of the integers `term(i)` below `count`, made without the library, to check it.
+template <std::invocable<std::size_t> Term>
+long long sumOver(std::size_t count, const Term& term) {
+  const Raw<unsigned long long> total(1);
+  check(cudaMemset(total.begin(), 0, total.bytes()));
+  sumKernel<<<1024, kThreads>>>(count, term, total.begin());
+  finish(cudaGetLastError());
+  return static_cast<long long>(total.download().front());
+}
+
+template <std::regular T>
+struct Differ {
+  const T* a;
+  const T* b;
+
+  MIRRORED_FN bool operator()(std::size_t i) const { return !(a[i] == b[i]); }
+};
+
+/// Whether `ours` has the values at `theirs`, which the GPU can read.
+template <std::regular T>
+bool agree(const mirrored::MirroredVector<T>& ours, const T* theirs) {
+  const auto view = ours.deviceRead();
+  return sumOver(view.size(), Differ<T>{view.data(), theirs}) == 0;
+}
 
 }  // namespace bench

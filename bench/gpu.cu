@@ -1,0 +1,33 @@
+#include "gpu.cuh"
+#include "rows.hpp"
+
+namespace bench {
+
+const mirrored::Context& gpu() {
+  static const mirrored::Context context("cuda:0");
+  return context;
+}
+
+void check(cudaError_t code) {
+  if (code != cudaSuccess) throw std::runtime_error(cudaGetErrorString(code));
+}
+
+void finish(cudaError_t queued) {
+  check(queued);
+  check(cudaStreamSynchronize(nullptr));
+}
+
+Floats randomFloats(std::size_t count, std::uint64_t seed) {
+  Floats values(count, gpu());
+  mirrored::map(values, RandomFloat{seed}, mirrored::indices(count));
+  return values;
+}
+
+std::string describeGpu() {
+  cudaDeviceProp card{};
+  if (cudaGetDeviceProperties(&card, 0) != cudaSuccess) return "no GPU";
+  return std::string(card.name) + ", CUDA " + std::to_string(CUDART_VERSION / 1000) + '.' +
+         std::to_string(CUDART_VERSION % 1000 / 10);
+}
+
+}  // namespace bench
