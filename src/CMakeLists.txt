@@ -14,6 +14,7 @@ add_library(mirrored
   runtime/allocation.cpp
   runtime/arguments.cpp
   runtime/block_flags.cpp
+  runtime/block_writes.cpp
   runtime/borrowing.cpp
   runtime/context.cpp
   runtime/device.cpp
@@ -22,6 +23,7 @@ add_library(mirrored
   runtime/explicit_layer.cpp
   runtime/host_access.cpp
   runtime/jobs/checks.cpp
+  runtime/jobs/chunks.cpp
   runtime/jobs/combining.cpp
   runtime/jobs/execution.cpp
   runtime/jobs/rounds.cpp

@@ -23,14 +23,15 @@ target_link_libraries(test_support PUBLIC mirrored::mirrored)
 mirrored_warn(test_support)
 
 # The layers below the public interface.
-mirrored_add_program(units units/coherence_test.cpp units/devices_test.cpp)
+mirrored_add_program(units units/calls_test.cpp units/coherence_test.cpp units/devices_test.cpp)
 target_include_directories(units PRIVATE ../src)
 target_link_libraries(units PRIVATE test_support)
 add_test(NAME units COMMAND units)
 
 # The public interface, on every kind of device.
 set(skeleton_tests grid map memory programs reduce reproducible sampler samples scan stencil)
-set(container_tests access allocator buffer distribution slice_view span texture threads vector)
+set(container_tests access allocator buffer distribution slice_view span texture threads
+  transfers vector)
 foreach(tests skeleton_tests container_tests)
   list(TRANSFORM ${tests} REPLACE .+ suite/\\0_test.cpp)
 endforeach()

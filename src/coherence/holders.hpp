@@ -27,6 +27,10 @@ class Holders {
   [[nodiscard]] constexpr Holders without(Memory memory) const {
     return Holders(bits_ & ~bit(memory));
   }
+  [[nodiscard]] constexpr Holders with(Holders other) const { return Holders(bits_ | other.bits_); }
+  [[nodiscard]] constexpr Holders without(Holders other) const {
+    return Holders(bits_ & ~other.bits_);
+  }
   [[nodiscard]] constexpr Holders among(Holders other) const {
     return Holders(bits_ & other.bits_);
   }
@@ -34,9 +38,6 @@ class Holders {
 
   /// The lowest member of a set that is not empty.
   [[nodiscard]] constexpr Memory first() const { return std::countr_zero(bits_) + kZeros; }
-
-  /// Whether the host can have the values without a transfer.
-  [[nodiscard]] constexpr bool knownToHost() const { return has(kHost) || has(kZeros); }
 
   friend constexpr bool operator==(Holders, Holders) = default;
 

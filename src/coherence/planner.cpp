@@ -24,24 +24,33 @@ Memory bestSource(Holders holders, Memory to, Holders peers) {
 
 }  // namespace
 
-void appendRange(std::vector<Range>& ranges, Range range) {
-  if (!ranges.empty() && ranges.back().end == range.begin) {
-    ranges.back().end = range.end;
-  } else {
-    ranges.push_back(range);
-  }
-}
-
 Plan planFetch(const Validity& validity, Range range, Memory to, Holders peers) {
   Plan plan;
-  validity.forEach(range, [&](Range run, Holders holders) {
+  validity.allLacking(range, to, [&](Range run, Holders holders) {
     assert(!holders.empty());
-    if (holders.has(to)) return;
     const Memory from = bestSource(holders, to, peers);
     if (!holders.has(from)) add(plan, holders.first(), from, run);
     add(plan, from, to, run);
+    return true;
   });
   return plan;
+}
+
+Refresh planRefresh(const Validity& validity, std::span<const Range> written, Range range,
+                    Memory device) {
+  Refresh refresh{{kHost, device, {}}, {}};
+  refresh.upload.ranges.reserve(written.size());
+  for (const Range changed : written) {
+    validity.forEach(changed, [&](Range run, Holders holders) {
+      const Range uploaded =
+          holders == Holders::only(kHost).with(device) ? run.intersect(range) : Range{};
+      if (uploaded.empty()) return appendRange(refresh.others, run);
+      if (run.begin < uploaded.begin) appendRange(refresh.others, {run.begin, uploaded.begin});
+      appendRange(refresh.upload.ranges, uploaded);
+      if (uploaded.end < run.end) appendRange(refresh.others, {uploaded.end, run.end});
+    });
+  }
+  return refresh;
 }
 
 Plan planSave(const Validity& validity, Range range, Memory device) {
@@ -63,6 +72,11 @@ void commitWrite(Validity& validity, Range range, Memory writer) {
   validity.assign(range, Holders::only(writer));
 }
 
+void commitNoticedWrite(Validity& validity, Range range) {
+  validity.update(
+      range, [](Holders holders) { return holders.has(kHost) ? Holders::only(kHost) : holders; });
+}
+
 void commitShare(Validity& validity, Range range, Memory memory) {
   validity.update(range, [=](Holders holders) { return holders.with(memory); });
 }
@@ -73,16 +87,17 @@ void commitDrop(Validity& validity, Range range, Memory memory) {
 }
 
 bool isCurrent(const Validity& validity, Range range, Memory memory) {
-  return everywhere(validity, range, [=](Holders holders) { return holders.has(memory); });
+  return validity.allLacking(range, memory, [](Range, Holders) { return false; });
 }
 
 bool isKnownToHost(const Validity& validity, Range range) {
-  return everywhere(validity, range, [](Holders holders) { return holders.knownToHost(); });
+  return validity.allLacking(range, kHost,
+                             [](Range, Holders holders) { return holders.has(kZeros); });
 }
 
 bool hasChanges(const Validity& validity, Range range, Memory device) {
-  return !everywhere(validity, range, [=](Holders holders) {
-    return holders.knownToHost() || !holders.has(device);
+  return !validity.allLacking(range, kHost, [=](Range, Holders holders) {
+    return holders.has(kZeros) || !holders.has(device);
   });
 }
 

@@ -23,6 +23,18 @@ using Plan = std::vector<Transfer>;
 /// `peers` is the best source, then the host; any other device is reached through the host.
 Plan planFetch(const Validity& validity, Range range, Memory to, Holders peers);
 
+/// What to do about host writes that `validity` does not show yet.
+struct Refresh {
+  /// Where the host and one device were the only holders. After it they are so again, so neither
+  /// the writes nor this upload need be recorded.
+  Transfer upload;
+  std::vector<Range> others;  ///< The writes that must be.
+};
+
+/// The `Refresh` for sorted ranges, if `device` is about to read `range`.
+Refresh planRefresh(const Validity& validity, std::span<const Range> written, Range range,
+                    Memory device);
+
 /// The downloads after which `device` can drop `range` without losing a change.
 Plan planSave(const Validity& validity, Range range, Memory device);
 
@@ -32,6 +44,9 @@ void commit(Validity& validity, const Transfer& transfer);
 /// Records that `writer` alone has the new values of `range`.
 void commitWrite(Validity& validity, Range range, Memory writer);
 
+/// Records that the host may have written what it holds of `range`.
+void commitNoticedWrite(Validity& validity, Range range);
+
 /// Records that `memory` has the current values of `range` too.
 void commitShare(Validity& validity, Range range, Memory memory);
 
@@ -39,7 +54,13 @@ void commitShare(Validity& validity, Range range, Memory memory);
 void commitDrop(Validity& validity, Range range, Memory memory);
 
 /// Adds `range` to a sorted list, joining it to the last entry if they touch.
-void appendRange(std::vector<Range>& ranges, Range range);
+inline void appendRange(std::vector<Range>& ranges, Range range) {
+  if (!ranges.empty() && ranges.back().end == range.begin) {
+    ranges.back().end = range.end;
+  } else {
+    ranges.push_back(range);
+  }
+}
 
 /// The parts of `range` whose holders pass `test`.
 template <std::predicate<Holders> Test>

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "coherence/holders.hpp"
@@ -9,31 +8,68 @@
 namespace mirrored::detail {
 
 /// Where each element is current. No element is without a holder.
-using Validity = RangeMap<Holders>;
-
-/// A `Validity` that enters the host's writes only when it is next looked at. Scattered writes
-/// then go in sorted, which spares each of them a search.
-class LazyValidity {
+class Validity : private RangeMap<Holders> {
  public:
-  explicit LazyValidity(Holders everywhere) : validity_(everywhere) {}
+  using RangeMap::allOf;
+  using RangeMap::forEach;
+  using RangeMap::RangeMap;
+  using RangeMap::runAt;
 
-  void noteHostWrite(Range range) {
-    if (hostWrites_.size() == kMaxNoted) settled();
-    hostWrites_.push_back(range);
+  template <std::regular_invocable<Holders> Change>
+  void update(Range range, Change change) {
+    Holders lost;
+    RangeMap::update(range, [&](Holders old) {
+      const Holders changed = change(old);
+      lost = lost.with(old.without(changed));
+      return changed;
+    });
+    if (!lost.empty()) certain_.update(range, [=](Holders known) { return known.without(lost); });
   }
 
-  Validity& settled() {
-    std::ranges::sort(hostWrites_, {}, &Range::begin);
-    for (const Range range : hostWrites_) validity_.assign(range, Holders::only(kHost));
-    if (!hostWrites_.empty()) hostWrites_ = std::vector<Range>();
-    return validity_;
+  void assign(Range range, Holders holders) {
+    update(range, [=](Holders) { return holders; });
+  }
+
+  /// Whether `test` accepts each run within `range` that `memory` lacks. A long stretch that it has
+  /// is walked only once, however many runs the other memories cut it into.
+  template <std::predicate<Range, Holders> Test>
+  bool allLacking(Range range, Memory memory, Test test) const {
+    if (runCount() >= kLongWalk) return allLackingAmongMany(range, memory, test);
+    return allOf(range, [&](Range run, Holders holders) {
+      return holders.has(memory) || test(run, holders);
+    });
   }
 
  private:
-  static constexpr std::size_t kMaxNoted = 4096;
+  static constexpr std::size_t kLongWalk = 16;
 
-  Validity validity_;
-  std::vector<Range> hostWrites_;
+  template <std::predicate<Range, Holders> Test>
+  bool allLackingAmongMany(Range range, Memory memory, Test& test) const {
+    std::vector<Range> longStretches;
+    std::size_t stretchBegin = range.begin;
+    std::size_t steps = 0;
+    const auto endStretch = [&](Range gap) {
+      if (steps >= kLongWalk) longStretches.push_back({stretchBegin, gap.begin});
+      stretchBegin = gap.end;
+      steps = 0;
+    };
+    const auto visit = [&](Range run, Holders holders) {
+      ++steps;
+      if (holders.has(memory)) return true;
+      endStretch(run);
+      return test(run, holders);
+    };
+    const bool accepted = certain_.allOf(range, [&](Range part, Holders known) {
+      return known.has(memory) ? visit(part, known) : allOf(part, visit);
+    });
+    endStretch({range.end, range.end});
+    for (const Range stretch : longStretches) {
+      certain_.update(stretch, [=](Holders known) { return known.with(memory); });
+    }
+    return accepted;
+  }
+
+  mutable RangeMap<Holders> certain_;  // some of each element's holders, in few runs
 };
 
 }  // namespace mirrored::detail

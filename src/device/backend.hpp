@@ -36,6 +36,9 @@ struct Copy {
 /// The alignment of every host and device allocation.
 inline constexpr std::size_t kAlignment = 256;
 
+/// The most that `Backend::sendInline` takes.
+inline constexpr std::size_t kMaxInlineBytes = 256;
+
 /// What emulated devices put in memory that has no defined value.
 inline constexpr int kPoison = 0xFB;
 
@@ -83,6 +86,8 @@ class Backend {
   virtual void fillOn(Stream& user, std::byte* memory, int value, std::size_t bytes) = 0;
   /// Queues copies that do not overlap. `pinned` tells whether their host side is.
   virtual void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) = 0;
+  /// Queues a tiny upload on the work lane. Its source is read before this returns.
+  virtual void sendInline(const Copy& copy) = 0;
   /// Prepares copies from `peer` and tells whether they can be direct.
   virtual bool connect(Backend& /*peer*/) { return true; }
   /// Queues copies from a connected peer on the work lane.

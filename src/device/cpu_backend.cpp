@@ -29,6 +29,12 @@ void CpuBackend::copy(Route route, std::span<const Copy> copies, bool /*pinned*/
   copyOnHost(route, copies);
 }
 
+void CpuBackend::sendInline(const Copy& copy) {
+  launch([to = copy.to, bytes = std::vector(copy.from, copy.from + copy.bytes)] {
+    std::memcpy(to, bytes.data(), bytes.size());
+  });
+}
+
 void copyOnHost(Route route, std::span<const Copy> copies) {
   for (const Copy& copy : copies) {
     if (route == Route::zero) {

@@ -17,6 +17,7 @@ class CpuBackend : public Backend {
   void copyOn(Stream& user, Route route, const Copy& copy) override;
   void fillOn(Stream& user, std::byte* memory, int value, std::size_t bytes) override;
   void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) override;
+  void sendInline(const Copy& copy) override;
   void launch(std::function<void()> kernel) override { kernel(); }
 
  private:

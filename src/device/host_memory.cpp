@@ -84,8 +84,14 @@ void HostMemory::prefault(Range bytes) {
   madvise(data_ + begin, bytes.end - begin, MADV_POPULATE_WRITE);
 }
 
+std::size_t HostMemory::pinPrice() const { return std::max(mappedBytes_ / kPinShare, kPinPrice); }
+
+void HostMemory::expectTraffic(Backend& backend, std::size_t bytes) {
+  if (traffic_ + bytes >= pinPrice()) noteTraffic(backend, bytes, 0);
+}
+
 void HostMemory::noteTraffic(Backend& backend, std::size_t bytes, std::size_t copies) {
-  const std::size_t price = std::max(mappedBytes_ / kPinShare, kPinPrice);
+  const std::size_t price = pinPrice();
   if (mappedBytes_ == 0 || traffic_ >= price) return;  // a failed attempt is not repeated
   traffic_ += bytes + copies * kCopyPrice;
   if (traffic_ < price) return;

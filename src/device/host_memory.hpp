@@ -31,7 +31,11 @@ class HostMemory {
   /// Announces copies to or from this memory, and pins it once the traffic has earned that.
   void noteTraffic(Backend& backend, std::size_t bytes, std::size_t copies);
 
+  /// Pins it now if that many bytes, which will be announced in parts, are going to earn that.
+  void expectTraffic(Backend& backend, std::size_t bytes);
+
  private:
+  [[nodiscard]] std::size_t pinPrice() const;
   void swap(HostMemory& other) noexcept;
 
   std::byte* data_ = nullptr;

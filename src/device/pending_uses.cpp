@@ -38,12 +38,27 @@ void PendingUses::orderBefore(Stream& stream, Range range, Access access) {
 }
 
 void PendingUses::collectConflicts(Range range, Access access, std::vector<Fence>& fences) {
-  std::erase_if(uses_, [&](const Use& use) {
-    return use.conflictsWith(range, access) && use.fence.reached();
-  });
+  if (isFreeFor(range, access)) return;
   for (const Use& use : uses_) {
     if (use.conflictsWith(range, access)) fences.push_back(use.fence);
   }
+}
+
+bool PendingUses::isFreeFor(Range range, Access access) {
+  const auto conflicts = [&](const Use& use) { return use.conflictsWith(range, access); };
+  std::erase_if(uses_, [&](const Use& use) { return conflicts(use) && use.fence.reached(); });
+  return std::ranges::none_of(uses_, conflicts);
+}
+
+std::vector<std::size_t> PendingUses::endsOfWrites(Range range) const {
+  std::vector<std::size_t> ends;
+  for (const Use& use : uses_) {
+    const bool endsWithin = range.begin < use.hull.end && use.hull.end < range.end;
+    if (endsWithin && writes(use.access) && use.fence.isExact() && !use.fence.reached())
+      ends.push_back(use.hull.end);
+  }
+  std::ranges::sort(ends);
+  return ends;
 }
 
 void PendingUses::waitForAll() noexcept {

@@ -20,6 +20,12 @@ class PendingUses {
   void orderBefore(Stream& stream, Range range, Access access);
   /// Appends the ends of the unfinished work that conflicts with an access.
   void collectConflicts(Range range, Access access, std::vector<Fence>& fences);
+  /// Whether all the work that conflicts with an access has finished.
+  [[nodiscard]] bool isFreeFor(Range range, Access access);
+
+  /// The sorted indices within `range` at which unfinished writes end that can be awaited alone.
+  [[nodiscard]] std::vector<std::size_t> endsOfWrites(Range range) const;
+
   /// Blocks until all the work is done or has failed.
   void waitForAll() noexcept;
 
@@ -36,7 +42,7 @@ class PendingUses {
   void append(Use use);
   void compact();
 
-  static constexpr std::size_t kFewUses = 32;
+  static constexpr std::size_t kFewUses = 64;  // room for the chunks of an overlapped job
 
   std::vector<Use> uses_;
   std::size_t compactAt_ = kFewUses;

@@ -30,6 +30,8 @@ class Fence {
   void wait() const;
 
   [[nodiscard]] bool isOn(const Stream& stream) const { return stream_ == &stream; }
+  /// Whether waiting for it waits for nothing later.
+  [[nodiscard]] bool isExact() const { return event_ != nullptr; }
   /// Whether reaching this fence implies reaching `other`.
   [[nodiscard]] bool follows(const Fence& other) const {
     return stream_ != nullptr && stream_ == other.stream_ && ticket_ >= other.ticket_;

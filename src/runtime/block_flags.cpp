@@ -15,27 +15,20 @@ void store(std::uint8_t& flag, std::uint8_t value) {
 
 }  // namespace
 
-// calloc leaves the pages of a large array untouched.
-BlockFlags::BlockFlags(std::size_t capacity, int shift)
-    : flags_(static_cast<std::uint8_t*>(std::calloc((capacity >> shift) + 1, 1))), shift_(shift) {
-  if (!flags_) {
-    throw OutOfMemory(message("allocate", "no room on the host to track ", capacity, " elements"));
-  }
+void* allocateZeroed(std::size_t count, std::size_t bytesEach) {
+  if (void* const memory = std::calloc(count, bytesEach)) return memory;
+  throw OutOfMemory(
+      message("allocate", "no room for ", count * bytesEach, " bytes of flags on the host"));
 }
 
 void BlockFlags::set(Range range, std::size_t size) {
-  const std::size_t length = std::size_t{1} << shift_;
-  const std::size_t first = ceilDiv(range.begin, length);
-  const std::size_t last = range.end == size ? ceilDiv(size, length) : range.end / length;
-  if (first >= last) return;
-  for (std::size_t block = first; block < last; ++block) store(flags_[block], 1);
-  maybeSet_ = maybeSet_.hull({first, last});
+  const Range blocks = blocksWithin(range, size, shift_);
+  for (std::size_t block = blocks.begin; block < blocks.end; ++block) store(flags_[block], 1);
+  maybeSet_ = maybeSet_.hull(blocks);
 }
 
 void BlockFlags::clear(Range range) {
-  if (range.empty()) return;
-  const Range blocks =
-      maybeSet_.intersect({range.begin >> shift_, ((range.end - 1) >> shift_) + 1});
+  const Range blocks = maybeSet_.intersect(blocksTouching(range, shift_));
   if (blocks.empty()) return;
   // Other threads may be using the rest of the two outer blocks, but nothing between them.
   store(flags_[blocks.begin], 0);

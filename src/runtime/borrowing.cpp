@@ -72,7 +72,7 @@ std::shared_ptr<Storage> Storage::over(const void* memory, std::size_t count,
   mirror->checkedSize(0, count, kOperation);
   checkPointer(kOperation, memory, count * elementSize);
   mirror->setCapacity(count, BlockFlags(count, blockShift(elementSize)),
-                      BlockFlags(count, blockShift(elementSize)));
+                      BlockWrites(count, blockShift(elementSize)));
   mirror->host = static_cast<std::byte*>(const_cast<void*>(memory));
   mirror->commitHostWrite({0, count});
   mirror->size = count;

@@ -22,11 +22,12 @@ namespace {
 
 constexpr std::size_t kMinBlock = 16384;
 
-std::vector<Share> splitEvenly(int deviceCount, std::size_t size, std::size_t rowLength) {
+Shares splitEvenly(int deviceCount, std::size_t size, std::size_t rowLength,
+                   std::pmr::memory_resource* memory) {
   const std::size_t rows = size / rowLength;
   const std::size_t parts = std::clamp<std::size_t>(std::min(size / kMinBlock, rows), 1,
                                                     static_cast<std::size_t>(deviceCount));
-  std::vector<Share> shares(parts);
+  Shares shares(parts, memory);
   for (std::size_t k = 0; k < parts; ++k) {
     shares[k] = {static_cast<int>(k),
                  {rows * k / parts * rowLength, rows * (k + 1) / parts * rowLength}};
@@ -34,11 +35,11 @@ std::vector<Share> splitEvenly(int deviceCount, std::size_t size, std::size_t ro
   return shares;
 }
 
-std::vector<Share> splitByWeight(const std::vector<double>& weights, std::size_t size,
-                                 std::size_t rowLength) {
+Shares splitByWeight(const std::vector<double>& weights, std::size_t size, std::size_t rowLength,
+                     std::pmr::memory_resource* memory) {
   const std::size_t rows = size / rowLength;
   const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
-  std::vector<Share> shares;
+  Shares shares(memory);
   double upToHere = 0;
   std::size_t begin = 0;
   for (const double weight : weights) {
@@ -66,15 +67,15 @@ bool Splitter::isReplicated(const Distribution& distribution) {
   return distribution.kind_ == Distribution::Kind::replicated;
 }
 
-std::vector<Share> Splitter::split(const Distribution& distribution, int deviceCount,
-                                   std::size_t size, std::size_t rowLength) {
+Shares Splitter::split(const Distribution& distribution, int deviceCount, std::size_t size,
+                       std::size_t rowLength, std::pmr::memory_resource* memory) {
   switch (distribution.kind_) {
     case Distribution::Kind::single:
-      return {{distribution.device_, {0, size}}};
+      return Shares({{distribution.device_, {0, size}}}, memory);
     case Distribution::Kind::weighted:
-      return splitByWeight(distribution.weights_, size, rowLength);
+      return splitByWeight(distribution.weights_, size, rowLength, memory);
     default:
-      return splitEvenly(deviceCount, size, rowLength);
+      return splitEvenly(deviceCount, size, rowLength, memory);
   }
 }
 

@@ -53,7 +53,7 @@ void Storage::releaseDevice(Range range, int device) {
   if (memory == kHost) return;
   mirror.views.checkNoneIn(memory, range, operation);
   mirror.checkWatched(range, operation);
-  mirror.release(memory, {range.begin, range.end == size ? kEverything.end : range.end});
+  mirror.release(memory, mirror.withTail(range));
   mirror.waitForHost(lock, range, Access::read);
 }
 

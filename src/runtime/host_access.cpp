@@ -20,29 +20,46 @@ bool waitForSources(Mirror& mirror, Lock& lock, Range range) {
   return waitUnlocked(lock, fences);
 }
 
-Range blockOf(const Mirror& mirror, std::size_t index) {
-  const std::size_t begin = index / mirror.blockLength() * mirror.blockLength();
-  return {begin, std::min(mirror.size, begin + mirror.blockLength())};
+/// The aligned run of `blocks` blocks that holds `index`.
+Range blocksAround(const Mirror& mirror, std::size_t index, std::size_t blocks = 1) {
+  const std::size_t length = blocks * mirror.blockLength();
+  const std::size_t begin = index & ~(length - 1);
+  return {begin, std::min(mirror.size, begin + length)};
 }
 
-// What the host has near `index`. Its blocks are made readable together, to spare them this path.
-Range currentAround(Mirror& mirror, std::size_t index) {
-  constexpr std::size_t kBlocks = 128;  // too few to look like bulk use
-  const std::size_t length = kBlocks * mirror.blockLength();
-  const std::size_t begin = index / length * length;
+// What the host has near `index`. Its blocks are made ready together, to spare them this path.
+Range currentAround(Mirror& mirror, std::size_t index, std::size_t blocks) {
+  const Range window = blocksAround(mirror, index, blocks);
+  if (isCurrent(mirror.validity(), window, kHost)) return window;
   const auto [run, holders] = mirror.validity().runAt(index);
-  return holders.has(kHost) ? run.intersect({begin, std::min(mirror.size, begin + length)})
-                            : Range{};
+  return holders.has(kHost) ? run.intersect(window) : Range{};
+}
+
+// Lets `v[i]` write a block that is ready for it, and with it the neighbours that need no wait.
+void allowWrites(Mirror& mirror, Range block) {
+  Range wide = block;
+  if (mirror.runtime.checking || !isCurrent(mirror.validity(), block, kHost)) {
+    mirror.commitHostWrite(block);
+  } else {
+    const Range current = block.hull(currentAround(mirror, block.begin, BlockWrites::kGroup));
+    const Range free = mirror.views.clip(current, block, Access::write);
+    if (mirror.hostUses.isFreeFor(free, Access::write)) wide = free;
+  }
+  mirror.blockWrites.allow(wide, mirror.size);
+  markWritten(mirror, block.begin >> blockShift(mirror.elementSize));
 }
 
 // What an access to `element` covers if no view is in the way.
 Range rangeAround(Mirror& mirror, Range element, Access access) {
-  const Range block = blockOf(mirror, element.begin);
+  constexpr std::size_t kBlocks = 128;  // too few to look like bulk use
+  const Range block = blocksAround(mirror, element.begin);
   if (isKnownToHost(mirror.validity(), block)) {
-    return access == Access::read ? block.hull(currentAround(mirror, element.begin)) : block;
+    return access == Access::read ? block.hull(currentAround(mirror, element.begin, kBlocks))
+                                  : block;
   }
   if (access == Access::read) {
-    return mirror.readAhead.widen(block, mirror.elementSize).intersect({0, mirror.size});
+    return mirror.readAhead.widen(block, mirror.size, mirror.elementSize)
+        .intersect({0, mirror.size});
   }
   return access == Access::write ? element : block;
 }
@@ -52,7 +69,8 @@ void touchElement(Mirror& mirror, Lock& lock, std::size_t index, Access access) 
   const Range element{index, index + 1};
   mirror.views.check(element, access, operation);
   std::uint8_t& current = mirror.readable[index >> blockShift(mirror.elementSize)];
-  const Range wide = isSet(current) ? blockOf(mirror, index) : rangeAround(mirror, element, access);
+  const Range block = blocksAround(mirror, index);
+  const Range wide = isSet(current) ? block : rangeAround(mirror, element, access);
   // The rest of a block is kept, so even `set` reads it, unless the host is known to have it.
   const auto wideAccess = [&] {
     if (!writes(access) || wide == element) return access;
@@ -64,10 +82,7 @@ void touchElement(Mirror& mirror, Lock& lock, std::size_t index, Access access) 
     mirror.views.check(element, access, operation);
     range = mirror.views.clip(wide, element, access);
   }
-  if (writes(access)) {
-    mirror.commitBlockWrite(range);
-    mirror.writableBlocks.set(range, mirror.size);
-  }
+  if (writes(access)) range == block ? allowWrites(mirror, block) : mirror.commitHostWrite(range);
   mirror.readableBlocks.set(range, mirror.size);
 }
 
@@ -106,11 +121,6 @@ bool Mirror::tryReadyHost(Lock& lock, Range range, Access access, const char* op
 void Mirror::commitHostWrite(Range range) {
   unwatch(range);
   commitWrite(validity(), range, kHost);
-}
-
-void Mirror::commitBlockWrite(Range block) {
-  unwatch(block);
-  validity_.noteHostWrite(block);
 }
 
 void Mirror::acquireHost(Lock& lock, Range range, Access access, const char* operation) {

@@ -46,6 +46,10 @@ void Mirror::extendLoan(Lock& lock, Range added, const char* operation) {
 
 // What the host alone has is skipped: it needs no comparing, and another thread may be writing it.
 void Mirror::noticeWrites(Range range) {
+  if (!blockWrites.idle()) {
+    for (const Range blocks : blockWrites.collect(withTail(range)))
+      commitNoticedWrite(validity(), blocks);
+  }
   if (lent_.empty()) return;
   for (const Range run : notHostOnly(validity(), range)) {
     for (const Range changed : lent_.changes(host, run, blockLength())) commitHostWrite(changed);
@@ -82,11 +86,7 @@ void Mirror::watch(Range range) {
 }
 
 Range Mirror::writtenUnderUpload(Range range) {
-  const auto isBeingRead = [&](Range part) {
-    std::vector<Fence> uploads;
-    hostUses.collectConflicts(part, Access::write, uploads);
-    return !uploads.empty();
-  };
+  const auto isBeingRead = [&](Range part) { return !hostUses.isFreeFor(part, Access::write); };
   Range written;
   if (watched_.empty() || !isBeingRead(range)) return written;
   for (const Range elements : watched_.changes(host, range, 1)) {
@@ -103,9 +103,7 @@ void Mirror::checkWatched(Range range, const char* operation) {
       written = written.hull(elements);
       // Each write is reported once. Where the host was current, it is also kept.
       unwatch(elements);
-      validity().update(elements, [](Holders holders) {
-        return holders.has(kHost) ? Holders::only(kHost) : holders;
-      });
+      commitNoticedWrite(validity(), elements);
     }
   }
   if (written.empty()) return;

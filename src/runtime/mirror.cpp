@@ -29,11 +29,12 @@ Mirror::Mirror(Runtime& runtime, std::shared_ptr<Runtime> keepAlive, std::size_t
       runtime(runtime),
       elementSize(elementSize),
       readableBlocks(0, 0),
-      writableBlocks(0, 0),
+      blockWrites(0, 0),
       lent_(elementSize),
       watched_(elementSize) {
   readable = readableBlocks.data();
-  writable = writableBlocks.data();
+  writable = blockWrites.allowed();
+  written = blockWrites.marks();
 }
 
 // Once the allocations are gone, no other thread can reach this mirror by evicting one.
@@ -46,6 +47,7 @@ Mirror::~Mirror() {
 }
 
 void Mirror::fetch(Range range, Memory to) {
+  if (isCurrent(validity(), range, to)) return;
   run(planFetch(validity(), range, to, isDevice(to) ? runtime.device(to).peers : Holders()));
 }
 
@@ -86,15 +88,41 @@ void Mirror::copyTo(Mirror& target, const Transfer& transfer) {
   flush();
 }
 
+std::size_t Mirror::expectUpload(Range range, Memory device) {
+  std::size_t elements = blockWrites.countMarked(range);
+  validity().allLacking(range, device, [&](Range run, Holders holders) {
+    if (holders == Holders::only(kHost)) elements += run.size();
+    return true;
+  });
+  hostMemory.expectTraffic(runtime.device(device).backend, elements * elementSize);
+  return elements * elementSize;
+}
+
 void Mirror::revokeHost(Range range, Access access) {
-  writableBlocks.clear(range);
+  if (!blockWrites.idle()) blockWrites.forbid(withTail(range));
   if (writes(access)) readableBlocks.clear(range);
   epoch.store(epoch.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+}
+
+// Scattered writes and their upload would cut the map into pieces only to join them again.
+void Mirror::refresh(Range range, Memory device) {
+  if (blockWrites.idle() || !lent_.empty()) return;  // a snapshot would find the writes again
+  const std::vector<Range> blocks = blockWrites.collect(withTail(range));
+  try {
+    const auto [upload, others] = planRefresh(validity(), blocks, range, device);
+    for (const Range run : others) commitNoticedWrite(validity(), run);
+    copyTo(*this, upload);
+    count(runtime.stats, upload, elementSize);
+  } catch (...) {
+    for (const Range run : blocks) commitNoticedWrite(validity(), run);
+    throw;
+  }
 }
 
 void Mirror::prepareDevice(Range range, Access access, Memory device, const char* operation) {
   checkWatched(range, operation);
   revokeHost(range, access);
+  if (reads(access)) refresh(range, device);
   endLoan(range, access);
   if (reads(access)) fetch(range, device);
   watch(range);

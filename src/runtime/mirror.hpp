@@ -2,7 +2,7 @@
 
 #include "coherence/planner.hpp"
 #include "mirrored/runtime/storage.hpp"
-#include "runtime/block_flags.hpp"
+#include "runtime/block_writes.hpp"
 #include "runtime/open_views.hpp"
 #include "runtime/read_ahead.hpp"
 #include "runtime/snapshot.hpp"
@@ -43,14 +43,19 @@ class Mirror final : public Storage {
   HostMemory hostMemory;
   PendingUses hostUses;
   BlockFlags readableBlocks;
-  BlockFlags writableBlocks;
+  BlockWrites blockWrites;
   ReadAhead readAhead;
 
-  Validity& validity() { return validity_.settled(); }
+  /// Writes through `v[i]` and raw pointers are missing from it until `noticeWrites`.
+  Validity& validity() { return validity_; }
   [[nodiscard]] std::size_t blockLength() const {
     return std::size_t{1} << blockShift(elementSize);
   }
 
+  /// `range`, and if it ends at the size, whatever lies beyond.
+  [[nodiscard]] Range withTail(Range range) const {
+    return {range.begin, range.end == size ? kEverything.end : range.end};
+  }
   [[nodiscard]] Range bytesOf(Range range) const {
     return {range.begin * elementSize, range.end * elementSize};
   }
@@ -60,7 +65,7 @@ class Mirror final : public Storage {
   /// The sum. Throws `std::length_error` if a container could not hold that many elements.
   std::size_t checkedSize(std::size_t count, std::size_t added, const char* operation) const;
   /// Installs a capacity, with clear flags for that many elements.
-  void setCapacity(std::size_t count, BlockFlags forReading, BlockFlags forWriting);
+  void setCapacity(std::size_t count, BlockFlags forReading, BlockWrites forWriting);
 
   // Transfers: mirror.cpp
 
@@ -70,6 +75,9 @@ class Mirror final : public Storage {
   void save(Range range, Memory device);
   /// Queues the copies of a transfer, from this mirror to the same indices of `target`.
   void copyTo(Mirror& target, const Transfer& transfer);
+  /// About how many bytes `device` needs from the host to read `range`. If they will earn pinning,
+  /// that is done now.
+  std::size_t expectUpload(Range range, Memory device);
   /// Ends what the host was allowed that conflicts with an access from elsewhere.
   void revokeHost(Range range, Access access);
   /// Readies a reserved range for work on `device`, and queues the transfers that it needs.
@@ -91,8 +99,6 @@ class Mirror final : public Storage {
   /// Returns false if the lock was released, after which the caller must think again.
   bool tryReadyHost(Lock& lock, Range range, Access access, const char* operation);
   void commitHostWrite(Range range);
-  /// The same for a block that `v[i]` writes, of which there may be many between two other uses.
-  void commitBlockWrite(Range block);
 
   // Device memory: placement.cpp
 
@@ -116,7 +122,7 @@ class Mirror final : public Storage {
   void lendHost(Lock& lock, Range range, Access access, const char* operation);
   /// Makes new elements reachable through the pointers that are out.
   void extendLoan(Lock& lock, Range added, const char* operation);
-  /// Records the writes that were made through raw pointers.
+  /// Records the writes that were made through `v[i]` and raw pointers.
   void noticeWrites(Range range);
   /// The same, after which pointers into `range` may no longer be written.
   void endLoan(Range range, Access deviceAccess);
@@ -136,10 +142,11 @@ class Mirror final : public Storage {
   enum class Loan : std::uint8_t { none, readable, writable };
 
   void run(const Plan& plan);
+  void refresh(Range range, Memory device);
   Range roomyRange(Memory device, Range welcome);
   Hold moveInto(std::shared_ptr<Allocation> allocation);
 
-  LazyValidity validity_{Holders::only(kZeros)};
+  Validity validity_{Holders::only(kZeros)};
   std::vector<Segments> segments_;  // empty until a device is used
   Loan loan_ = Loan::none;
   Snapshot lent_;

@@ -34,7 +34,7 @@ Range withSlack(const Segments& segments, Range range, std::size_t capacity) {
 }  // namespace
 
 Segments& Mirror::segmentsOn(Memory device) {
-  segments_.resize(static_cast<std::size_t>(runtime.deviceCount()));
+  if (segments_.empty()) segments_.resize(static_cast<std::size_t>(runtime.deviceCount()));
   return segments_[static_cast<std::size_t>(device)];
 }
 

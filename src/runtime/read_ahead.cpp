@@ -1,6 +1,7 @@
 #include "runtime/read_ahead.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace mirrored::detail {
 namespace {
@@ -9,9 +10,13 @@ constexpr std::size_t kMaxScans = 64;
 constexpr std::size_t kGrowth = 4;
 constexpr std::size_t kMaxWindowBytes = std::size_t{16} << 20;
 
+// A download that is waited for takes as long as this many bytes more would.
+constexpr std::size_t kLatencyBytes = std::size_t{512} << 10;
+constexpr std::size_t kMinLoneReads = 1024;
+
 }  // namespace
 
-Range ReadAhead::widen(Range block, std::size_t elementSize) {
+Range ReadAhead::widen(Range block, std::size_t size, std::size_t elementSize) {
   const auto scan = std::ranges::find_if(windows_, [&](Range window) {
     return window.end == block.begin || window.begin == block.end;
   });
@@ -22,6 +27,9 @@ Range ReadAhead::widen(Range block, std::size_t elementSize) {
     window = scan->end == block.begin ? Range{block.begin, block.begin + length}
                                       : Range{block.end - std::min(block.end, length), block.end};
     windows_.erase(scan);
+  } else if (++loneReads_ > std::max(kMinLoneReads, size * elementSize / kLatencyBytes)) {
+    const std::size_t length = std::bit_ceil(ceilDiv(kMaxWindowBytes, elementSize));
+    return {block.begin / length * length, (block.begin / length + 1) * length};
   } else if (windows_.size() == kMaxScans) {
     windows_.erase(windows_.begin());
   }

@@ -7,17 +7,22 @@
 namespace mirrored::detail {
 
 /// Recognises scans among the blocks that had to be downloaded: forwards or backwards, and
-/// several at once. A lone read gets one block, and a scan gets more each time it goes on.
+/// several at once. A lone read gets one block, and a scan gets more each time it goes on. Once
+/// lone reads have cost as much as downloading everything would, they get as much as a long scan.
 class ReadAhead {
  public:
-  /// What to download for a miss on `block`. The caller clips it.
-  Range widen(Range block, std::size_t elementSize);
+  /// What to download for a miss on `block` of `size` elements. The caller clips it.
+  Range widen(Range block, std::size_t size, std::size_t elementSize);
 
   /// Forgets the scans, whose data a device has replaced.
-  void reset() { windows_.clear(); }
+  void reset() {
+    windows_.clear();
+    loneReads_ = 0;
+  }
 
  private:
   std::vector<Range> windows_;  // the latest download of each scan, oldest first
+  std::size_t loneReads_ = 0;
 };
 
 }  // namespace mirrored::detail

@@ -32,7 +32,7 @@ void Resident::allocate(std::size_t bytes, const char* operation,
   Lock lock = context.runtime().lock();
   device.claim(bytes, [&] { return tryAllocate(Lane::download); }, operation);
   claimedBytes_ = bytes;
-  waitUnlocked(lock, {device.backend.stream(Lane::download).mark()});
+  waitUnlocked(lock, {{device.backend.stream(Lane::download).mark()}});
 }
 
 void Resident::deallocate(const std::function<void()>& free) noexcept {

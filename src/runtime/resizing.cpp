@@ -37,7 +37,7 @@ HostMemory reallocate(Mirror& mirror, Lock& lock, std::size_t capacity, Keep kee
   HostMemory memory;
   if (needsHost || mirror.host != nullptr) memory = HostMemory((capacity + 1) * mirror.elementSize);
   BlockFlags readable(capacity, shift);
-  BlockFlags writable(capacity, shift);
+  BlockWrites writable(capacity, shift);
 
   truncate(mirror, keep == Keep::contents ? mirror.size : 0);
   mirror.validity().forEach({0, mirror.size}, [&](Range run, Holders holders) {
@@ -118,12 +118,13 @@ std::size_t Mirror::checkedSize(std::size_t count, std::size_t added, const char
   return count + added;
 }
 
-void Mirror::setCapacity(std::size_t count, BlockFlags forReading, BlockFlags forWriting) {
+void Mirror::setCapacity(std::size_t count, BlockFlags forReading, BlockWrites forWriting) {
   capacity = count;
   readableBlocks = std::move(forReading);
-  writableBlocks = std::move(forWriting);
+  blockWrites = std::move(forWriting);
   readable = readableBlocks.data();
-  writable = writableBlocks.data();
+  writable = blockWrites.allowed();
+  written = blockWrites.marks();
 }
 
 void Storage::reserve(std::size_t count) {

@@ -45,7 +45,7 @@ void checkSameContext(const char* operation, const Runtime& a, const Runtime& b)
   if (&a != &b) refuse(operation, "the operands belong to different contexts");
 }
 
-bool waitUnlocked(Lock& lock, const std::vector<Fence>& fences) {
+bool waitUnlocked(Lock& lock, std::span<const Fence> fences) {
   if (fences.empty()) return false;
   struct Relock {
     Lock& lock;

@@ -53,7 +53,7 @@ void checkSameContext(const char* operation, const Runtime& a, const Runtime& b)
 void checkDeviceIndex(const char* operation, int device, int deviceCount);
 
 /// Waits for `fences` with the lock released. Returns false at once if there are none.
-bool waitUnlocked(Lock& lock, const std::vector<Fence>& fences);
+bool waitUnlocked(Lock& lock, std::span<const Fence> fences);
 /// The same for the work in `uses` that conflicts with an access.
 bool waitForConflicts(Lock& lock, PendingUses& uses, Range range, Access access);
 

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <memory_resource>
+
 #include "mirrored/runtime/distribution.hpp"
 
 namespace mirrored::detail {
+
+using Shares = std::pmr::vector<Share>;
 
 /// Turns a distribution into shares.
 struct Splitter {
@@ -13,8 +17,8 @@ struct Splitter {
 
   /// Consecutive shares of `size` elements that keep each row whole. Some may be empty. Replicated
   /// data is split like blocks.
-  static std::vector<Share> split(const Distribution& distribution, int deviceCount,
-                                  std::size_t size, std::size_t rowLength);
+  static Shares split(const Distribution& distribution, int deviceCount, std::size_t size,
+                      std::size_t rowLength, std::pmr::memory_resource* memory);
 };
 
 }  // namespace mirrored::detail

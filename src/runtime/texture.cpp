@@ -32,6 +32,7 @@ void checkExtents(const TextureExtents& extents, const Device& device) {
 
 bool isOnlyOnHost(Mirror& mirror, Range range) {
   const Lock lock = mirror.runtime.lock();
+  mirror.noticeWrites(range);
   return everywhere(mirror.validity(), range,
                     [](Holders holders) { return holders == Holders::only(kHost); });
 }

@@ -29,7 +29,7 @@ std::vector<std::uint64_t> idsIn(const KernelRef& kernel) {
   std::vector<std::uint64_t> ids;
   const StopListening stop;
   reportedIds = &ids;
-  static_cast<void>(kernel.kept());
+  kernel.copyOnStack();
   return ids;
 }
 

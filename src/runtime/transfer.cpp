@@ -42,10 +42,19 @@ bool pinIfWorthwhile(HostMemory* host, Backend& backend, std::span<const Copy> c
   return host->pinned();
 }
 
-}  // namespace
+// A few bytes travel inside a launch, which needs no event and leaves the host free at once.
+bool trySendInline(Backend& backend, const Place& from, const Place& to, Range range,
+                   const Copy& copy) {
+  if (copy.bytes > kMaxInlineBytes || !from.uses->isFreeFor(range, Access::read)) return false;
+  Stream& work = backend.stream(Lane::work);
+  to.uses->orderBefore(work, range, Access::write);
+  backend.sendInline(copy);
+  to.uses->add(range, Access::write, work.mark());
+  return true;
+}
 
-void queueCopies(Runtime& runtime, const Place& from, const Place& to,
-                 std::span<const Range> ranges, std::size_t elementSize) {
+void queueBatch(Runtime& runtime, const Place& from, const Place& to, std::span<const Range> ranges,
+                std::size_t elementSize) {
   if (ranges.empty()) return;
   const Route route = routeOf(from.memory, to.memory);
   const std::vector<Copy> copies = copiesOf(from, to, ranges, elementSize);
@@ -59,6 +68,9 @@ void queueCopies(Runtime& runtime, const Place& from, const Place& to,
   }
 
   Backend& backend = runtime.device(isDevice(to.memory) ? to.memory : from.memory).backend;
+  // Checking must see a write that would overtake a longer upload.
+  const bool isLoneUpload = route == Route::upload && copies.size() == 1 && !runtime.checking;
+  if (isLoneUpload && trySendInline(backend, from, to, hull, copies[0])) return;
   const Lane lane = laneOf(route);
   Stream& stream = backend.stream(lane);
   const bool pinned = pinIfWorthwhile(from.host != nullptr ? from.host : to.host, backend, copies);
@@ -78,6 +90,36 @@ void queueCopies(Runtime& runtime, const Place& from, const Place& to,
   const Fence done = staysOnDevice ? stream.mark() : stream.markExactly();
   if (from.uses != nullptr) from.uses->add(ranges, Access::read, done);
   to.uses->add(ranges, Access::write, done);
+}
+
+std::vector<Range> partsWithin(std::span<const Range> ranges, Range piece) {
+  std::vector<Range> parts;
+  for (auto range = std::ranges::upper_bound(ranges, piece.begin, {}, &Range::end);
+       range != ranges.end() && range->begin < piece.end; ++range) {
+    parts.push_back(range->intersect(piece));
+  }
+  return parts;
+}
+
+// What kernels are writing chunk by chunk comes back likewise, each chunk as soon as it is done.
+void queueDownload(Runtime& runtime, const Place& from, const Place& to,
+                   std::span<const Range> ranges, std::size_t elementSize) {
+  constexpr std::size_t kMinPieceBytes = std::size_t{1} << 20;
+  Range rest = ranges.front().hull(ranges.back());
+  for (const std::size_t end : from.uses->endsOfWrites(rest)) {
+    if ((end - rest.begin) * elementSize < kMinPieceBytes) continue;
+    queueBatch(runtime, from, to, partsWithin(ranges, {rest.begin, end}), elementSize);
+    rest.begin = end;
+  }
+  queueBatch(runtime, from, to, partsWithin(ranges, rest), elementSize);
+}
+
+}  // namespace
+
+void queueCopies(Runtime& runtime, const Place& from, const Place& to,
+                 std::span<const Range> ranges, std::size_t elementSize) {
+  const bool downloads = !ranges.empty() && routeOf(from.memory, to.memory) == Route::download;
+  (downloads ? queueDownload : queueBatch)(runtime, from, to, ranges, elementSize);
 }
 
 void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& target,

@@ -112,7 +112,7 @@ BOOST_AUTO_TEST_SUITE(coherence)
 
 BOOST_AUTO_TEST_CASE(rangeMapAgreesWithAnArrayAndKeepsTheFewestRuns) {
   std::mt19937 random(1);
-  RangeMap<unsigned> map(0);
+  RangeMap<unsigned, 4> map(0);
   std::array<unsigned, kSize + 1> model{};
   for (int step = 0; step < 20000; ++step) {
     const Range range = randomRange(random);
@@ -146,6 +146,26 @@ BOOST_AUTO_TEST_CASE(plansGiveCurrentValuesAndMoveTheLeast) {
       }
       BOOST_REQUIRE(agrees);
     }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(whatAMemoryLacksIsFoundAmongManyRuns) {
+  constexpr std::size_t kCount = 400;
+  std::mt19937 random(2);
+  Validity validity(Holders::only(0));
+  for (int step = 0; step < 5000; ++step) {
+    const std::size_t i = random() % kCount;
+    const auto choice = random() % 40;
+    if (choice == 0) commitWrite(validity, {i, i + 1}, kHost);
+    if (choice == 1) commitShare(validity, {0, kCount}, 0);
+    if (choice == 2 || choice == 3) commitWrite(validity, {i, i + 3}, 0);
+    if (choice > 35) commitShare(validity, {i, i + 1}, kHost);
+
+    const Range range{i / 2, kCount};
+    const Plan plan = planFetch(validity, range, 0, {});
+    const auto lacking =
+        rangesWhere(validity, range, [](Holders holders) { return !holders.has(0); });
+    BOOST_REQUIRE(lacking == (plan.empty() ? std::vector<Range>() : plan.front().ranges));
   }
 }
 

@@ -16,11 +16,12 @@ T* hostElements(const Storage& storage) {
   return reinterpret_cast<T*>(storage.host);
 }
 
-/// Readies one element on the host: a load and a branch if its block is ready.
+/// Readies one element on the host, with no lock and no call if its block is ready.
 template <Element T>
 bool readyElement(Storage& storage, std::size_t index, Access access) {
-  std::uint8_t* const flags = writes(access) ? storage.writable : storage.readable;
-  if (isSet(flags[index >> blockShift(sizeof(T))])) [[likely]] {
+  const std::size_t block = index >> blockShift(sizeof(T));
+  if (writes(access) ? isWritable(storage, block) : isSet(storage.readable[block])) [[likely]] {
+    if (writes(access)) markWritten(storage, block);
     return true;
   }
   return storage.touch(index, access);

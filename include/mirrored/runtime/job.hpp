@@ -96,9 +96,15 @@ class KernelRef {
         clone_([](const void* self) -> std::shared_ptr<const void> {
           return {new Kernel(*static_cast<const Kernel*>(self)),
                   [](const void* copy) { delete static_cast<const Kernel*>(copy); }};
+        }),
+        copyOnStack_([](const void* self) {
+          static_cast<void>(Kernel(*static_cast<const Kernel*>(self)));
         }) {}
 
   void operator()(const Part& part) const { call_(kernel_, part); }
+
+  /// Copies the kernel and drops the copy.
+  void copyOnStack() const { copyOnStack_(kernel_); }
 
   /// A reference that owns a copy of the kernel, and so may outlive the skeleton's call.
   [[nodiscard]] KernelRef kept() const {
@@ -112,6 +118,7 @@ class KernelRef {
   const void* kernel_;
   void (*call_)(const void*, const Part&);
   std::shared_ptr<const void> (*clone_)(const void*);
+  void (*copyOnStack_)(const void*);
   std::shared_ptr<const void> owner_;
 };
 

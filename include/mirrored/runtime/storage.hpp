@@ -60,8 +60,9 @@ class Lease {
 class Storage {
  public:
   std::byte* host = nullptr;
-  std::uint8_t* readable = nullptr;  ///< For each block: the host may read it as it is.
-  std::uint8_t* writable = nullptr;  ///< For each block: the host may write it unannounced.
+  std::uint8_t* readable = nullptr;   ///< For each block: the host may read it as it is.
+  std::uint64_t* writable = nullptr;  ///< A bit for each block: the host may mark and write it.
+  std::uint8_t* written = nullptr;    ///< For each block: that mark.
   std::size_t size = 0;
   std::size_t capacity = 0;
   std::size_t appendLimit = 0;           ///< Up to this size, appending is a plain store.
@@ -85,7 +86,7 @@ class Storage {
   void setRowLength(std::size_t elements);
 
   /// Readies one element on the host. Reading the one past the end returns false.
-  bool touch(std::size_t index, Access access);
+  [[gnu::cold]] bool touch(std::size_t index, Access access);
   /// Readies a range for raw pointers, and returns the epoch in which that holds.
   std::uint64_t lend(Range range, Access access);
 
@@ -119,9 +120,22 @@ class Storage {
   ~Storage() = default;
 };
 
-/// Reads a block's flag in `Storage::readable` or `Storage::writable`.
+/// Reads a block's flag in `Storage::readable` or `Storage::written`.
 inline bool isSet(std::uint8_t& flag) {
   return std::atomic_ref(flag).load(std::memory_order_acquire) != 0;
+}
+
+inline bool isWritable(const Storage& storage, std::size_t block) {
+  const std::atomic_ref word(storage.writable[block / 64]);
+  return (word.load(std::memory_order_acquire) >> (block % 64) & 1U) != 0;
+}
+
+/// A mark that is set is left alone, so that threads can share its cache line.
+inline void markWritten(const Storage& storage, std::size_t block) {
+  const std::atomic_ref mark(storage.written[block]);
+  if (mark.load(std::memory_order_relaxed) == 0) [[unlikely]] {
+    mark.store(1, std::memory_order_relaxed);
+  }
 }
 
 }  // namespace mirrored::detail

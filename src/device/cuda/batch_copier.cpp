@@ -27,6 +27,13 @@ std::ptrdiff_t offsetOnGpu(const std::byte* host) {
   return static_cast<std::byte*>(mapped) - host;
 }
 
+/// The GPU's part of a copy that stops at `stop`. For an upload, the host's part is done now.
+Copy through(std::byte* stop, const Copy& copy, bool uploads) {
+  if (!uploads) return {stop, copy.from, copy.bytes};
+  std::memcpy(stop, copy.from, copy.bytes);
+  return {copy.to, stop, copy.bytes};
+}
+
 }  // namespace
 
 void copyAlone(Route route, const Copy& copy, cudaStream_t stream) {
@@ -59,9 +66,9 @@ std::shared_ptr<std::byte> allocatePinned(std::size_t bytes) {
 
 void BatchCopier::copy(Route route, std::span<const Copy> copies, bool pinned, CudaStream& stream) {
   const bool gathers =
-      (pinned || route != Route::download) &&
       static_cast<std::size_t>(std::ranges::count_if(copies, isSmall)) >= kMinGathered;
   std::vector<Copy> pieces;
+  pieces.reserve(gathers ? copies.size() : 0);
   for (const Copy& copy : copies) {
     if (!gathers || !isSmall(copy)) {
       copyAlone(route, copy, stream.get());
@@ -87,8 +94,8 @@ BatchCopier::Slot* BatchCopier::takeSlot() {
   return &slots_.back();
 }
 
-// The list grows from the front of the slot. A kernel cannot read pageable memory, so those
-// values are packed into the back.
+// The list grows from the front of the slot. A kernel cannot reach pageable memory, so those
+// values pass through the back.
 std::span<const Copy> BatchCopier::gather(Route route, std::span<const Copy> copies, bool pinned,
                                           CudaStream& stream) {
   Slot* const slot = takeSlot();
@@ -96,10 +103,11 @@ std::span<const Copy> BatchCopier::gather(Route route, std::span<const Copy> cop
     for (const Copy& copy : copies) copyAlone(route, copy, stream.get());
     return {};
   }
-  const bool packs = route == Route::upload && !pinned;
-  const std::ptrdiff_t toOffset = route == Route::download ? offsetOnGpu(copies[0].to) : 0;
-  const std::ptrdiff_t fromOffset =
-      route == Route::upload && pinned ? offsetOnGpu(copies[0].from) : 0;
+  const bool uploads = route == Route::upload;
+  const bool usesHost = uploads || route == Route::download;
+  const bool packs = usesHost && !pinned;
+  const std::ptrdiff_t offset =
+      usesHost && pinned ? offsetOnGpu(uploads ? copies[0].from : copies[0].to) : 0;
 
   auto* const list = reinterpret_cast<Copy*>(slot->memory.get());
   std::size_t count = 0;
@@ -109,14 +117,22 @@ std::span<const Copy> BatchCopier::gather(Route route, std::span<const Copy> cop
     if ((count + 1) * sizeof(Copy) + room > packedFrom) break;
     if (packs) {
       packedFrom -= copy.bytes;
-      packedFrom -= (packedFrom - reinterpret_cast<std::uintptr_t>(copy.to)) % kWordBytes;
-      std::memcpy(slot->memory.get() + packedFrom, copy.from, copy.bytes);
-      copy.from = slot->memory.get() + packedFrom;
+      packedFrom -= (packedFrom - reinterpret_cast<std::uintptr_t>(uploads ? copy.to : copy.from)) %
+                    kWordBytes;
+      copy = through(slot->memory.get() + packedFrom, copy, uploads);
+    } else if (uploads) {
+      copy.from += offset;
+    } else {
+      copy.to += offset;
     }
-    list[count++] = {copy.to + toOffset, copy.from + fromOffset, copy.bytes};
+    list[count++] = copy;
   }
   launchCopyKernel({list, count}, stream.get());
   slot->free = stream.markExactly();
+  if (packs && !uploads) {
+    slot->free.wait();  // as any download into pageable memory does
+    for (std::size_t k = 0; k < count; ++k) std::memcpy(copies[k].to, list[k].to, list[k].bytes);
+  }
   return copies.subspan(count);
 }
 

@@ -1,5 +1,6 @@
 #include "device/cuda/copy_kernel.hpp"
 
+#include <cstring>
 #include <type_traits>
 
 #include "mirrored/device/cuda_check.hpp"
@@ -37,7 +38,25 @@ __global__ void copyKernel(const Copy* copies) {
   copyWords<unsigned char>(copy, tail, copy.bytes);
 }
 
+struct Parcel {
+  std::byte* to;
+  std::byte bytes[kMaxInlineBytes];
+};
+
+__global__ void inlineCopyKernel(Parcel parcel) {
+  parcel.to[threadIdx.x] = parcel.bytes[threadIdx.x];
+}
+
 }  // namespace
+
+void launchInlineCopy(const Copy& copy, cudaStream_t stream) {
+  Parcel parcel{copy.to, {}};
+  std::memcpy(parcel.bytes, copy.from, copy.bytes);
+  void* arguments[] = {&parcel};
+  checkCuda(cudaLaunchKernel(inlineCopyKernel, 1, static_cast<unsigned>(copy.bytes), arguments, 0,
+                             stream),
+            "launching a small upload");
+}
 
 void launchCopyKernel(std::span<const Copy> copies, cudaStream_t stream) {
   const Copy* list = copies.data();

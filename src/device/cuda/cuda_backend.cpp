@@ -2,6 +2,7 @@
 
 #include "device/backend.hpp"
 #include "device/cuda/batch_copier.hpp"
+#include "device/cuda/copy_kernel.hpp"
 #include "device/cuda/cuda_array.hpp"
 #include "device/cuda/cuda_pool.hpp"
 #include "device/cuda/cuda_stream.hpp"
@@ -95,6 +96,11 @@ class CudaBackend final : public Backend {
   void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) override {
     const CurrentDevice current(ordinal_);
     copier_.copy(route, copies, pinned, stream(lane));
+  }
+
+  void sendInline(const Copy& copy) override {
+    const CurrentDevice current(ordinal_);
+    launchInlineCopy(copy, nativeStream(Lane::work));
   }
 
   // Pool memory ignores cudaDeviceEnablePeerAccess: access is granted on the pool.

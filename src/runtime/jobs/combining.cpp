@@ -76,16 +76,17 @@ template <std::invocable Destination>
 void reduceOnDevices(Execution& execution, const TreeKernels& kernels, Destination destination) {
   Combiner combiner(execution, kernels);
   std::vector<Subtrees> parts;
-  if (execution.total != 0) {
-    execution.forEachRound(Dependence::combined, [&](std::span<Task> tasks) {
-      for (const Task& task : tasks) {
-        if (isEverything(execution, task)) {
-          execution.launchReading(task, kernels.reduce, {.result = destination()});
-        } else {
-          parts.push_back(combiner.reduce(task));
-        }
+  const auto launchAll = [&](std::span<Task> tasks) {
+    for (const Task& task : tasks) {
+      if (isEverything(execution, task)) {
+        execution.launchReading(task, kernels.reduce, {.result = destination()});
+      } else {
+        parts.push_back(combiner.reduce(task));
       }
-    });
+    }
+  };
+  if (execution.total != 0) {
+    execution.forEachRound(Dependence::combined, std::cref(launchAll));
     if (parts.empty()) return;
   }
   std::ranges::sort(parts, {}, [](const Subtrees& part) { return part.share.items.begin; });
@@ -105,7 +106,7 @@ void runReduction(const Job& job, const TreeKernels& kernels, void* result) {
   Device& device = execution.runtime.device(execution.shares.front().device);
   std::shared_ptr<std::byte> mailbox = device.takeMailbox();
   reduceOnDevices(execution, kernels, [&] { return mailbox.get(); });
-  waitUnlocked(execution.lock, {device.backend.stream(Lane::work).mark()});
+  waitUnlocked(execution.lock, {{device.backend.stream(Lane::work).mark()}});
   std::memcpy(result, mailbox.get(), kernels.valueBytes);
   device.returnMailbox(std::move(mailbox));
 }
@@ -149,7 +150,7 @@ void runScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan) 
     return;
   }
   Combiner combiner(execution, kernels);
-  execution.forEachRound(Dependence::ordered, [&](std::span<Task> tasks) {
+  const auto launchAll = [&](std::span<Task> tasks) {
     std::vector<Subtrees> parts;
     if (!isEverything(execution, tasks.front())) {
       for (const Task& task : tasks) parts.push_back(combiner.reduce(task));
@@ -159,7 +160,8 @@ void runScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan) 
       std::byte* const carries = parts.empty() ? nullptr : parts[k].values->data();
       execution.launchWriting(tasks[k], scan, {.subtrees = carries});
     }
-  });
+  };
+  execution.forEachRound(Dependence::ordered, std::cref(launchAll));
 }
 
 }  // namespace mirrored::detail

@@ -25,8 +25,8 @@ Execution::Execution(const Job& job, const KernelRef& kernel)
       runtime(textures.empty() ? runtimeOf(job) : textures.front()->context.runtime()),
       lock(runtime.lock()),
       total(checkOperands(job)),
-      shares(textures.empty() ? splitItems(job, total)
-                              : std::vector<Share>{{textures.front()->device.index, {0, total}}}),
+      shares(textures.empty() ? splitItems(job, total, &arena_)
+                              : Shares({{textures.front()->device.index, {0, total}}}, &arena_)),
       job_(job) {
   for (const Operand& operand : job.operands) {
     if (operand.storage == nullptr) continue;
@@ -71,8 +71,8 @@ void Execution::runOnHost(const KernelRef& kernel, std::byte* result) {
 
 Fence Execution::fenceOn(Memory device) {
   Stream& work = runtime.device(device).backend.stream(Lane::work);
-  // Without an event here, a neighbour would wait for this device's next kernel too.
-  return severalDevices_ ? work.markExactly() : work.mark();
+  // Without an event here, a neighbour or a download would wait for this device's next kernel too.
+  return exactFences_ ? work.markExactly() : work.mark();
 }
 
 void Execution::launchOn(Memory device, const KernelRef& kernel, Part part,

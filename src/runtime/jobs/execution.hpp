@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "runtime/jobs/arena.hpp"
 #include "runtime/jobs/schedule.hpp"
 #include "runtime/texture_uses.hpp"
 
@@ -9,10 +10,18 @@ namespace mirrored::detail {
 
 /// A part of a job, with its operands on its device.
 struct Task {
+  Task(const Share& share, std::size_t operands, std::pmr::memory_resource* memory)
+      : share(share), placed(operands, memory), holds(operands, memory) {}
+
   Share share;
-  std::vector<Placed> placed;  ///< For each operand.
-  std::vector<Hold> holds;     ///< For each operand; empty where it needs no memory.
+  std::pmr::vector<Placed> placed;  ///< For each operand.
+  std::pmr::vector<Hold> holds;     ///< For each operand; empty where it needs no memory.
 };
+
+using Tasks = std::pmr::vector<Task>;
+
+/// Queues the kernels of a round.
+using LaunchAll = std::function<void(std::span<Task>)>;
 
 /// How the parts of a job depend on each other.
 enum class Dependence : std::uint8_t {
@@ -23,6 +32,8 @@ enum class Dependence : std::uint8_t {
 
 /// Runs one job, holding the context's lock.
 class Execution {
+  Arena arena_;  // first, so that it outlives the lists below
+
  public:
   /// Checks the operands and the open views. `kernel` is the one that holds the user's functions.
   Execution(const Job& job, const KernelRef& kernel);
@@ -31,7 +42,7 @@ class Execution {
   Runtime& runtime;
   Lock lock;
   const std::size_t total;
-  const std::vector<Share> shares;
+  const Shares shares;
 
   /// Whether kernels must run in the host's memory.
   [[nodiscard]] bool needsHost() const;
@@ -39,8 +50,8 @@ class Execution {
   void runOnHost(const KernelRef& kernel, std::byte* result = nullptr);
 
   /// Brings parts to their devices and hands them to `launchAll`, in order of their items: all at
-  /// once if they fit, otherwise in rounds of chunks.
-  void forEachRound(Dependence dependence, const std::function<void(std::span<Task>)>& launchAll);
+  /// once, or in rounds of chunks if they do not fit or have much to upload.
+  void forEachRound(Dependence dependence, const LaunchAll& launchAll);
 
   /// Queues a kernel that reads the task's inputs. `part` brings the pointers that it needs.
   void launchReading(const Task& task, const KernelRef& kernel, Part part);
@@ -57,18 +68,27 @@ class Execution {
   Fence fenceOn(Memory device);
 
  private:
-  [[nodiscard]] std::vector<Share> replicas() const;
+  // Everything at once: rounds.cpp
+  [[nodiscard]] Shares replicas();
   [[nodiscard]] Range elementsNeeded(const Operand& operand, Range items) const;
   [[nodiscard]] Reservation reservationFor(const Operand& operand, Range items, bool roomy) const;
-  [[nodiscard]] std::size_t chunkLength() const;
-  bool tryRound(std::span<const Share> round, bool roomy,
-                const std::function<void(std::span<Task>)>& launchAll);
+  /// Holds the operands that have room on the task's device, and tells whether all do.
+  bool place(Task& task) const;
   bool tryReserve(Task& task, bool roomy);
-  void stream(Dependence dependence, const std::function<void(std::span<Task>)>& launchAll);
+  bool tryReserve(Tasks& tasks, std::span<const Share> round, bool roomy);
+  bool tryRound(std::span<const Share> round, bool roomy, const LaunchAll& launchAll);
+
+  // In chunks: chunks.cpp
+  [[nodiscard]] std::size_t overlapChunks(const Share& share) const;
+  bool tryOverlap(Dependence dependence, const LaunchAll& launchAll);
+  [[nodiscard]] std::size_t chunkLength() const;
+  void stream(Dependence dependence, const LaunchAll& launchAll);
+  void runChunks(Dependence dependence, std::size_t length, const LaunchAll& launchAll);
+
   void recordUses(const Task& task, bool wroteOutputs);
 
   const Job& job_;
-  bool severalDevices_ = false;
+  bool exactFences_ = false;
   bool replicating_ = false;
 };
 

@@ -1,40 +1,20 @@
-#include <bit>
-
-#include "device/message.hpp"
 #include "runtime/jobs/execution.hpp"
 #include "runtime/splitter.hpp"
 
 namespace mirrored::detail {
-namespace {
 
-// Small chunks leave room for the next upload while a kernel runs, and evict less that is useful.
-constexpr std::size_t kChunksPerDevice = 4;
-constexpr std::size_t kMaxChunkBytes = std::size_t{256} << 20;
-
-// The next chunk of each share. Chunks end at multiples of `length`, to have few subtrees.
-std::vector<Share> nextChunks(std::span<const Share> remaining, std::size_t length) {
-  std::vector<Share> round(remaining.begin(), remaining.end());
-  for (Share& chunk : round) {
-    chunk.items.end = std::min(chunk.items.end, (chunk.items.begin / length + 1) * length);
-  }
-  return round;
-}
-
-}  // namespace
-
-void Execution::forEachRound(Dependence dependence,
-                             const std::function<void(std::span<Task>)>& launchAll) {
-  const std::vector<Share> everywhere =
-      dependence == Dependence::combined ? std::vector<Share>() : replicas();
+void Execution::forEachRound(Dependence dependence, const LaunchAll& launchAll) {
+  const Shares everywhere = dependence == Dependence::combined ? Shares() : replicas();
   replicating_ = !everywhere.empty();
-  severalDevices_ = replicating_ || shares.size() > 1;
+  exactFences_ = replicating_ || shares.size() > 1;
   if (replicating_ && tryRound(everywhere, true, launchAll)) return;
   replicating_ = false;
-  if (!tryRound(shares, true, launchAll)) stream(dependence, launchAll);
+  if (tryOverlap(dependence, launchAll) || tryRound(shares, true, launchAll)) return;
+  stream(dependence, launchAll);
 }
 
-std::vector<Share> Execution::replicas() const {
-  std::vector<Share> all;
+Shares Execution::replicas() {
+  Shares all(&arena_);
   if (runtime.deviceCount() > 1 && textures.empty() &&
       Splitter::isReplicated(mirrorOf(*leadOperand(job_)->storage).workDistribution)) {
     for (int device = 0; device < runtime.deviceCount(); ++device)
@@ -65,22 +45,33 @@ Reservation Execution::reservationFor(const Operand& operand, Range items, bool 
 }
 
 bool Execution::exceedsDevice(const Share& share, std::size_t otherBytes) const {
-  const Footprint footprint = footprintOf(job_, share.device, total);
-  return otherBytes + share.items.size() * footprint.perItem >
-         runtime.device(share.device).ceiling();
+  const auto exceeds = [&](std::size_t perItem) {
+    return otherBytes + share.items.size() * perItem > runtime.device(share.device).ceiling();
+  };
+  return exceeds(bytesPerItem(job_)) && exceeds(footprintOf(job_, share.device, total).perItem);
 }
 
-bool Execution::tryReserve(Task& task, bool roomy) {
-  const auto [device, items] = task.share;
-  task.holds.resize(job_.operands.size());
-  // What is there already is held first, so that making room for the rest does not evict it.
+bool Execution::place(Task& task) const {
+  bool complete = true;
   for (std::size_t k = 0; k < task.holds.size(); ++k) {
-    const Range range = elementsNeeded(job_.operands[k], items);
-    if (range.empty()) continue;
-    if (auto present = mirrorOf(*job_.operands[k].storage).allocationFor(device, range)) {
+    const Operand& operand = job_.operands[k];
+    task.placed[k].items = itemsNeeded(job_, operand, task.share.items, total);
+    const Range range = elementsOf(operand, task.placed[k].items);
+    if (operand.storage == nullptr || range.empty()) continue;
+    if (auto present = mirrorOf(*operand.storage).allocationFor(task.share.device, range)) {
+      task.placed[k].data = present->at(range.begin);
       task.holds[k] = Hold(std::move(present));
+    } else {
+      complete = false;
     }
   }
+  return complete;
+}
+
+// What is there already is held first, so that making room for the rest does not evict it.
+bool Execution::tryReserve(Task& task, bool roomy) {
+  if (place(task)) return true;
+  const auto [device, items] = task.share;
   for (std::size_t k = 0; k < task.holds.size(); ++k) {
     const Operand& operand = job_.operands[k];
     if (elementsNeeded(operand, items).empty()) continue;
@@ -89,30 +80,26 @@ bool Execution::tryReserve(Task& task, bool roomy) {
     if (!task.holds[k]) return false;
   }
   // A later operand may have moved an earlier one into a larger allocation.
-  task.placed.resize(job_.operands.size());
-  for (std::size_t k = 0; k < task.holds.size(); ++k) {
-    const Operand& operand = job_.operands[k];
-    task.placed[k].items = itemsNeeded(job_, operand, items, total);
-    if (!task.holds[k]) continue;
-    const Range range = elementsNeeded(operand, items);
-    task.holds[k] = Hold(mirrorOf(*operand.storage).allocationFor(device, range));
-    task.placed[k].data = task.holds[k]->at(range.begin);
+  return place(task);
+}
+
+bool Execution::tryReserve(Tasks& tasks, std::span<const Share> round, bool roomy) {
+  if (std::ranges::any_of(round, [&](const Share& share) { return exceedsDevice(share); })) {
+    return false;
   }
-  return true;
+  tasks.reserve(round.size());
+  return std::ranges::all_of(round, [&](const Share& share) {
+    return tryReserve(
+        tasks.emplace_back(share, job_.operands.size(), tasks.get_allocator().resource()), roomy);
+  });
 }
 
 // Each step is done for all tasks before the next: nothing is evicted once copies are queued, no
 // input is overwritten before every device has it, and no device waits for another's kernel.
-bool Execution::tryRound(std::span<const Share> round, bool roomy,
-                         const std::function<void(std::span<Task>)>& launchAll) {
-  if (std::ranges::any_of(round, [&](const Share& share) { return exceedsDevice(share); })) {
-    return false;
-  }
-  std::vector<Task> tasks(round.size());
-  for (std::size_t t = 0; t < tasks.size(); ++t) {
-    tasks[t].share = round[t];
-    if (!tryReserve(tasks[t], roomy)) return false;
-  }
+bool Execution::tryRound(std::span<const Share> round, bool roomy, const LaunchAll& launchAll) {
+  Arena arena;
+  Tasks tasks(&arena);
+  if (!tryReserve(tasks, round, roomy)) return false;
   const auto forEachPlaced = [&](const auto& visit) {
     for (const Task& task : tasks) {
       for (std::size_t k = 0; k < task.holds.size(); ++k) {
@@ -129,51 +116,6 @@ bool Execution::tryRound(std::span<const Share> round, bool roomy,
   });
   launchAll(tasks);
   return true;
-}
-
-std::size_t Execution::chunkLength() const {
-  std::size_t length = total;
-  for (const Share& share : shares) {
-    const Footprint footprint = footprintOf(job_, share.device, total);
-    const std::size_t room = runtime.device(share.device).obtainableBytes();
-    if (footprint.fixed + footprint.perItem > room) {
-      throw OutOfMemory(message(job_.name, "even in chunks it needs ",
-                                footprint.fixed + footprint.perItem, " bytes on ",
-                                nameOf(share.device), ", where at most ", room, " can be had"));
-    }
-    const std::size_t bytes = std::min((room - footprint.fixed) / kChunksPerDevice, kMaxChunkBytes);
-    if (footprint.perItem != 0) length = std::min(length, bytes / footprint.perItem);
-  }
-  return std::bit_floor(std::max<std::size_t>(length, 1));
-}
-
-void Execution::stream(Dependence dependence,
-                       const std::function<void(std::span<Task>)>& launchAll) {
-  std::size_t length = chunkLength();
-  for (const Operand& operand : job_.operands) {
-    if (writes(operand.access) && operand.reach == Reach::own) {
-      mirrorOf(*operand.storage).allocateHost();
-    }
-  }
-  std::vector<Share> remaining = shares;
-  bool emptied = false;
-  while (!remaining.empty()) {
-    const std::size_t active = dependence == Dependence::ordered ? 1 : remaining.size();
-    const std::vector<Share> round = nextChunks({remaining.data(), active}, length);
-    if (tryRound(round, false, launchAll)) {
-      for (std::size_t k = 0; k < active; ++k) remaining[k].items.begin = round[k].items.end;
-      std::erase_if(remaining, [](const Share& share) { return share.items.empty(); });
-      emptied = false;
-    } else if (!emptied) {
-      // A chunk may lie in a large old allocation, which the attempt itself was holding.
-      for (const Share& chunk : round) runtime.device(chunk.device).evictDownTo(0);
-      emptied = true;
-    } else if (length > 1) {
-      length /= 2;
-    } else {
-      throw OutOfMemory(message(job_.name, "no room for one item on ", nameOf(round[0].device)));
-    }
-  }
 }
 
 }  // namespace mirrored::detail

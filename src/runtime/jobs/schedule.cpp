@@ -1,7 +1,5 @@
 #include "runtime/jobs/schedule.hpp"
 
-#include "runtime/splitter.hpp"
-
 namespace mirrored::detail {
 namespace {
 
@@ -14,10 +12,10 @@ Range wrappedItems(Range items, std::size_t radius, std::size_t total) {
 }
 
 // Parts of a slice or of a row-wise job stay with the device that owns their first element.
-std::vector<Share> sharesOfSlice(const Operand& lead, int deviceCount) {
+Shares sharesOfSlice(const Operand& lead, int deviceCount, std::pmr::memory_resource* memory) {
   const Mirror& mirror = mirrorOf(*lead.storage);
-  std::vector<Share> shares =
-      Splitter::split(mirror.workDistribution, deviceCount, mirror.size, mirror.rowLength);
+  Shares shares =
+      Splitter::split(mirror.workDistribution, deviceCount, mirror.size, mirror.rowLength, memory);
   const auto itemAt = [&](std::size_t element) {
     return ceilDiv(std::clamp(element, lead.range.begin, lead.range.end) - lead.range.begin,
                    lead.itemLength);
@@ -50,16 +48,18 @@ Runtime& runtimeOf(const Job& job) {
   return lead == nullptr ? Context::global().runtime() : mirrorOf(*lead->storage).runtime;
 }
 
-std::vector<Share> splitItems(const Job& job, std::size_t total) {
+Shares splitItems(const Job& job, std::size_t total, std::pmr::memory_resource* memory) {
   const int deviceCount = runtimeOf(job).deviceCount();
+  if (deviceCount == 1) return Shares({{0, {0, total}}}, memory);
   const Operand* const lead = leadOperand(job);
-  std::vector<Share> shares;
+  Shares shares(memory);
   if (lead == nullptr) {
-    shares = Splitter::split(Distribution::blocks(), deviceCount, total, 1);
+    shares = Splitter::split(Distribution::blocks(), deviceCount, total, 1, memory);
   } else if (lead->reach == Reach::own && !lead->range.empty()) {
-    shares = sharesOfSlice(*lead, deviceCount);
+    shares = sharesOfSlice(*lead, deviceCount, memory);
   } else {
-    shares = Splitter::split(mirrorOf(*lead->storage).workDistribution, deviceCount, total, 1);
+    shares =
+        Splitter::split(mirrorOf(*lead->storage).workDistribution, deviceCount, total, 1, memory);
   }
   std::erase_if(shares, [&](const Share& share) { return share.items.empty() && total != 0; });
   if (total == 0) shares.resize(1);
@@ -80,6 +80,14 @@ Range itemsNeeded(const Job& job, const Operand& operand, Range items, std::size
       break;
   }
   return {};
+}
+
+std::size_t bytesPerItem(const Job& job) {
+  std::size_t bytes = 0;
+  for (const Operand& operand : job.operands) {
+    if (isContainer(operand)) bytes += operand.itemLength * mirrorOf(*operand.storage).elementSize;
+  }
+  return bytes;
 }
 
 Footprint footprintOf(const Job& job, Memory device, std::size_t total) {

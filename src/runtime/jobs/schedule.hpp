@@ -2,6 +2,7 @@
 
 #include "mirrored/runtime/job.hpp"
 #include "runtime/mirror.hpp"
+#include "runtime/splitter.hpp"
 
 namespace mirrored::detail {
 
@@ -16,7 +17,7 @@ const Operand* leadOperand(const Job& job);
 Runtime& runtimeOf(const Job& job);
 
 /// The non-empty shares of the items, in order. There is at least one, which may then be empty.
-std::vector<Share> splitItems(const Job& job, std::size_t total);
+Shares splitItems(const Job& job, std::size_t total, std::pmr::memory_resource* memory);
 
 /// The items of `operand` that the part `items` needs.
 Range itemsNeeded(const Job& job, const Operand& operand, Range items, std::size_t total);
@@ -37,6 +38,9 @@ struct Footprint {
   std::size_t fixed = 0;
   std::size_t perItem = 0;
 };
+
+/// A quick upper bound on `Footprint::perItem`.
+std::size_t bytesPerItem(const Job& job);
 
 /// The footprint on `device`, less what open views hold there already.
 Footprint footprintOf(const Job& job, Memory device, std::size_t total);

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "coherence/range_map.hpp"
+#include "runtime/block_flags.hpp"
+
+namespace mirrored::detail {
+
+/// Lets `v[i] = x` change a block without the lock. A bit for each block allows that, and is set
+/// for many blocks at once. The write leaves a mark, which is collected when a device needs the
+/// block. A mark allows nothing, so one that is set while its bit is being cleared does no harm.
+class BlockWrites {
+ public:
+  /// The blocks that are best allowed together. Marks are looked for in such groups.
+  static constexpr std::size_t kGroup = 4096;
+
+  /// For `capacity` elements and the one past them. Throws `OutOfMemory`.
+  BlockWrites(std::size_t capacity, int shift);
+
+  [[nodiscard]] std::uint64_t* allowed() const { return allowed_.get(); }
+  [[nodiscard]] std::uint8_t* marks() const {
+    return reinterpret_cast<std::uint8_t*>(marks_.get());
+  }
+
+  /// Whether no block is allowed or marked.
+  [[nodiscard]] bool idle() const { return active_.runCount() == 1; }
+
+  /// Allows the blocks that lie wholly in `range`, in a container of `size`.
+  void allow(Range range, std::size_t size);
+  /// Forbids every block that `range` touches.
+  void forbid(Range range);
+
+  /// Clears the marks of the blocks that `range` touches, and returns the elements of those that
+  /// had one.
+  std::vector<Range> collect(Range range);
+  /// About how many elements that would be.
+  [[nodiscard]] std::size_t countMarked(Range range) const;
+
+ private:
+  template <std::invocable<Range> Visit>
+  void forEachActive(Range range, Visit visit) const;
+  /// Visits the words of marks around `range`, each with its first block.
+  template <std::invocable<std::size_t, std::uint64_t> Visit>
+  void forEachWord(Range range, Visit visit) const;
+  void retireGroups(Range range);
+
+  int shift_;
+  std::size_t blocks_;
+  Zeroed<std::uint64_t> allowed_;
+  Zeroed<std::uint64_t> marks_;  // a byte for each block, searched a word at a time
+  RangeMap<bool> active_;        // in blocks: the groups that may have a bit or a mark
+};
+
+}  // namespace mirrored::detail

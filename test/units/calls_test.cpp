@@ -1,0 +1,103 @@
+// What a call costs on the host, counted on a device that stands in for a GPU.
+
+#include <cstdlib>
+
+#include "device/cpu_backend.hpp"
+#include "mirrored/containers/concepts.hpp"
+#include "mirrored/containers/texture_array.hpp"
+#include "runtime/runtime.hpp"
+#include "support.hpp"
+
+using namespace mirrored::detail;
+
+namespace {
+
+thread_local std::size_t allocations = 0;
+std::size_t events = 0;
+
+struct Reached final : Event {
+  bool reached() override { return true; }
+  void wait() override {}
+};
+
+class CountingStream final : public Stream {
+ public:
+  std::shared_ptr<Event> record() override {
+    ++events;
+    return std::make_shared<Reached>();
+  }
+
+ private:
+  void enqueueWait(const std::shared_ptr<Event>& /*event*/) override {}
+  void drain() override {}
+};
+
+class CountingBackend final : public CpuBackend {
+ public:
+  [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cuda; }
+  Stream& stream(Lane lane) override { return streams_[static_cast<std::size_t>(lane)]; }
+
+ private:
+  CountingStream streams_[std::size(kLanes)];
+};
+
+Context countingContext() {
+  Backends backends;
+  backends.push_back(std::make_unique<CountingBackend>());
+  return Context(std::make_shared<Runtime>(std::move(backends), false));
+}
+
+}  // namespace
+
+[[gnu::noinline]] void* operator new(std::size_t bytes) {
+  ++allocations;
+  if (void* const memory = std::malloc(bytes)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
+  std::free(memory);
+}
+
+BOOST_AUTO_TEST_SUITE(calls)
+
+BOOST_AUTO_TEST_CASE(withNothingStaleACallAllocatesNothingAndRecordsNoEvent) {
+  const Context context = countingContext();
+  const mirrored::TextureArray<float> unrelated({.width = 4}, Context("cpu"));
+  for (const std::size_t size : {std::size_t{1000}, std::size_t{5'000'000}}) {
+    const Ints in(size, 1, context);
+    const Ints out(size, context);
+    const Ints one(1, context);
+    std::size_t launches = 0;
+    const auto kernel = [&](const Part&) { ++launches; };
+    const Operand mapped[] = {operandOf(out, Access::write), operandOf(in), operandOf(out)};
+    const Operand reduced[] = {operandOf(in), operandOf(one, Access::write, Reach::result)};
+    const auto callAll = [&] {
+      const TreeKernels tree{kernel, kernel, sizeof(int)};
+      int result = 0;
+      runMap({"map", mapped, true}, kernel);
+      runScan({"scan", mapped, true}, tree, kernel);
+      runReductionInto({"reduceInto", reduced, true}, tree);
+      runReduction({"reduce", {reduced, 1}, true}, tree, &result);
+    };
+    callAll();
+    allocations = events = launches = 0;
+    for (int round = 0; round < 100; ++round) callAll();
+    const std::size_t allocated = allocations;
+    BOOST_CHECK_EQUAL(allocated, 0);
+    BOOST_CHECK_EQUAL(events, 0);
+    BOOST_CHECK_EQUAL(launches, 400);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(aFewBytesAreUploadedWithoutAnEvent) {
+  Ints v(1000, countingContext());
+  v.deviceWrite().close();
+  events = 0;
+  v.set(7, 1);
+  v.copyHostToDevice();
+  BOOST_CHECK_EQUAL(events, 0);
+  BOOST_CHECK_EQUAL(takeTraffic(v.context()), Traffic{.up = sizeof(int)});
+}
+
+BOOST_AUTO_TEST_SUITE_END()
