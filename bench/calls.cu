@@ -29,18 +29,17 @@ void queuedMaps() {
   Floats y = randomFloats(kCount, 4);
   const Raw rawX(x);
   const Raw rawY(y);
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  const OwnStream stream;
   const auto runBare = [&] {
     for (int k = 0; k < kCalls; ++k) {
-      bareSaxpy<<<kCount / kThreads, kThreads, 0, stream>>>(rawX.begin(), rawY.begin());
+      bareSaxpy<<<kCount / kThreads, kThreads, 0, stream.handle>>>(rawX.begin(), rawY.begin());
     }
-    check(cudaStreamSynchronize(stream));
+    check(cudaStreamSynchronize(stream.handle));
   };
   compare({"7. 1,000 queued maps of 1,024, each", 31, kCalls},
           {{"mirrored", queueAndWait([&] { mirrored::map(y, Saxpy{}, x, y); })},
            {"bare", runBare, atMost(1.25)}});
-  check(cudaStreamDestroy(stream));
+
   require(agree(y, rawY.begin()), "queued maps");
 }
 

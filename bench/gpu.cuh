@@ -60,6 +60,16 @@ class Pinned {
   float* data_ = nullptr;
 };
 
+/// A stream of a baseline's own.
+struct OwnStream {
+  OwnStream() { check(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking)); }
+  OwnStream(const OwnStream&) = delete;
+  OwnStream& operator=(const OwnStream&) = delete;
+  ~OwnStream() { cudaStreamDestroy(handle); }
+
+  cudaStream_t handle = nullptr;
+};
+
 /// The scratch memory that CUB is given.
 struct Scratch {
   Raw<char> memory{std::size_t{64} << 20};

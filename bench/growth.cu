@@ -117,8 +117,7 @@ void compareScales(const std::string& name, int work, Case large, Case small) {
 }  // namespace
 
 void growth() {
-  compareScales<DirtyBlocks>("upload 10 written blocks of 1 GiB", 1, {kLarge, 10},
-                             {kLarge / 10, 10});
+  compareScales<DirtyBlocks>("upload 5 written blocks of 1 GiB", 1, {kLarge, 5}, {kLarge / 10, 5});
   compareScales<DirtyBlocks>("upload 50,000 written blocks", 10, {kLarge, 50'000}, {kLarge, 5000});
   compareScales("`set` and upload 100,000 elements", 10, DirtyElements(100'000),
                 DirtyElements(10'000));

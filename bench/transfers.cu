@@ -13,6 +13,27 @@ void addOneAndWait(Floats& values) {
   gpu().synchronize();
 }
 
+__global__ void bareAddOne(float4* values) {
+  float4& a = values[blockIdx.x * blockDim.x + threadIdx.x];
+  a = {a.x + 1, a.y + 1, a.z + 1, a.w + 1};
+}
+
+// Chunks take turns on three streams, so that both directions of the link are busy.
+void roundTripByHand(WholeArray& array) {
+  constexpr std::size_t kChunk = std::size_t{4} << 20;
+  constexpr std::size_t kBytes = kChunk * sizeof(float);
+  const auto view = array.device.deviceWrite();
+  const OwnStream streams[3];
+  for (std::size_t first = 0; first < kLarge; first += kChunk) {
+    const cudaStream_t stream = streams[first / kChunk % 3].handle;
+    float* const chunk = view.data() + first;
+    check(cudaMemcpyAsync(chunk, array.host + first, kBytes, cudaMemcpyHostToDevice, stream));
+    bareAddOne<<<kChunk / 4 / kThreads, kThreads, 0, stream>>>(reinterpret_cast<float4*>(chunk));
+    check(cudaMemcpyAsync(array.host + first, chunk, kBytes, cudaMemcpyDeviceToHost, stream));
+  }
+  check(cudaDeviceSynchronize());
+}
+
 }  // namespace
 
 void scatteredWritesThenSum() {
@@ -49,6 +70,7 @@ void roundTrip() {
   Twins twins(3);
   Floats& ours = twins.ours;
   WholeArray& whole = twins.whole;
+  WholeArray byHand(ours);
   const auto change = [](float* values) {
     for (std::size_t i = 0; i < kLarge; i += 1024) values[i] *= 0.5F;
   };
@@ -58,8 +80,13 @@ void roundTrip() {
             {},
             [&] { change(ours.hostReadWrite().data()); }},
            {"whole-array", [&] { whole.upload(), addOne(whole.device), whole.download(); },
-            fasterBy(1.15), [&] { change(whole.host); }}});
+            fasterBy(1.15), [&] { change(whole.host); }},
+           {"by hand, in 16 MiB chunks",
+            [&] { roundTripByHand(byHand); },
+            {},
+            [&] { change(byHand.host); }}});
   require(std::equal(ours.cbegin(), ours.cend(), whole.host), "values after a round trip");
+  require(agree(ours, byHand.host), "values after a round trip by hand");
 }
 
 void readAfterDevice() {

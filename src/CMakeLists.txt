@@ -53,6 +53,8 @@ target_include_directories(mirrored
   PRIVATE .)
 set_target_properties(mirrored PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(mirrored PRIVATE OpenMP::OpenMP_CXX)
+# Or position-independent code could not inline the library's own functions.
+target_compile_options(mirrored PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 mirrored_warn(mirrored)
 
 # CMake 3.25 has no cuda_std_20. -Wformat catches an element proxy passed to printf.

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "coherence/range_list.hpp"
 #include "coherence/validity.hpp"
 
 namespace mirrored::detail {
@@ -52,15 +53,6 @@ void commitShare(Validity& validity, Range range, Memory memory);
 
 /// Records that `memory` no longer has `range`, which something else must hold.
 void commitDrop(Validity& validity, Range range, Memory memory);
-
-/// Adds `range` to a sorted list, joining it to the last entry if they touch.
-inline void appendRange(std::vector<Range>& ranges, Range range) {
-  if (!ranges.empty() && ranges.back().end == range.begin) {
-    ranges.back().end = range.end;
-  } else {
-    ranges.push_back(range);
-  }
-}
 
 /// The parts of `range` whose holders pass `test`.
 template <std::predicate<Holders> Test>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <concepts>
 #include <iterator>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -13,13 +14,15 @@ namespace mirrored::detail {
 /// Gives every index a value, stored as runs with equal neighbours merged. An operation costs
 /// one search plus a step for each run that it touches. Even const members need a lock.
 ///
-/// The runs lie in short sorted arrays, so that a search stays in the cache and an insertion moves
-/// little.
+/// The runs lie in pages, which are short sorted arrays: that spares most changes an allocation,
+/// and most steps a cache miss.
 template <std::regular Value, std::size_t PageLength = 64>
 class RangeMap {
  public:
   RangeMap() = default;
   explicit RangeMap(Value everywhere) : uniform_(std::move(everywhere)) {}
+  RangeMap(RangeMap&&) noexcept = default;
+  RangeMap& operator=(RangeMap&&) noexcept = default;
 
   [[nodiscard]] std::size_t runCount() const { return runCount_; }
 
@@ -27,7 +30,7 @@ class RangeMap {
   [[nodiscard]] std::pair<Range, const Value&> runAt(std::size_t index) const {
     if (pages_.empty()) return {kEverything, uniform_};
     const Place place = find(index);
-    return {Range{at(place).begin, endOf(place)}, at(place).value};
+    return {Range{place->begin, endOf(place)}, place->value};
   }
 
   /// Whether `test` accepts each run within `range`. Stops at the first that it refuses.
@@ -37,8 +40,8 @@ class RangeMap {
     if (pages_.empty()) return test(range, uniform_);
     for (Place place = find(range.begin);; place = after(place)) {
       const std::size_t end = endOf(place);
-      if (end >= range.end) return test(range, at(place).value);
-      if (!test(Range{std::exchange(range.begin, end), end}, at(place).value)) return false;
+      if (end >= range.end) return test(range, place->value);
+      if (!test(Range{std::exchange(range.begin, end), end}, place->value)) return false;
     }
   }
 
@@ -55,23 +58,15 @@ class RangeMap {
   template <std::regular_invocable<const Value&> Change>
   void update(Range range, Change change) {
     if (allOf(range, [&](Range, const Value& value) { return change(value) == value; })) return;
-    if (pages_.empty()) {
-      pages_.push_back({0, {Run{0, uniform_}}});
-      uniform_ = {};
-    }
+    if (pages_.empty()) makeFirstPage();
     if (range.end != kEverything.end) splitAt(range.end);
-    const Place first = splitAt(range.begin);
-
-    const Value* previous = range.begin == 0 ? nullptr : &at(before(first)).value;
-    std::size_t page = first.page;
-    for (std::size_t from = first.run; page < pages_.size() && pages_[page].begin <= range.end;
-         from = 0) {
-      updatePage(pages_[page++], from, range.end, previous, change);
+    Place place = splitAt(range.begin);
+    lastFound_ = range.begin == 0 ? place : before(place);  // a run that stays
+    const Value* previous = range.begin == 0 ? nullptr : &lastFound_->value;
+    for (; place.page != pages_.end() && place.page->first <= range.end; place.run = 0) {
+      updateRuns(place, range.end, previous, change);
+      place.page = refile(place.page);
     }
-    const auto touched = pages_.begin() + static_cast<std::ptrdiff_t>(page);
-    pages_.erase(std::remove_if(pages_.begin() + static_cast<std::ptrdiff_t>(first.page), touched,
-                                [](const Page& each) { return each.runs.empty(); }),
-                 touched);
   }
 
   void assign(Range range, const Value& value) {
@@ -84,104 +79,111 @@ class RangeMap {
     Value value;
   };
 
-  struct Page {
-    std::size_t begin;  // that of its first run
-    std::vector<Run> runs;
-
-    [[nodiscard]] auto iteratorAt(std::size_t k) {
-      return runs.begin() + static_cast<std::ptrdiff_t>(k);
-    }
-  };
+  using Runs = std::vector<Run>;
+  using Pages = std::map<std::size_t, Runs>;  // by where their first runs begin
+  using Page = typename Pages::iterator;
 
   struct Place {
-    std::size_t page = 0;
+    Page page{};
     std::size_t run = 0;
+
+    [[nodiscard]] Runs& runs() const { return page->second; }
+    [[nodiscard]] auto iterator() const {
+      return runs().begin() + static_cast<std::ptrdiff_t>(run);
+    }
+    const Run* operator->() const { return &runs()[run]; }
   };
 
-  [[nodiscard]] const Run& at(Place place) const { return pages_[place.page].runs[place.run]; }
-
-  [[nodiscard]] Place before(Place place) const {
-    if (place.run != 0) return {place.page, place.run - 1};
-    return {place.page - 1, pages_[place.page - 1].runs.size() - 1};
+  static Place before(Place place) {
+    if (place.run == 0) place.run = (--place.page)->second.size();
+    return {place.page, place.run - 1};
   }
 
-  [[nodiscard]] Place after(Place place) const {
-    if (place.run + 1 < pages_[place.page].runs.size()) return {place.page, place.run + 1};
-    return {place.page + 1, 0};
+  static Place after(Place place) {
+    if (place.run + 1 < place.runs().size()) return {place.page, place.run + 1};
+    return {std::next(place.page)};
   }
 
   [[nodiscard]] std::size_t endOf(Place place) const {
     const Place next = after(place);
-    if (next.run != 0) return at(next).begin;
-    return next.page < pages_.size() ? pages_[next.page].begin : kEverything.end;
+    if (next.run != 0) return next->begin;
+    return next.page == pages_.end() ? kEverything.end : next.page->first;
   }
 
-  [[nodiscard]] bool holds(Place place, std::size_t index) const {
-    return place.page < pages_.size() && place.run < pages_[place.page].runs.size() &&
-           at(place).begin <= index && index < endOf(place);
-  }
-
-  /// The last of some pages or runs that begins at `index` or before. It has no branch to
-  /// mispredict.
-  template <class Part>
-    requires std::same_as<Part, Page> || std::same_as<Part, Run>
-  static std::size_t search(const std::vector<Part>& parts, std::size_t index) {
-    std::size_t found = 0;
-    for (std::size_t left = parts.size(); left > 1; left -= left / 2) {
-      found += parts[found + left / 2].begin <= index ? left / 2 : 0;
-    }
-    return found;
-  }
-
-  /// The run that holds `index`. Searches mostly repeat.
+  /// The run that holds `index`. Searches mostly repeat, or stay on their page.
   Place find(std::size_t index) const {
-    if (holds(lastFound_, index)) return lastFound_;
-    const std::size_t page = search(pages_, index);
-    return lastFound_ = {page, search(pages_[page].runs, index)};
+    const Place& place = lastFound_;
+    const bool repeats =
+        place.run + 1 < place.runs().size() && place->begin <= index && index < endOf(place);
+    return repeats ? place : search(index);
+  }
+
+  Place search(std::size_t index) const {
+    Place& place = lastFound_;
+    if (index < place.page->first || index >= endOf({place.page, place.runs().size() - 1})) {
+      place.page = std::prev(pages_.upper_bound(index));
+    }
+    place.run = 0;  // a binary search with no branch to mispredict
+    for (std::size_t left = place.runs().size(); left > 1; left -= left / 2) {
+      place.run += place.runs()[place.run + left / 2].begin <= index ? left / 2 : 0;
+    }
+    return place;
+  }
+
+  void makeFirstPage() {
+    Runs runs;
+    runs.reserve(4);
+    runs.push_back({0, uniform_});
+    lastFound_ = {pages_.emplace(0, std::move(runs)).first};
+    uniform_ = {};
   }
 
   /// Makes a run begin at `index`.
   Place splitAt(std::size_t index) {
     Place place = find(index);
-    if (at(place).begin == index) return place;
-    if (pages_[place.page].runs.size() == PageLength) {
-      halve(place.page);
+    if (place->begin == index) return place;
+    if (place.runs().size() == PageLength) {
+      const Place middle{place.page, PageLength / 2};
+      pages_.emplace_hint(std::next(place.page), middle->begin,
+                          Runs(middle.iterator(), place.runs().end()));
+      place.runs().resize(middle.run);
       place = find(index);
     }
-    Page& page = pages_[place.page];
-    page.runs.insert(page.iteratorAt(place.run + 1), Run{index, at(place).value});
+    place.runs().insert(std::next(place.iterator()), Run{index, place->value});
     ++runCount_;
-    return {place.page, place.run + 1};
+    return after(place);
   }
 
-  void halve(std::size_t page) {
-    const auto middle = pages_[page].iteratorAt(PageLength / 2);
-    pages_.insert(pages_.begin() + static_cast<std::ptrdiff_t>(page + 1),
-                  Page{middle->begin, {middle, pages_[page].runs.end()}});
-    pages_[page].runs.resize(PageLength / 2);
-  }
-
-  /// Changes the runs from `from` that begin before `end`, and drops each, up to the one at `end`,
-  /// that then equals `previous`.
+  /// Changes the runs of a page from `first` that begin before `end`. Drops each, up to the one at
+  /// `end`, that then equals `previous`.
   template <std::regular_invocable<const Value&> Change>
-  void updatePage(Page& page, std::size_t from, std::size_t end, const Value*& previous,
-                  Change& change) {
-    auto kept = page.iteratorAt(from);
+  void updateRuns(Place first, std::size_t end, const Value*& previous, Change& change) {
+    auto kept = first.iterator();
     auto run = kept;
-    for (; run != page.runs.end() && run->begin <= end; ++run) {
+    for (; run != first.runs().end() && run->begin <= end; ++run) {
       Value value = run->begin < end ? Value(change(run->value)) : run->value;
       if (previous != nullptr && *previous == value) continue;
       *kept = {run->begin, std::move(value)};
       previous = &kept++->value;
     }
     runCount_ -= static_cast<std::size_t>(run - kept);
-    page.runs.erase(kept, run);
-    if (!page.runs.empty()) page.begin = page.runs.front().begin;
+    first.runs().erase(kept, run);
   }
 
-  Value uniform_{};  // the value everywhere until there are pages, so that a new map allocates
-                     // nothing
-  std::vector<Page> pages_;
+  /// Mends the key of a page that may have lost its first runs, and returns the next page.
+  Page refile(Page page) {
+    if (page->second.empty()) return pages_.erase(page);
+    const Page next = std::next(page);
+    if (page->first != page->second.front().begin) {
+      auto node = pages_.extract(page);
+      node.key() = node.mapped().front().begin;
+      pages_.insert(next, std::move(node));
+    }
+    return next;
+  }
+
+  Value uniform_{};      // the value everywhere while there are no pages, as in a new map
+  mutable Pages pages_;  // so that a const search can keep its result
   std::size_t runCount_ = 1;
   mutable Place lastFound_;
 };

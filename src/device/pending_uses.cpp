@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "coherence/range_list.hpp"
 #include "device/quietly.hpp"
 
 namespace mirrored::detail {
@@ -13,6 +14,13 @@ bool PendingUses::Use::conflictsWith(Range range, Access other) const {
 }
 
 void PendingUses::add(Range range, Access access, const Fence& fence) {
+  for (Use& old : uses_) {
+    const bool repeats = old.hull == range && old.access == access && old.scattered.empty() &&
+                         fence.follows(old.fence);
+    if (!repeats) continue;
+    old.fence = fence;
+    return;
+  }
   std::erase_if(uses_, [&](const Use& old) {
     return range.contains(old.hull) &&
            (writes(access) || (!writes(old.access) && fence.follows(old.fence)));
@@ -24,11 +32,12 @@ void PendingUses::add(std::span<const Range> ranges, Access access, const Fence&
   if (ranges.size() == 1) {
     add(ranges.front(), access, fence);
   } else {
-    append({ranges.front().hull(ranges.back()), access, fence, {ranges.begin(), ranges.end()}});
+    append({hullOf(ranges), access, fence, {ranges.begin(), ranges.end()}});
   }
 }
 
 void PendingUses::orderBefore(Stream& stream, Range range, Access access) {
+  if (std::ranges::all_of(uses_, [&](const Use& use) { return use.fence.isOn(stream); })) return;
   std::erase_if(uses_, [&](const Use& use) {
     return !use.fence.isOn(stream) && use.conflictsWith(range, access) && use.fence.reached();
   });

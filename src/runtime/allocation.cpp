@@ -11,8 +11,10 @@ std::size_t leadBytes(const Mirror& owner, Range range) {
   return range.begin * owner.elementSize % kAlignment;
 }
 
+// Kernels read small elements as whole words, even at the end.
 std::size_t blockBytes(const Mirror& owner, Range range) {
-  return leadBytes(owner, range) + range.size() * owner.elementSize;
+  return ceilDiv(leadBytes(owner, range) + range.size() * owner.elementSize, sizeof(unsigned)) *
+         sizeof(unsigned);
 }
 
 }  // namespace

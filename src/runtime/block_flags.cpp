@@ -9,7 +9,7 @@
 namespace mirrored::detail {
 namespace {
 
-void store(std::uint8_t& flag, std::uint8_t value) {
+void store(BlockState& flag, BlockState value) {
   std::atomic_ref(flag).store(value, std::memory_order_release);
 }
 
@@ -21,19 +21,38 @@ void* allocateZeroed(std::size_t count, std::size_t bytesEach) {
       message("allocate", "no room for ", count * bytesEach, " bytes of flags on the host"));
 }
 
-void BlockFlags::set(Range range, std::size_t size) {
+void BlockFlags::setReadable(Range range, std::size_t size) {
   const Range blocks = blocksWithin(range, size, shift_);
-  for (std::size_t block = blocks.begin; block < blocks.end; ++block) store(flags_[block], 1);
+  for (std::size_t block = blocks.begin; block < blocks.end; ++block) {
+    if (flags_[block] == BlockState::unknown) store(flags_[block], BlockState::readable);
+  }
   maybeSet_ = maybeSet_.hull(blocks);
 }
 
-void BlockFlags::clear(Range range) {
-  const Range blocks = maybeSet_.intersect(blocksTouching(range, shift_));
+void BlockFlags::setChanged(std::size_t block) {
+  changed_.assign({block, block + 1}, true);
+  maybeSet_ = maybeSet_.hull({block, block + 1});
+  store(flags_[block], BlockState::changed);
+}
+
+void BlockFlags::revoke(Range range, Access access) {
+  const Range blocks = blocksTouching(range, shift_);
+  if (changed_.runCount() > 1) {
+    changed_.forEach(blocks, [&](Range run, bool changed) {
+      for (; changed && !run.empty(); ++run.begin) store(flags_[run.begin], BlockState::readable);
+    });
+    changed_.assign(blocks, false);
+  }
+  if (writes(access)) clear(maybeSet_.intersect(blocks));
+}
+
+void BlockFlags::clear(Range blocks) {
   if (blocks.empty()) return;
   // Other threads may be using the rest of the two outer blocks, but nothing between them.
-  store(flags_[blocks.begin], 0);
-  store(flags_[blocks.end - 1], 0);
-  if (blocks.size() > 2) std::fill_n(data() + blocks.begin + 1, blocks.size() - 2, 0);
+  store(flags_[blocks.begin], BlockState::unknown);
+  store(flags_[blocks.end - 1], BlockState::unknown);
+  if (blocks.size() > 2)
+    std::fill_n(data() + blocks.begin + 1, blocks.size() - 2, BlockState::unknown);
 
   if (blocks.begin == maybeSet_.begin) {
     maybeSet_.begin = blocks.end;

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
 
-#include "mirrored/coherence/range.hpp"
+#include "coherence/range_map.hpp"
+#include "mirrored/runtime/storage.hpp"
 
 namespace mirrored::detail {
 
@@ -13,13 +13,17 @@ struct Free {
   void operator()(void* memory) const { std::free(memory); }
 };
 
-template <std::unsigned_integral T>
+template <class T>
+  requires std::is_scalar_v<T>
+
 using Zeroed = std::unique_ptr<T[], Free>;
 
 /// Zeros whose pages, if they are many, are not touched. Throws `OutOfMemory`.
 void* allocateZeroed(std::size_t count, std::size_t bytesEach);
 
-template <std::unsigned_integral T>
+template <class T>
+  requires std::is_scalar_v<T>
+
 Zeroed<T> allocateZeroed(std::size_t count) {
   return Zeroed<T>(static_cast<T*>(allocateZeroed(count, sizeof(T))));
 }
@@ -36,25 +40,30 @@ inline Range blocksTouching(Range range, int shift) {
   return range.empty() ? Range{} : Range{range.begin >> shift, ((range.end - 1) >> shift) + 1};
 }
 
-/// A byte for each block, which the inline fast path reads without the lock. It is only a cache:
-/// clearing a flag is always safe.
+/// A `BlockState` for each block, which the inline fast path reads without the lock. It is only a
+/// cache: clearing a flag is always safe.
 class BlockFlags {
  public:
+  BlockFlags() = default;
   /// Clear flags for `capacity` elements and the one past them. Throws `OutOfMemory`.
   BlockFlags(std::size_t capacity, int shift)
-      : flags_(allocateZeroed<std::uint8_t>((capacity >> shift) + 1)), shift_(shift) {}
+      : flags_(allocateZeroed<BlockState>((capacity >> shift) + 1)), shift_(shift) {}
 
-  [[nodiscard]] std::uint8_t* data() const { return flags_.get(); }
+  [[nodiscard]] BlockState* data() const { return flags_.get(); }
 
-  /// Sets the blocks that lie wholly in `range`, in a container of `size`.
-  void set(Range range, std::size_t size);
-  /// Clears every block that `range` touches.
-  void clear(Range range);
+  /// Makes the blocks that lie wholly in `range` readable at least, in a container of `size`.
+  void setReadable(Range range, std::size_t size);
+  void setChanged(std::size_t block);
+  /// Takes from every block that `range` touches what conflicts with an access from elsewhere.
+  void revoke(Range range, Access access);
 
  private:
-  Zeroed<std::uint8_t> flags_;
-  int shift_;
-  Range maybeSet_;  // in blocks
+  void clear(Range blocks);
+
+  Zeroed<BlockState> flags_;
+  int shift_ = 0;
+  Range maybeSet_;          // in blocks
+  RangeMap<bool> changed_;  // in blocks
 };
 
 }  // namespace mirrored::detail

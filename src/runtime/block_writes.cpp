@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "coherence/planner.hpp"
+#include "coherence/range_list.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -40,10 +40,10 @@ void BlockWrites::forEachActive(Range range, Visit visit) const {
 }
 
 template <std::invocable<std::size_t, std::uint64_t> Visit>
-void BlockWrites::forEachWord(Range range, Visit visit) const {
+void BlockWrites::forEachWord(Range range, std::size_t stride, Visit visit) const {
   forEachActive(range, [&, words = marks_.get()](Range blocks) {
     const std::size_t end = ceilDiv(blocks.end, kMarksPerWord);
-    for (std::size_t k = blocks.begin / kMarksPerWord; k < end; ++k) {
+    for (std::size_t k = blocks.begin / kMarksPerWord; k < end; k += stride) {
       visit(k * kMarksPerWord, std::atomic_ref(words[k]).load(kRelaxed));
     }
   });
@@ -66,7 +66,7 @@ std::vector<Range> BlockWrites::collect(Range range) {
   static_assert(std::endian::native == std::endian::little);
   std::vector<Range> written;
   const Range wanted = blocksTouching(range, shift_);
-  forEachWord(range, [&](std::size_t first, std::uint64_t word) {
+  forEachWord(range, 1, [&](std::size_t first, std::uint64_t word) {
     for (; word != 0; word &= word - 1) {
       const std::size_t block = first + static_cast<std::size_t>(std::countr_zero(word)) / 8;
       if (!wanted.contains({block, block + 1})) continue;
@@ -78,12 +78,13 @@ std::vector<Range> BlockWrites::collect(Range range) {
   return written;
 }
 
-std::size_t BlockWrites::countMarked(Range range) const {
+std::size_t BlockWrites::estimateMarked(Range range) const {
   std::size_t count = 0;
-  // The product adds up a word's bytes in its top one.
-  forEachWord(range,
-              [&](std::size_t, std::uint64_t word) { count += word * 0x0101010101010101U >> 56U; });
-  return count << shift_;
+  constexpr std::size_t kStride = 61;
+  forEachWord(range, kStride, [&](std::size_t, std::uint64_t word) {
+    count += static_cast<std::size_t>(std::popcount(word));
+  });
+  return std::min(range.size(), count * kStride << shift_);
 }
 
 // Another thread may be about to mark a block that reaches outside `range`.

@@ -15,6 +15,7 @@ class BlockWrites {
   /// The blocks that are best allowed together. Marks are looked for in such groups.
   static constexpr std::size_t kGroup = 4096;
 
+  BlockWrites() = default;
   /// For `capacity` elements and the one past them. Throws `OutOfMemory`.
   BlockWrites(std::size_t capacity, int shift);
 
@@ -34,19 +35,19 @@ class BlockWrites {
   /// Clears the marks of the blocks that `range` touches, and returns the elements of those that
   /// had one.
   std::vector<Range> collect(Range range);
-  /// About how many elements that would be.
-  [[nodiscard]] std::size_t countMarked(Range range) const;
+  /// About how many elements that would be, from a sample.
+  [[nodiscard]] std::size_t estimateMarked(Range range) const;
 
  private:
   template <std::invocable<Range> Visit>
   void forEachActive(Range range, Visit visit) const;
-  /// Visits the words of marks around `range`, each with its first block.
+  /// Visits every `stride`-th word of marks around `range`, each with its first block.
   template <std::invocable<std::size_t, std::uint64_t> Visit>
-  void forEachWord(Range range, Visit visit) const;
+  void forEachWord(Range range, std::size_t stride, Visit visit) const;
   void retireGroups(Range range);
 
-  int shift_;
-  std::size_t blocks_;
+  int shift_ = 0;
+  std::size_t blocks_ = 0;
   Zeroed<std::uint64_t> allowed_;
   Zeroed<std::uint64_t> marks_;  // a byte for each block, searched a word at a time
   RangeMap<bool> active_;        // in blocks: the groups that may have a bit or a mark

@@ -11,7 +11,7 @@ bool waitForSources(Mirror& mirror, Lock& lock, Range range) {
   std::vector<Fence> fences;
   for (const Transfer& transfer : planFetch(mirror.validity(), range, kHost, {})) {
     if (!isDevice(transfer.from)) continue;
-    const Range hull = transfer.ranges.front().hull(transfer.ranges.back());
+    const Range hull = hullOf(transfer.ranges);
     mirror.segmentsOn(transfer.from).forEach(hull, [&](Range run, const auto& allocation) {
       if (allocation) allocation->uses().collectConflicts(run, Access::read, fences);
     });
@@ -35,18 +35,24 @@ Range currentAround(Mirror& mirror, std::size_t index, std::size_t blocks) {
   return holders.has(kHost) ? run.intersect(window) : Range{};
 }
 
-// Lets `v[i]` write a block that is ready for it, and with it the neighbours that need no wait.
-void allowWrites(Mirror& mirror, Range block) {
-  Range wide = block;
-  if (mirror.runtime.checking || !isCurrent(mirror.validity(), block, kHost)) {
-    mirror.commitHostWrite(block);
-  } else {
-    const Range current = block.hull(currentAround(mirror, block.begin, BlockWrites::kGroup));
-    const Range free = mirror.views.clip(current, block, Access::write);
-    if (mirror.hostUses.isFreeFor(free, Access::write)) wide = free;
+// Records a write to a block that is ready for it, and allows others to the neighbours that need no
+// wait.
+void writeBlock(Mirror& mirror, Range block) {
+  const std::size_t number = block.begin >> blockShift(mirror.elementSize);
+  if (!isWritable(mirror, number) && !mirror.runtime.checking) {
+    const Range current = currentAround(mirror, block.begin, BlockWrites::kGroup);
+    if (current.contains(block)) {
+      const Range free = mirror.views.clip(current, block, Access::write);
+      mirror.blockWrites.allow(mirror.hostUses.isFreeFor(free, Access::write) ? free : block,
+                               mirror.size);
+    }
   }
-  mirror.blockWrites.allow(wide, mirror.size);
-  markWritten(mirror, block.begin >> blockShift(mirror.elementSize));
+  isWritable(mirror, number) ? markWritten(mirror, number) : mirror.commitHostWrite(block);
+  mirror.blockFlags.setChanged(number);
+}
+
+bool isReadable(const Mirror& mirror, std::size_t index) {
+  return stateOf(mirror, index >> blockShift(mirror.elementSize)) != BlockState::unknown;
 }
 
 // What an access to `element` covers if no view is in the way.
@@ -68,13 +74,13 @@ void touchElement(Mirror& mirror, Lock& lock, std::size_t index, Access access) 
   const char* const operation = "element access";
   const Range element{index, index + 1};
   mirror.views.check(element, access, operation);
-  std::uint8_t& current = mirror.readable[index >> blockShift(mirror.elementSize)];
+
   const Range block = blocksAround(mirror, index);
-  const Range wide = isSet(current) ? block : rangeAround(mirror, element, access);
+  const Range wide = isReadable(mirror, index) ? block : rangeAround(mirror, element, access);
   // The rest of a block is kept, so even `set` reads it, unless the host is known to have it.
   const auto wideAccess = [&] {
     if (!writes(access) || wide == element) return access;
-    return isSet(current) ? Access::write : Access::readWrite;
+    return isReadable(mirror, index) ? Access::write : Access::readWrite;
   };
 
   Range range = mirror.views.clip(wide, element, access);
@@ -82,8 +88,8 @@ void touchElement(Mirror& mirror, Lock& lock, std::size_t index, Access access) 
     mirror.views.check(element, access, operation);
     range = mirror.views.clip(wide, element, access);
   }
-  if (writes(access)) range == block ? allowWrites(mirror, block) : mirror.commitHostWrite(range);
-  mirror.readableBlocks.set(range, mirror.size);
+  if (writes(access)) range == block ? writeBlock(mirror, block) : mirror.commitHostWrite(range);
+  mirror.blockFlags.setReadable(range, mirror.size);
 }
 
 }  // namespace
@@ -136,7 +142,7 @@ bool Storage::touch(std::size_t index, Access access) {
   Lock lock = mirror.runtime.lock();
   if (host != nullptr) __builtin_prefetch(host + index * mirror.elementSize);
   // `update` reads first, so that a scan with it reads ahead too.
-  if (access == Access::readWrite && !isSet(readable[index >> blockShift(mirror.elementSize)])) {
+  if (access == Access::readWrite && !isReadable(mirror, index)) {
     mirror.views.check({index, index + 1}, access, "element access");
     touchElement(mirror, lock, index, Access::read);
   }

@@ -95,8 +95,7 @@ Range Mirror::writtenUnderUpload(Range range) {
   return written;
 }
 
-void Mirror::checkWatched(Range range, const char* operation) {
-  if (watched_.empty()) return;
+void Mirror::compareWatched(Range range, const char* operation) {
   Range written;
   for (const Range block : watched_.changes(host, range, blockLength())) {
     for (const Range elements : watched_.changes(host, block, 1)) {

@@ -10,8 +10,9 @@ void forEachPlace(Mirror& mirror, Memory memory, Range range, Visit visit) {
   } else if (memory == kHost) {
     visit(Place{kHost, mirror.host, 0, &mirror.hostUses, &mirror.hostMemory}, range);
   } else {
-    mirror.segmentsOn(memory).forEach(
-        range, [&](Range run, const auto& allocation) { visit(placeOf(*allocation), run); });
+    mirror.segmentsOn(memory).forEach(range, [&](Range run, const auto& allocation) {
+      if (allocation) visit(placeOf(*allocation), run);
+    });
   }
 }
 
@@ -28,13 +29,14 @@ Mirror::Mirror(Runtime& runtime, std::shared_ptr<Runtime> keepAlive, std::size_t
     : keepAlive_(std::move(keepAlive)),
       runtime(runtime),
       elementSize(elementSize),
-      readableBlocks(0, 0),
-      blockWrites(0, 0),
+
       lent_(elementSize),
       watched_(elementSize) {
-  readable = readableBlocks.data();
-  writable = blockWrites.allowed();
-  written = blockWrites.marks();
+  // Until there is capacity, all that is read is the state of the element past the end.
+  static BlockState unknown = BlockState::unknown;
+  static std::uint64_t noBits = 0;
+  blocks = &unknown;
+  writable = &noBits;
 }
 
 // Once the allocations are gone, no other thread can reach this mirror by evicting one.
@@ -65,31 +67,22 @@ void Mirror::run(const Plan& plan) {
   }
 }
 
-// Consecutive ranges with the same two ends travel as one batch.
+// The ranges with the same two ends travel as one batch.
 void Mirror::copyTo(Mirror& target, const Transfer& transfer) {
-  Place batchFrom;
-  Place batchTo;
-  std::vector<Range> batch;
-  const auto flush = [&] {
-    queueCopies(runtime, batchFrom, batchTo, batch, elementSize);
-    batch.clear();
-  };
-  for (const Range range : transfer.ranges) {
-    if (transfer.to == kHost) target.hostMemory.noteUse(bytesOf(range));
-    forEachPlace(*this, transfer.from, range, [&](const Place& from, Range available) {
-      forEachPlace(target, transfer.to, available, [&](const Place& to, Range piece) {
-        if (from != batchFrom || to != batchTo) flush();
-        batchFrom = from;
-        batchTo = to;
-        batch.push_back(piece);
-      });
-    });
+  if (transfer.ranges.empty()) return;
+  if (transfer.to == kHost) {
+    for (const Range range : transfer.ranges) target.hostMemory.noteUse(bytesOf(range));
   }
-  flush();
+  forEachPlace(*this, transfer.from, hullOf(transfer.ranges),
+               [&](const Place& from, Range available) {
+                 forEachPlace(target, transfer.to, available, [&](const Place& to, Range piece) {
+                   queueCopies(runtime, from, to, partsWithin(transfer.ranges, piece), elementSize);
+                 });
+               });
 }
 
 std::size_t Mirror::expectUpload(Range range, Memory device) {
-  std::size_t elements = blockWrites.countMarked(range);
+  std::size_t elements = blockWrites.estimateMarked(range);
   validity().allLacking(range, device, [&](Range run, Holders holders) {
     if (holders == Holders::only(kHost)) elements += run.size();
     return true;
@@ -100,7 +93,7 @@ std::size_t Mirror::expectUpload(Range range, Memory device) {
 
 void Mirror::revokeHost(Range range, Access access) {
   if (!blockWrites.idle()) blockWrites.forbid(withTail(range));
-  if (writes(access)) readableBlocks.clear(range);
+  blockFlags.revoke(range, access);
   epoch.store(epoch.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 

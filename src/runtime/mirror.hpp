@@ -42,7 +42,7 @@ class Mirror final : public Storage {
 
   HostMemory hostMemory;
   PendingUses hostUses;
-  BlockFlags readableBlocks;
+  BlockFlags blockFlags;
   BlockWrites blockWrites;
   ReadAhead readAhead;
 
@@ -133,7 +133,9 @@ class Mirror final : public Storage {
   /// With `MIRRORED_CHECK`: remembers the host's bytes wherever writing them is not allowed.
   void watch(Range range);
   /// Throws `AccessConflict` if watched bytes have changed.
-  void checkWatched(Range range, const char* operation);
+  void checkWatched(Range range, const char* operation) {
+    if (!watched_.empty()) compareWatched(range, operation);
+  }
   /// The watched elements that have changed while a copy may still be reading them.
   Range writtenUnderUpload(Range range);
   void unwatch(Range range) { watched_.forget(range); }
@@ -143,6 +145,7 @@ class Mirror final : public Storage {
 
   void run(const Plan& plan);
   void refresh(Range range, Memory device);
+  void compareWatched(Range range, const char* operation);
   Range roomyRange(Memory device, Range welcome);
   Hold moveInto(std::shared_ptr<Allocation> allocation);
 

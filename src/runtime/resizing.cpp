@@ -120,9 +120,9 @@ std::size_t Mirror::checkedSize(std::size_t count, std::size_t added, const char
 
 void Mirror::setCapacity(std::size_t count, BlockFlags forReading, BlockWrites forWriting) {
   capacity = count;
-  readableBlocks = std::move(forReading);
+  blockFlags = std::move(forReading);
   blockWrites = std::move(forWriting);
-  readable = readableBlocks.data();
+  blocks = blockFlags.data();
   writable = blockWrites.allowed();
   written = blockWrites.marks();
 }

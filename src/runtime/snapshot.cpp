@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "coherence/planner.hpp"
+#include "coherence/range_list.hpp"
 
 namespace mirrored::detail {
 

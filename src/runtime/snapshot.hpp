@@ -18,7 +18,9 @@ class Snapshot {
   /// Copies the parts of `range` that it has no copy of. `capacity` bounds every range until
   /// `reset`.
   void take(const std::byte* host, Range range, std::size_t capacity);
-  void forget(Range range) { covered_.assign(range, false); }
+  void forget(Range range) {
+    if (!empty()) covered_.assign(range, false);
+  }
   void reset();
 
   /// The parts of `range` that differ from their copy, compared in aligned runs of `granule`.

@@ -1,5 +1,6 @@
 #include "runtime/transfer.hpp"
 
+#include "coherence/range_list.hpp"
 #include "device/cpu_backend.hpp"
 
 namespace mirrored::detail {
@@ -58,7 +59,7 @@ void queueBatch(Runtime& runtime, const Place& from, const Place& to, std::span<
   if (ranges.empty()) return;
   const Route route = routeOf(from.memory, to.memory);
   const std::vector<Copy> copies = copiesOf(from, to, ranges, elementSize);
-  const Range hull = ranges.front().hull(ranges.back());
+  const Range hull = hullOf(ranges);
 
   if (!isDevice(from.memory) && !isDevice(to.memory)) {
     InlineStream now;
@@ -92,20 +93,11 @@ void queueBatch(Runtime& runtime, const Place& from, const Place& to, std::span<
   to.uses->add(ranges, Access::write, done);
 }
 
-std::vector<Range> partsWithin(std::span<const Range> ranges, Range piece) {
-  std::vector<Range> parts;
-  for (auto range = std::ranges::upper_bound(ranges, piece.begin, {}, &Range::end);
-       range != ranges.end() && range->begin < piece.end; ++range) {
-    parts.push_back(range->intersect(piece));
-  }
-  return parts;
-}
-
 // What kernels are writing chunk by chunk comes back likewise, each chunk as soon as it is done.
 void queueDownload(Runtime& runtime, const Place& from, const Place& to,
                    std::span<const Range> ranges, std::size_t elementSize) {
   constexpr std::size_t kMinPieceBytes = std::size_t{1} << 20;
-  Range rest = ranges.front().hull(ranges.back());
+  Range rest = hullOf(ranges);
   for (const std::size_t end : from.uses->endsOfWrites(rest)) {
     if ((end - rest.begin) * elementSize < kMinPieceBytes) continue;
     queueBatch(runtime, from, to, partsWithin(ranges, {rest.begin, end}), elementSize);

@@ -16,12 +16,20 @@ T* hostElements(const Storage& storage) {
   return reinterpret_cast<T*>(storage.host);
 }
 
-/// Readies one element on the host, with no lock and no call if its block is ready.
+/// Readies one element on the host: a load and a branch if its block is ready.
 template <Element T>
 bool readyElement(Storage& storage, std::size_t index, Access access) {
   const std::size_t block = index >> blockShift(sizeof(T));
-  if (writes(access) ? isWritable(storage, block) : isSet(storage.readable[block])) [[likely]] {
-    if (writes(access)) markWritten(storage, block);
+  const BlockState state = stateOf(storage, block);
+  if (writes(access) ? state == BlockState::changed : state != BlockState::unknown) [[likely]] {
+    return true;
+  }
+  // Scattered writes only mark their blocks. A loop soon meets this element, and is then spared
+  // that.
+  const bool suggestsLoop = index == (block << blockShift(sizeof(T))) + 3;
+  if (writes(access) && !suggestsLoop && isWritable(storage, block)) {
+    __builtin_prefetch(hostElements<T>(storage) + index, 1);
+    markWritten(storage, block);
     return true;
   }
   return storage.touch(index, access);

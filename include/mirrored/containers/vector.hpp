@@ -201,8 +201,8 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
   void pop_back() {
     detail::checkIndex("pop_back", 0, this->size());
     const size_type last = this->size() - 1;
-    const size_type block = last >> detail::blockShift(sizeof(T));
-    if (detail::isWritable(*storage_, block) && detail::isSet(storage_->written[block])) {
+    if (detail::stateOf(*storage_, last >> detail::blockShift(sizeof(T))) ==
+        detail::BlockState::changed) {
       storage_->size = last;
     } else {
       storage_->resize(last, "pop_back");

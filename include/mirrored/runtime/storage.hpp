@@ -22,6 +22,9 @@ constexpr int blockShift(std::size_t elementSize) {
   return static_cast<int>(std::bit_width((4096 / elementSize) | 1U)) - 1;
 }
 
+/// What the host may do with a block, with no more than a look at this.
+enum class BlockState : std::uint8_t { unknown, readable, changed };
+
 /// What `Storage::openView` hands out.
 struct OpenedView {
   std::byte* data = nullptr;
@@ -60,7 +63,7 @@ class Lease {
 class Storage {
  public:
   std::byte* host = nullptr;
-  std::uint8_t* readable = nullptr;   ///< For each block: the host may read it as it is.
+  BlockState* blocks = nullptr;
   std::uint64_t* writable = nullptr;  ///< A bit for each block: the host may mark and write it.
   std::uint8_t* written = nullptr;    ///< For each block: that mark.
   std::size_t size = 0;
@@ -120,9 +123,8 @@ class Storage {
   ~Storage() = default;
 };
 
-/// Reads a block's flag in `Storage::readable` or `Storage::written`.
-inline bool isSet(std::uint8_t& flag) {
-  return std::atomic_ref(flag).load(std::memory_order_acquire) != 0;
+inline BlockState stateOf(const Storage& storage, std::size_t block) {
+  return std::atomic_ref(storage.blocks[block]).load(std::memory_order_acquire);
 }
 
 inline bool isWritable(const Storage& storage, std::size_t block) {

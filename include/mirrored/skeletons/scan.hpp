@@ -11,15 +11,16 @@ namespace mirrored {
 namespace detail {
 inline namespace MIRRORED_DETAIL_COMPILER {
 
-template <Trivial Acc, Trivial Out, class Op, Source S>
+template <Trivial Acc, Trivial Out, bool Exclusive, class Op, Source S>
 struct ScanKernel {
   Prefix<Acc> init;
   Op op;
   S source;
 
   void operator()(const Part& part) const {
-    const ScanTarget<Acc, Out> target{init, reinterpret_cast<const Slot<Acc>*>(part.subtrees),
-                                      reinterpret_cast<Out*>(part.operands[0].data)};
+    const ScanTarget<Acc, Out, Exclusive> target{init,
+                                                 reinterpret_cast<const Slot<Acc>*>(part.subtrees),
+                                                 reinterpret_cast<Out*>(part.operands[0].data)};
     const S placed = source.at(part.operands[1], part.items.begin);
 #ifdef __CUDACC__
     if (part.gpu != nullptr) return cuda::scan(part, target, op, placed);
@@ -28,7 +29,7 @@ struct ScanKernel {
   }
 };
 
-template <Container Out, Input In, class Acc, class Op>
+template <bool Exclusive, Container Out, Input In, class Acc, class Op>
 void scan(const char* name, const Out& out, const In& in, const Prefix<Acc>& init, const Op& op) {
   checkAccumulator<Acc, Op, ItemOf<In>>();
   static_assert(std::is_convertible_v<Acc, ValueOf<Out>>,
@@ -37,7 +38,7 @@ void scan(const char* name, const Out& out, const In& in, const Prefix<Acc>& ini
   const ReduceKernel<Acc, Acc, 1, Op, Identity, SourceOf<In>> reduce{init, op, {}, {sourceOf(in)}};
   const CombineKernel<Acc, Acc, Op> combine{init, op, 1, true};
   runScan({name, operands, kHasGpuCode}, {reduce, combine, sizeof(Acc)},
-          ScanKernel<Acc, ValueOf<Out>, Op, SourceOf<In>>{init, op, sourceOf(in)});
+          ScanKernel<Acc, ValueOf<Out>, Exclusive, Op, SourceOf<In>>{init, op, sourceOf(in)});
 }
 
 }  // namespace MIRRORED_DETAIL_COMPILER
@@ -51,14 +52,14 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 /// bits on every run and for any distribution. Transfers and errors are as in `map`.
 template <detail::Output Out, detail::Input In, class Op = Plus>
 void inclusiveScan(Out&& out, const In& in, Op op = {}) {
-  detail::scan("inclusiveScan", out, in, detail::Prefix<detail::ValueOf<Out>>(), op);
+  detail::scan<false>("inclusiveScan", out, in, detail::Prefix<detail::ValueOf<Out>>(), op);
 }
 
 /// Queues `out[i]` = the combination of `init` and `in[0]` to `in[i - 1]`, accumulated in `init`'s
 /// type. Otherwise as `inclusiveScan`.
 template <detail::Output Out, detail::Input In, class Init, class Op = Plus>
 void exclusiveScan(Out&& out, const In& in, const Init& init, Op op = {}) {
-  detail::scan("exclusiveScan", out, in, detail::Prefix<detail::Plain<Init>>::of(init), op);
+  detail::scan<true>("exclusiveScan", out, in, detail::Prefix<detail::Plain<Init>>::of(init), op);
 }
 
 }  // namespace MIRRORED_DETAIL_COMPILER

@@ -156,7 +156,7 @@ struct CombineStep {
 };
 
 /// Where a scan's part starts from, and what it writes.
-template <Trivial Acc, Trivial Out>
+template <Trivial Acc, Trivial Out, bool Exclusive>
 struct ScanTarget {
   Prefix<Acc> init;          ///< Present exactly if the scan is exclusive.
   const Slot<Acc>* carries;  ///< For each subtree; null if the part is everything.
@@ -170,7 +170,7 @@ struct ScanTarget {
   template <class Op>
   MIRRORED_DETAIL_INLINE MIRRORED_FN Acc resultOf(const Op& op, const Prefix<Acc>& prefix,
                                                   const Acc& value) const {
-    return init.present ? prefix.slot.value : prefix.then(op, value).slot.value;
+    return Exclusive ? prefix.slot.value : prefix.then(op, value).slot.value;
   }
 };
 

@@ -62,9 +62,9 @@ class CudaBackend final : public Backend {
     return pool_.allocate(bytes, stream(lane).get());
   }
 
-  void deallocate(std::byte* memory, std::size_t /*bytes*/) override {
+  void deallocate(std::byte* memory, std::size_t bytes) override {
     const CurrentDevice current(ordinal_);
-    checkCuda(cudaFreeAsync(memory, nativeStream(Lane::work)), "cudaFreeAsync");
+    pool_.deallocate(memory, bytes, nativeStream(Lane::work));
   }
 
   void reclaim() override {

@@ -25,13 +25,20 @@ void forEachChunk(std::size_t count, const Body& body) {
   });
 }
 
-/// Keeps the compiler from fusing what made `value` with what uses it, which it could not do
-/// where the two fall on different devices.
+/// Whether the compiler could fuse what makes a `T` with what uses it, which it could not do where
+/// the two fall on different devices.
+template <Trivial T>
+inline constexpr bool kMayFuse =
+#if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+    !std::has_unique_object_representations_v<T>;
+#else
+    false;
+#endif
+
+/// Keeps it from doing so.
 template <Trivial T>
 MIRRORED_DETAIL_INLINE T seal(T value) {
-#if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
-  if constexpr (!std::has_unique_object_representations_v<T>) asm("" : : "r"(&value) : "memory");
-#endif
+  if constexpr (kMayFuse<T>) asm("" : : "r"(&value) : "memory");
   return value;
 }
 

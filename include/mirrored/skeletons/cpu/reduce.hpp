@@ -19,10 +19,12 @@ class Reducer {
 
   /// The value of a subtree, on this thread.
   [[nodiscard]] Acc serial(Range subtree) const {
-    if (subtree.size() == kTile) return tile(subtree.begin);
+    if (subtree.size() == kTile) return tile<kTile>(subtree.begin);
+    if (subtree.size() == kSmallTile) return tile<kSmallTile>(subtree.begin);
     if (subtree.size() == 1) return seal(leaf_(subtree.begin));
     const std::size_t middle = subtree.begin + leftLength(subtree.size());
-    return Sealed<Acc, Op>{op_}(serial({subtree.begin, middle}), serial({middle, subtree.end}));
+    const Acc left = serial({subtree.begin, middle});  // first, so that memory is read forwards
+    return Sealed<Acc, Op>{op_}(left, serial({middle, subtree.end}));
   }
 
   /// The values of a subtree's chunks, on all threads.
@@ -46,16 +48,33 @@ class Reducer {
   }
 
  private:
-  static constexpr std::size_t kTile = sizeof(Acc) <= 64 ? 256 : 16;
+  static constexpr std::size_t kSmallTile = 16;
+  static constexpr std::size_t kTile =
+      std::clamp(std::bit_floor(16384 / sizeof(Acc)), kSmallTile, std::size_t{1024});
 
-  // Each level of the tree is a SIMD loop, and is sealed by passing through memory.
+  // Each level of the tree is a SIMD loop, and is sealed by passing through memory. The lowest
+  // levels stay in registers if they need no seal.
+  template <std::size_t Length>
   [[nodiscard]] Acc tile(std::size_t first) const {
-    Slot<Acc> nodes[2 * kTile];
+    constexpr std::size_t kGroup = kMayFuse<Acc> ? 1 : 4;
+    Slot<Acc> nodes[2 * Length / kGroup];
     Slot<Acc>* const level = nodes;
     const Leaf leaf = leaf_;
 #pragma omp simd
-    for (std::size_t i = 0; i < kTile; ++i) new (&level[i].value) Acc(leaf(first + i));
-    return climb<kTile / 2>(level);
+    for (std::size_t i = 0; i < Length / kGroup; ++i) {
+      new (&level[i].value) Acc(group<kGroup>(leaf, first + i * kGroup));
+    }
+    return climb<Length / kGroup / 2>(level);
+  }
+
+  template <std::size_t Width>
+  [[nodiscard]] MIRRORED_DETAIL_INLINE Acc group(const Leaf& leaf, std::size_t first) const {
+    if constexpr (Width == 1) {
+      return leaf(first);
+    } else {
+      return static_cast<Acc>(
+          op_(group<Width / 2>(leaf, first), group<Width / 2>(leaf, first + Width / 2)));
+    }
   }
 
   template <std::size_t Width>

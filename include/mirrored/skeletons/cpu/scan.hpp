@@ -5,9 +5,9 @@
 namespace mirrored::detail::cpu {
 
 /// Scans the subtrees of a part, whose elements are numbered from 0.
-template <Trivial Acc, Trivial Out, class Op, Source S>
+template <Trivial Acc, Trivial Out, bool Exclusive, class Op, Source S>
 struct Scanner {
-  ScanTarget<Acc, Out> target;
+  ScanTarget<Acc, Out, Exclusive> target;
   Sealed<Acc, Op> op;
   S source;
 
@@ -55,9 +55,10 @@ struct Scanner {
   }
 };
 
-template <Trivial Acc, Trivial Out, class Op, Source S>
-void scan(const Part& part, const ScanTarget<Acc, Out>& target, const Op& op, const S& source) {
-  const Scanner<Acc, Out, Op, S> scanner{target, {op}, source};
+template <Trivial Acc, Trivial Out, bool Exclusive, class Op, Source S>
+void scan(const Part& part, const ScanTarget<Acc, Out, Exclusive>& target, const Op& op,
+          const S& source) {
+  const Scanner<Acc, Out, Exclusive, Op, S> scanner{target, {op}, source};
   std::size_t ordinal = 0;
   for (Range rest = part.items; !rest.empty(); ++ordinal) {
     const Range subtree = firstSubtree(rest, part.total);

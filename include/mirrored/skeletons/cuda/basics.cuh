@@ -18,13 +18,29 @@ __device__ inline std::size_t threadIndex() {
   return std::size_t{blockIdx.x} * kThreads + threadIdx.x;
 }
 
+/// For `__launch_bounds__`: before compute capability 8, a multiprocessor holds only four blocks.
+constexpr int blocksThatFit(int wanted) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+  wanted = lesser(wanted, 4);
+#endif
+  return wanted;
+}
+
+struct Grid {
+  Grid(std::size_t blocks, unsigned threads = kThreads)
+      : blocks(static_cast<unsigned>(lesser<std::size_t>(blocks, ~0U))), threads(threads) {}
+
+  unsigned blocks;
+  unsigned threads;
+};
+
 /// Queues a kernel. Unlike `<<<>>>`, it reports its own error and no earlier one of the user's.
 template <std::copy_constructible... Parameters>
-void launch(const Gpu& gpu, std::size_t blocks, void (*kernel)(Parameters...),
+void launch(const Gpu& gpu, Grid grid, void (*kernel)(Parameters...),
             const std::type_identity_t<Parameters>&... arguments) {
   const void* pointers[] = {std::addressof(arguments)...};
-  const dim3 grid(static_cast<unsigned>(lesser<std::size_t>(blocks, ~0U)));
-  checkCuda(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid, dim3(kThreads),
+
+  checkCuda(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid.blocks, grid.threads,
                              const_cast<void**>(pointers), 0, gpu.stream()),
             "a skeleton's kernel launch");
 }

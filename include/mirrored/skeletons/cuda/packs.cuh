@@ -55,14 +55,40 @@ __device__ __forceinline__ Shifted<S> loadPack(const S& source, std::size_t firs
   return {source, first};
 }
 
+/// Reads `Count` words from any address, as the aligned ones that hold them.
+template <std::size_t Count>
+  requires(Count > 0)
+__device__ __forceinline__ Pack<unsigned, Count> loadShiftedWords(const void* address) {
+  const auto offset =
+      static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(address) % sizeof(unsigned));
+  const auto* const aligned =
+      reinterpret_cast<const unsigned*>(static_cast<const char*>(address) - offset);
+  const auto words = generate<Count + 1>(
+      [&](std::size_t k) { return k < Count || offset != 0 ? aligned[k] : 0U; });
+  return generate<Count>(
+      [&](std::size_t k) { return __funnelshift_r(words[k], words[k + 1], 8 * offset); });
+}
+
 template <std::size_t N, Trivial T>
   requires(N * sizeof(T) <= kMaxPackBytes)
 __device__ __forceinline__ Pack<T, N> loadPack(const Elements<T>& source, std::size_t first) {
   using Wide = Accesses<T, N>;
   const T* const address = source.data + first;
-  if (!Wide::suit(address)) return generate<N>([&](std::size_t k) { return address[k]; });
+  if (!Wide::suit(address)) {
+    if constexpr (alignof(T) < sizeof(unsigned) && Wide::kWidth >= sizeof(unsigned)) {
+      return bitCast<Pack<T, N>>(loadShiftedWords<N * sizeof(T) / sizeof(unsigned)>(address));
+    } else {
+      return generate<N>([&](std::size_t k) { return address[k]; });
+    }
+  }
   const auto* const words = reinterpret_cast<const typename Wide::Word*>(address);
   return bitCast<Pack<T, N>>(generate<Wide::kCount>([&](std::size_t k) { return words[k]; }));
+}
+
+/// `Rows` packs that begin `stride` elements apart.
+template <std::size_t N, std::size_t Rows, Source S>
+__device__ __forceinline__ auto loadRows(const S& source, std::size_t first, std::size_t stride) {
+  return generate<Rows>([&](std::size_t row) { return loadPack<N>(source, first + row * stride); });
 }
 
 template <Trivial T, std::size_t N>

@@ -68,10 +68,10 @@ __device__ __forceinline__ void scanWarps(const Op& op, const Lookback<Acc>& loo
   __syncthreads();
 }
 
-template <Trivial Acc, Trivial Out, class Op, Source S>
-__global__ void __launch_bounds__(kThreads)
-    scanKernel(Crews crews, Lookback<Acc> lookback, ScanTarget<Acc, Out> target, Op userOp,
-               S source) {
+template <Trivial Acc, Trivial Out, bool Exclusive, class Op, Source S>
+__global__ void __launch_bounds__(kThreads, blocksThatFit(ScanTile<Acc, Out, S>::kBlocksWanted))
+    scanKernel(Crews crews, Lookback<Acc> lookback, ScanTarget<Acc, Out, Exclusive> target,
+               Op userOp, S source) {
   using Tile = ScanTile<Acc, Out, S>;
   const Sealed<Acc, Op> op{userOp};
   const Crew crew = crews.ofThisBlock();
@@ -102,12 +102,13 @@ __global__ void __launch_bounds__(kThreads)
   tile.store(target.out);
 }
 
-template <Trivial Acc, Trivial Out, class Op, Source S>
-void scan(const Part& part, const ScanTarget<Acc, Out>& target, const Op& op, const S& source) {
+template <Trivial Acc, Trivial Out, bool Exclusive, class Op, Source S>
+void scan(const Part& part, const ScanTarget<Acc, Out, Exclusive>& target, const Op& op,
+          const S& source) {
   const Crews crews(part, ScanTile<Acc, Out, S>::kLength);
   const std::size_t blocks = crews.blockCount();
-  launch(*part.gpu, blocks, scanKernel<Acc, Out, Op, S>, crews, Lookback<Acc>(*part.gpu, blocks),
-         target, op, source);
+  launch(*part.gpu, blocks, scanKernel<Acc, Out, Exclusive, Op, S>, crews,
+         Lookback<Acc>(*part.gpu, blocks), target, op, source);
 }
 
 }  // namespace mirrored::detail::cuda

@@ -1,66 +1,117 @@
 #pragma once
 
-#include "mirrored/skeletons/cuda/basics.cuh"
+#include "mirrored/skeletons/cuda/warp.cuh"
 #include "mirrored/skeletons/window.hpp"
 
-// A thread does a few elements that lie above each other, and reads for all of them before it
-// writes: that keeps many loads in flight, and lets them share neighbours.
-
+// A thread does a patch of elements, and reads for all of them before it writes: that keeps many
+// loads in flight, and lets them share neighbours.
 namespace mirrored::detail::cuda {
 
-/// The elements that a thread does.
-template <Trivial T>
-inline constexpr std::size_t kStencilSteps = sizeof(T) <= 4    ? 8
-                                             : sizeof(T) <= 16 ? 4
-                                                               : 1;
-
-/// The distance between a thread's elements: a row of a grid, or a block's width in a vector.
+/// Where a thread's patch lies in a part. A vector is cut into lines of a block's width.
 template <std::size_t Rank, Trivial T>
-MIRRORED_FN std::size_t stepOf(const Field<T>& field) {
-  return Rank == 1 ? kThreads : static_cast<std::size_t>(field.strides[Rank - 1]);
-}
+struct Patch {
+  static constexpr std::size_t kHeight = sizeof(T) <= 4 ? 8 : sizeof(T) <= 16 ? 4 : 1;
+  static constexpr std::size_t kWidth = sizeof(T) <= 2 ? 4 / sizeof(T) : 1;
+
+  MIRRORED_FN static std::size_t lineLength(const Field<T>& field) {
+    return Rank == 1 ? kThreads * kWidth : static_cast<std::size_t>(field.strides[Rank - 1]);
+  }
+
+  __device__ static Patch ofThisThread(const Field<T>& field) {
+    const std::size_t perLine = ceilDiv(lineLength(field), kWidth);
+    return {threadIndex() / perLine * kHeight, threadIndex() % perLine * kWidth};
+  }
+
+  [[nodiscard]] __device__ std::size_t index(const Field<T>& field) const {
+    return line * lineLength(field) + column;
+  }
+
+  [[nodiscard]] __device__ PerAxis position(const Field<T>& field) const {
+    if constexpr (Rank == 2) __builtin_assume(column < static_cast<std::size_t>(field.extents[0]));
+    PerAxis position = field.template positionOf<Rank>(column);
+    position[Rank - 1] += static_cast<std::ptrdiff_t>(line * (Rank == 1 ? lineLength(field) : 1));
+    return position;
+  }
+
+  /// Whether all of it lies in the part, and all its windows in the array.
+  [[nodiscard]] __device__ bool isInterior(const Field<T>& field) const {
+    PerAxis last = Patch{line + kHeight - 1, column}.position(field);
+    last[0] += kWidth - 1;
+    return last[Rank - 1] < static_cast<std::ptrdiff_t>(field.rows.end) &&
+           field.template isInterior<Rank>(position(field)) &&
+           field.template isInterior<Rank>(last);
+  }
+
+  std::size_t line;
+  std::size_t column;
+};
 
 template <std::size_t Rank, Trivial T, Trivial Out, class F, Source... Sources>
-__global__ void __launch_bounds__(kThreads)
-    stencilKernel(Field<T> field, Out out, F f, Sources... sources) {
-  constexpr std::size_t kSteps = kStencilSteps<T>;
-  constexpr std::size_t kRowsPerStep = Rank == 1 ? kThreads : 1;
-  const std::size_t step = stepOf<Rank>(field);
-
-  // Each thread before this one's block or row stands for `kSteps` elements.
-  PerAxis position = field.template positionOf<Rank>(threadIndex());
-  std::ptrdiff_t& row = position[Rank - 1];
-  const std::size_t skipped =
-      (static_cast<std::size_t>(row) - field.rows.begin) / kRowsPerStep * (kSteps - 1);
-  const std::size_t first = threadIndex() + skipped * step;
-  row += static_cast<std::ptrdiff_t>(skipped * kRowsPerStep);
-
-  const auto endRow = static_cast<std::ptrdiff_t>(field.rows.end);
-  const std::ptrdiff_t lastRow = row + std::ptrdiff_t{(kSteps - 1) * kRowsPerStep};
-  if (lastRow < endRow && lastRow + field.radius < field.extents[Rank - 1] &&
-      field.template isInterior<Rank>(position)) {
-    const T* const centre = field.first + first;
-    const auto results = generate<kSteps>([&](std::size_t k) {
-      return f(Window<T>(field, Rank, position, centre + k * step, true),
-               sources[first + k * step]...);
+__device__ __forceinline__ void runInterior(const Patch<Rank, T>& patch, const Field<T>& field,
+                                            const Sinks<Out>& out, const F& f,
+                                            const Sources&... sources) {
+  using Shape = Patch<Rank, T>;
+  const std::size_t first = patch.index(field);
+  const T* const centre = field.first + first;
+  const auto results = generate<Shape::kHeight>([&](std::size_t y) {
+    return generate<Shape::kWidth>([&](std::size_t x) {
+      const std::size_t offset = y * Shape::lineLength(field) + x;
+      return Out::pick(
+          f(Window<T>(field, Rank, {}, centre + offset, true), sources[first + offset]...));
     });
+  });
 #pragma unroll
-    for (std::size_t k = 0; k < kSteps; ++k) out.store(first + k * step, results[k]);
-    return;
+  for (std::size_t y = 0; y < Shape::kHeight; ++y) {
+    const std::size_t i = first + y * Shape::lineLength(field);
+    if constexpr (Shape::kWidth == 1) {
+      out.store(i, results[y][0]);
+    } else {
+      storePack(out.data + i, results[y]);
+    }
   }
+}
+
+/// The warp shares out the elements of the patches of `lanes`. An edge then holds it up for one
+/// slow element, not for a patch of them.
+template <std::size_t Rank, Trivial T, Trivial Out, class F, Source... Sources>
+__device__ __forceinline__ void runEdges(unsigned lanes, const Patch<Rank, T>& patch,
+                                         const Field<T>& field, const Out& out, const F& f,
+                                         const Sources&... sources) {
+  using Shape = Patch<Rank, T>;
+  const auto patches = static_cast<unsigned>(__popc(lanes));
+  const unsigned elements = patches * Shape::kHeight * Shape::kWidth;
 #pragma unroll 1
-  for (std::size_t i = first; row < endRow && row <= lastRow;
-       i += step, row += std::ptrdiff_t{kRowsPerStep}) {
+  for (unsigned k = laneIndex(); k - laneIndex() < elements; k += kLanes) {
+    const unsigned lane =
+        lanes == kAllLanes ? laneIndex() : __fns(lanes, 0, static_cast<int>(k % patches + 1));
+    const Shape owner = fromLane(patch, lane);
+    const Shape element{owner.line + k / patches / Shape::kWidth,
+                        owner.column + k / patches % Shape::kWidth};
+    if (k >= elements || element.column >= Shape::lineLength(field)) continue;
+    const PerAxis position = element.position(field);
+    if (position[Rank - 1] >= static_cast<std::ptrdiff_t>(field.rows.end)) continue;
+    const std::size_t i = element.index(field);
     out.store(i, f(Window<T>(field, Rank, position, nullptr, false), sources[i]...));
   }
 }
 
 template <std::size_t Rank, Trivial T, Trivial Out, class F, Source... Sources>
+__global__ void __launch_bounds__(kThreads)
+    stencilKernel(Field<T> field, Out out, F f, Sources... sources) {
+  const auto patch = Patch<Rank, T>::ofThisThread(field);
+  const bool isInterior = patch.isInterior(field);
+  const unsigned edges = __ballot_sync(kAllLanes, !isInterior);
+  if (isInterior) runInterior(patch, field, out, f, sources...);
+  if (edges != 0) runEdges(edges, patch, field, out, f, sources...);
+}
+
+template <std::size_t Rank, Trivial T, Trivial Out, class F, Source... Sources>
 void stencil(const Gpu& gpu, const Field<T>& field, const Out& out, const F& f,
              const Sources&... sources) {
+  using Shape = Patch<Rank, T>;
   const std::size_t count = field.rows.size() * static_cast<std::size_t>(field.strides[Rank - 1]);
-  const std::size_t step = stepOf<Rank>(field);
-  const std::size_t threads = ceilDiv(count, kStencilSteps<T> * step) * step;
+  const std::size_t line = Shape::lineLength(field);
+  const std::size_t threads = ceilDiv(count, Shape::kHeight * line) * ceilDiv(line, Shape::kWidth);
   launch(gpu, ceilDiv(threads, kThreads), stencilKernel<Rank, T, Out, F, Sources...>, field, out, f,
          sources...);
 }

@@ -25,6 +25,13 @@ __device__ __forceinline__ T fromLeft(const T& value, unsigned distance) {
   return changeWords(value, [=](unsigned w) { return __shfl_up_sync(kAllLanes, w, distance); });
 }
 
+/// `condition ? a : b` by value, which keeps both in registers.
+template <Trivial T>
+__device__ __forceinline__ T choose(bool condition, T a, T b) {
+  if (condition) return a;
+  return b;
+}
+
 /// Gives lane 0 the tree over the values of the first `count` lanes.
 template <class Op, Trivial Acc>
 __device__ __forceinline__ Acc warpTree(const Op& op, const Acc& own, unsigned count = kLanes) {
@@ -36,12 +43,36 @@ __device__ __forceinline__ Acc warpTree(const Op& op, const Acc& own, unsigned c
   return node.value;
 }
 
+/// Gives lane 0 the tree over `Rows` rows of a value in each lane. At each of the first levels a
+/// lane hands half of its rows to its partner, which takes far fewer shuffles than a tree for each.
+template <unsigned Distance = 1, class Op, Trivial Acc, std::size_t Rows>
+__device__ __forceinline__ Acc rowsTree(const Op& op, const Pack<Acc, Rows>& rows) {
+  if constexpr (Rows == 1) {
+    Slot<Acc> node(rows[0]);
+#pragma unroll
+    for (unsigned distance = Distance; distance < kLanes; distance *= 2) {
+      const Acc right = fromRight(node.value, distance);
+      if (laneIndex() + distance < kLanes) node = op(node.value, right);
+    }
+    return warpTree(op, node.value, Distance);  // lane k has row k
+  } else {
+    const bool isRight = (laneIndex() & Distance) != 0;
+    return rowsTree<2 * Distance>(
+        op, generate<Rows / 2>([&](std::size_t k) -> Acc {
+          const Acc own = choose(isRight, rows[2 * k + 1], rows[2 * k]);
+          const Acc other =
+              fromLane(choose(isRight, rows[2 * k], rows[2 * k + 1]), laneIndex() ^ Distance);
+          return op(choose(isRight, other, own), choose(isRight, own, other));
+        }));
+  }
+}
+
 /// The leaves of a reduction, `f(sources[i]...)`, which a warp takes in tiles: wide ones with a
 /// few packs for each lane, and narrow ones with a few elements for short inputs and tails.
 template <Trivial Acc, Source... Sources>
 struct Tiles {
   static constexpr std::size_t kPack = packLength<kBytesRead<Sources>...>();
-  static constexpr std::size_t kRows = kPack > 8 ? 2 : 4;
+  static constexpr std::size_t kRows = 4;
   static constexpr std::size_t kWide = kLanes * kPack * kRows;
   static constexpr std::size_t kNarrow = kLanes * kRows;
   /// The most leaves that `reduce` takes: a wide tile for each lane.
@@ -75,23 +106,16 @@ struct Tiles {
 
   template <class Op, class F, class... Rows>
   __device__ __forceinline__ static Acc reduceRows(const Op& op, const F& f, const Rows&... rows) {
-    return treeOf<kRows>(op, generate<kRows>([&](std::size_t row) {
-                           return warpTree(op,
-                                           treeOf<kPack>(op, applyToPacks<kPack>(f, rows[row]...)));
-                         }));
-  }
-
-  template <Source S>
-  __device__ __forceinline__ static auto loadRows(const S& source, std::size_t first) {
-    return generate<kRows>([&](std::size_t row) {
-      return loadPack<kPack>(source, first + (row * kLanes + laneIndex()) * kPack);
-    });
+    return rowsTree(op, generate<kRows>([&](std::size_t row) {
+                      return treeOf<kPack>(op, applyToPacks<kPack>(f, rows[row]...));
+                    }));
   }
 
   template <class Op, class F>
   __device__ __forceinline__ static Acc wide(const Op& op, const F& f, std::size_t first,
                                              const Sources&... sources) {
-    return reduceRows(op, f, loadRows(sources, first)...);
+    return reduceRows(
+        op, f, loadRows<kPack, kRows>(sources, first + laneIndex() * kPack, kLanes * kPack)...);
   }
 
   // Lanes past the end repeat the last leaf, and are left out of the tree.
@@ -101,6 +125,7 @@ struct Tiles {
     const auto leaves = generate<kRows>([&](std::size_t row) {
       return f(sources[first + lesser<std::size_t>(row * kLanes + laneIndex(), count - 1)]...);
     });
+    if (count == kNarrow) return rowsTree(op, leaves);
     Slot<Acc> kept;
 #pragma unroll
     for (unsigned row = 0; row < kRows; ++row) {
