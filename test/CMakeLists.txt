@@ -29,7 +29,8 @@ target_link_libraries(units PRIVATE test_support)
 add_test(NAME units COMMAND units)
 
 # The public interface, on every kind of device.
-set(skeleton_tests grid map memory programs reduce reproducible sampler samples scan stencil)
+set(skeleton_tests element_sizes grid map memory programs reduce reproducible sampler samples scan
+  stencil)
 set(container_tests access allocator buffer distribution slice_view span texture threads
   transfers vector)
 foreach(tests skeleton_tests container_tests)

@@ -8,8 +8,9 @@
 namespace mirrored::detail {
 namespace {
 
-constexpr std::size_t kSlotBytes = std::size_t{2} << 20;
-constexpr std::size_t kMaxSlots = 8;
+// CUDA pins 2 MiB at a time, which takes a millisecond, and serves smaller requests from that.
+constexpr std::size_t kSlotBytes = std::size_t{512} << 10;
+constexpr std::size_t kMaxSlots = 16;
 constexpr std::size_t kMinGathered = 3;
 // Above this, the copy engine's fixed cost no longer matters.
 constexpr std::size_t kMaxGatheredBytes = std::size_t{512} << 10;

@@ -35,11 +35,10 @@ __device__ __forceinline__ void mapRows(const Sinks<Each...>& out, std::size_t f
   const auto results = generate<Shape::kRows>(
       [&](std::size_t row) { return applyToPacks<Shape::kPack>(f, rows[row]...); });
   const auto store = [&](const auto& sink) {
-#pragma unroll
-    for (std::size_t row = 0; row < Shape::kRows; ++row) {
-      storePack(sink.data + first + row * Shape::kRowLength,
-                generate<Shape::kPack>([&](std::size_t k) { return sink.pick(results[row][k]); }));
-    }
+    storeRows(
+        sink.data + first, Shape::kRowLength, generate<Shape::kRows>([&](std::size_t row) {
+          return generate<Shape::kPack>([&](std::size_t k) { return sink.pick(results[row][k]); });
+        }));
   };
   (store(static_cast<const Each&>(out)), ...);
 }

@@ -35,6 +35,7 @@ struct Accesses {
       std::tuple_element_t<std::countr_zero(kWidth),
                            std::tuple<unsigned char, unsigned short, unsigned, uint2, uint4>>;
   static constexpr std::size_t kCount = N * sizeof(T) / kWidth;
+  using Words = Pack<Word, kCount>;
 
   __device__ static bool suit(const T* address) {
     return reinterpret_cast<std::uintptr_t>(address) % kWidth == 0;
@@ -49,10 +50,11 @@ struct Shifted {
   __device__ decltype(auto) operator[](std::size_t k) const { return source[first + k]; }
 };
 
-/// Something whose `[k]` is `source[first + k]`, for k below `N`.
-template <std::size_t N, Source S>
-__device__ __forceinline__ Shifted<S> loadPack(const S& source, std::size_t first) {
-  return {source, first};
+/// `Rows` packs of `N` elements, which begin `stride` apart: `[row][k]` of the result is
+/// `source[first + row * stride + k]`. `stride` is a multiple of `N`.
+template <std::size_t N, std::size_t Rows, Source S>
+__device__ __forceinline__ auto loadRows(const S& source, std::size_t first, std::size_t stride) {
+  return generate<Rows>([&](std::size_t row) { return Shifted<S>{source, first + row * stride}; });
 }
 
 /// Reads `Count` words from any address, as the aligned ones that hold them.
@@ -69,26 +71,45 @@ __device__ __forceinline__ Pack<unsigned, Count> loadShiftedWords(const void* ad
       [&](std::size_t k) { return __funnelshift_r(words[k], words[k + 1], 8 * offset); });
 }
 
-template <std::size_t N, Trivial T>
-  requires(N * sizeof(T) <= kMaxPackBytes)
-__device__ __forceinline__ Pack<T, N> loadPack(const Elements<T>& source, std::size_t first) {
-  using Wide = Accesses<T, N>;
-  const T* const address = source.data + first;
-  if (!Wide::suit(address)) {
-    if constexpr (alignof(T) < sizeof(unsigned) && Wide::kWidth >= sizeof(unsigned)) {
-      return bitCast<Pack<T, N>>(loadShiftedWords<N * sizeof(T) / sizeof(unsigned)>(address));
-    } else {
-      return generate<N>([&](std::size_t k) { return address[k]; });
-    }
+// Plain loads would be predicated rather than skipped, and so come between the wide loads of
+// several rows. That takes 6% of a sum's bandwidth.
+template <std::size_t N, std::size_t Rows, Trivial T>
+__device__ __forceinline__ typename Accesses<T, N>::Words loadMisaligned(const T* address) {
+  using Words = typename Accesses<T, N>::Words;
+  constexpr bool kWouldInterleave = Rows > 1 && Accesses<T, N>::kCount == 1;
+  if constexpr ((kWouldInterleave || alignof(T) < sizeof(unsigned)) &&
+                sizeof(Words) % sizeof(unsigned) == 0) {
+    return bitCast<Words>(loadShiftedWords<sizeof(Words) / sizeof(unsigned)>(address));
+  } else {
+    return bitCast<Words>(generate<N>([&](std::size_t k) { return address[k]; }));
   }
-  const auto* const words = reinterpret_cast<const typename Wide::Word*>(address);
-  return bitCast<Pack<T, N>>(generate<Wide::kCount>([&](std::size_t k) { return words[k]; }));
 }
 
-/// `Rows` packs that begin `stride` elements apart.
-template <std::size_t N, std::size_t Rows, Source S>
-__device__ __forceinline__ auto loadRows(const S& source, std::size_t first, std::size_t stride) {
-  return generate<Rows>([&](std::size_t row) { return loadPack<N>(source, first + row * stride); });
+/// Packs that stay in whole words until they are used, so that small elements share registers.
+template <Trivial T, std::size_t N, std::size_t Rows>
+struct LoadedRows {
+  Pack<typename Accesses<T, N>::Words, Rows> words;
+
+  __device__ __forceinline__ Pack<T, N> operator[](std::size_t row) const {
+    return bitCast<Pack<T, N>>(words[row]);
+  }
+};
+
+// One test of alignment for all rows keeps their loads together, and so in flight together.
+template <std::size_t N, std::size_t Rows, Trivial T>
+  requires(N * sizeof(T) <= kMaxPackBytes)
+__device__ __forceinline__ LoadedRows<T, N, Rows> loadRows(const Elements<T>& source,
+                                                           std::size_t first, std::size_t stride) {
+  using Wide = Accesses<T, N>;
+  const T* const start = source.data + first;
+  if (!Wide::suit(start)) {
+    return {generate<Rows>(
+        [&](std::size_t row) { return loadMisaligned<N, Rows>(start + row * stride); })};
+  }
+  return {generate<Rows>([&](std::size_t row) {
+    const auto* const words = reinterpret_cast<const typename Wide::Word*>(start + row * stride);
+    return generate<Wide::kCount>([&](std::size_t k) { return words[k]; });
+  })};
 }
 
 template <Trivial T, std::size_t N>
@@ -96,7 +117,7 @@ __device__ __forceinline__ void storePack(T* address, const Pack<T, N>& values) 
   using Wide = Accesses<T, N>;
   if constexpr (N * sizeof(T) <= kMaxPackBytes) {
     if (Wide::suit(address)) {
-      const auto words = bitCast<Pack<typename Wide::Word, Wide::kCount>>(values);
+      const auto words = bitCast<typename Wide::Words>(values);
 #pragma unroll
       for (std::size_t k = 0; k < Wide::kCount; ++k) {
         reinterpret_cast<typename Wide::Word*>(address)[k] = words[k];
@@ -106,6 +127,14 @@ __device__ __forceinline__ void storePack(T* address, const Pack<T, N>& values) 
   }
 #pragma unroll
   for (std::size_t k = 0; k < N; ++k) new (address + k) T(values[k]);
+}
+
+/// Stores packs `stride` elements apart.
+template <Trivial T, std::size_t N, std::size_t Rows>
+__device__ __forceinline__ void storeRows(T* start, std::size_t stride,
+                                          const Pack<Pack<T, N>, Rows>& rows) {
+#pragma unroll
+  for (std::size_t row = 0; row < Rows; ++row) storePack(start + row * stride, rows[row]);
 }
 
 /// `f` of each of the `N` elements of the packs.

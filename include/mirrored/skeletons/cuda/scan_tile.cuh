@@ -1,7 +1,7 @@
 #pragma once
 
-#include "mirrored/skeletons/cuda/blocks.cuh"
 #include "mirrored/skeletons/cuda/packs.cuh"
+#include "mirrored/skeletons/cuda/shared_runs.cuh"
 
 namespace mirrored::detail::cuda {
 
@@ -16,8 +16,9 @@ class ScanTile {
   /// The packs of one lane: up to 128 bytes.
   static constexpr std::size_t kRun =
       std::bit_floor(std::clamp<std::size_t>(128 / sizeof(Values), 1, 8));
-  /// How many blocks should fit on a multiprocessor, to cover for those that wait.
-  static constexpr int kBlocksWanted = kRun == 1 ? 1 : sizeof(Acc) == 4 ? 6 : 5;
+  /// How many blocks should fit on a multiprocessor, to cover for those that wait. Larger
+  /// values need their registers, so 0 leaves it to the compiler.
+  static constexpr int kBlocksWanted = kRun == 1 || sizeof(Acc) > 12 ? 0 : sizeof(Acc) == 4 ? 6 : 5;
   static constexpr std::size_t kLength = kThreads * kRun * kPack;
   /// How many tiles ahead `prefetch` reads.
   static constexpr std::size_t kPrefetchAhead = 128;
@@ -27,10 +28,12 @@ class ScanTile {
   __device__ __forceinline__ void load(const S& source) {
     const auto convert = [](const auto& value) { return static_cast<Acc>(value); };
     if (leaves_.size() == kLength) {
-      const auto packs = loadRows<kPack, kRun>(source, firstOf(0), kLanes * kPack);
+      // Row by row, which leaves the compiler free to hold fewer in registers at once.
+      const auto packs = generate<kRun>(
+          [&](std::size_t row) { return loadRows<kPack, 1>(source, firstOf(row), 0); });
 #pragma unroll
       for (std::size_t row = 0; row < kRun; ++row)
-        put(inRow(row), applyToPacks<kPack>(convert, packs[row]));
+        put(inRow(row), applyToPacks<kPack>(convert, packs[row][0]));
     } else {
 #pragma unroll 2
       for (std::size_t row = 0; row < kRun; ++row) {
@@ -59,9 +62,8 @@ class ScanTile {
   __device__ __forceinline__ void store(Out* out) {
     const auto convert = [](const Acc& value) { return static_cast<Out>(value); };
     __syncwarp();
-    if constexpr (kRun > 1 && std::same_as<Acc, Out> && sizeof(Word) == kWidestAccess) {
-      if (leaves_.size() == kLength)
-        return storeBytes(reinterpret_cast<std::byte*>(out + leaves_.begin));
+    if constexpr (kRun > 1 && std::same_as<Acc, Out> && Wide::kWidth == kWidestAccess) {
+      if (leaves_.size() == kLength) return Runs::storeTo(out + leaves_.begin);
     }
 #pragma unroll
     for (std::size_t row = 0; row < kRun; ++row) {
@@ -79,12 +81,8 @@ class ScanTile {
 
  private:
   using Wide = Accesses<Acc, kPack>;
-  using Word = typename Wide::Word;
-  using Cell = Pack<Word, Wide::kCount>;
-
-  static constexpr unsigned kRunWords = kRun * Wide::kCount;
-  // Runs an odd number of words apart keep the lanes in different banks.
-  static constexpr unsigned kSpare = 1 - kRunWords % 2;
+  using Cell = typename Wide::Words;
+  using Runs = SharedRuns<typename Wide::Word, kRun * Wide::kCount>;
 
   // Packs are numbered within the tile.
   __device__ static unsigned inRow(std::size_t row) {
@@ -97,16 +95,11 @@ class ScanTile {
     return leaves_.begin + inRow(row) * kPack;
   }
 
-  /// Word `k` of the tile.
-  __device__ __forceinline__ static Word* word(unsigned k) {
-    return &sharedSlots<Word, kThreads*(kRunWords + kSpare)>()[k + k / kRunWords * kSpare].value;
-  }
-
   __device__ __forceinline__ Cell& cell([[maybe_unused]] unsigned pack) {
     if constexpr (kRun == 1) {
       return only_;
     } else {
-      return *reinterpret_cast<Cell*>(word(pack * Wide::kCount));
+      return *reinterpret_cast<Cell*>(Runs::word(pack * Wide::kCount));
     }
   }
 
@@ -115,40 +108,6 @@ class ScanTile {
   }
   __device__ __forceinline__ Values take(unsigned pack) {
     return bitCast<Values>(Cell(cell(pack)));
-  }
-
-  /// Each warp stores its part of a full tile without gaps, whatever the elements' size and place.
-  __device__ __forceinline__ static void storeBytes(std::byte* out) {
-    const unsigned firstWord = warpIndex() * kLanes * kRunWords;
-    if (reinterpret_cast<std::uintptr_t>(out) % sizeof(Word) != 0)
-      return storeMisaligned(out, firstWord * sizeof(Word));
-#pragma unroll
-    for (unsigned row = 0; row < kRunWords; ++row) {
-      const unsigned k = firstWord + row * kLanes + laneIndex();
-      reinterpret_cast<Word*>(out)[k] = *word(k);
-    }
-  }
-
-  __device__ __forceinline__ static void storeMisaligned(std::byte* out, unsigned begin) {
-    const auto at = [](unsigned offset) {
-      return reinterpret_cast<const std::byte*>(word(offset / sizeof(Word))) +
-             offset % sizeof(Word);
-    };
-    const auto quad = [&](unsigned offset) {
-      return *reinterpret_cast<const unsigned*>(at(offset));
-    };
-    const unsigned end = begin + kLanes * kRunWords * sizeof(Word);
-    const unsigned head = -reinterpret_cast<std::uintptr_t>(out) % 4;
-#pragma unroll 8
-    for (unsigned offset = begin + 4 * laneIndex(); offset + head + 4 <= end;
-         offset += 4 * kLanes) {
-      *reinterpret_cast<unsigned*>(out + offset + head) =
-          head == 0 ? quad(offset) : __funnelshift_r(quad(offset), quad(offset + 4), 8 * head);
-    }
-    if (head != 0 && laneIndex() < 4) {
-      const unsigned offset = (laneIndex() < head ? begin : end - 4) + laneIndex();
-      out[offset] = *at(offset);
-    }
   }
 
   Range leaves_;

@@ -60,15 +60,7 @@ __device__ __forceinline__ void runInterior(const Patch<Rank, T>& patch, const F
           f(Window<T>(field, Rank, {}, centre + offset, true), sources[first + offset]...));
     });
   });
-#pragma unroll
-  for (std::size_t y = 0; y < Shape::kHeight; ++y) {
-    const std::size_t i = first + y * Shape::lineLength(field);
-    if constexpr (Shape::kWidth == 1) {
-      out.store(i, results[y][0]);
-    } else {
-      storePack(out.data + i, results[y]);
-    }
-  }
+  storeRows(out.data + first, Shape::lineLength(field), results);
 }
 
 /// The warp shares out the elements of the patches of `lanes`. An edge then holds it up for one
