@@ -13,6 +13,7 @@ option(MIRRORED_ENABLE_CUDA "Build the CUDA back end" ${nvcc_found})
 option(MIRRORED_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(MIRRORED_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
 option(MIRRORED_BUILD_BENCHMARKS "Build the benchmarks, which need CUDA" ${PROJECT_IS_TOP_LEVEL})
+option(MIRRORED_JOIN_SOURCES "Compile the files of each target as one, which is quicker" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)

@@ -12,5 +12,4 @@ target_include_directories(cold PRIVATE ../samples)
 add_dependencies(bench cold)
 
 # g++ 12 takes an empty member in CUB's scan for an uninitialised one.
-set_source_files_properties(elements.cu kernels.cu
-  PROPERTIES COMPILE_OPTIONS -Xcompiler=-Wno-maybe-uninitialized)
+target_compile_options(bench PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wno-maybe-uninitialized>)

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kCalls = 1000;
 
-__global__ void bareSaxpy(const float* x, float* y) {
+__global__ void bareSmallSaxpy(const float* x, float* y) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   y[i] = Saxpy{}(x[i], y[i]);
 }
@@ -32,7 +32,7 @@ void queuedMaps() {
   const OwnStream stream;
   const auto runBare = [&] {
     for (int k = 0; k < kCalls; ++k) {
-      bareSaxpy<<<kCount / kThreads, kThreads, 0, stream.handle>>>(rawX.begin(), rawY.begin());
+      bareSmallSaxpy<<<kCount / kThreads, kThreads, 0, stream.handle>>>(rawX.begin(), rawY.begin());
     }
     check(cudaStreamSynchronize(stream.handle));
   };

@@ -10,7 +10,7 @@
 namespace bench {
 namespace {
 
-constexpr int kRounds = 11;
+constexpr int kElementRounds = 11;
 constexpr std::size_t kBytes = kLarge * sizeof(float);
 
 struct Triple {
@@ -111,7 +111,7 @@ class Operands {
       finish(cub::DeviceReduce::Sum(cub_.memory.begin(), cub_.bytes, from_.begin(), result.data(),
                                     int{kLarge}));
     };
-    compare({"reduce, " + name_, kRounds},
+    compare({"reduce, " + name_, kElementRounds},
             {{"mirrored", [&] { weight = weightOf(mirrored::reduce(in_)); }},
              {"CUB's sum of floats", sumFloats, atMost(1.25)}});
     require(weight == checked(Skeleton::reduce), "reduce");
@@ -143,7 +143,7 @@ class Operands {
     };
     others.insert(others.begin(), {{"mirrored", [&] { queue(), gpu().synchronize(); }},
                                    {"a device copy", copy, atMost(1.25)}});
-    compare({work + ", " + name_, kRounds}, others);
+    compare({work + ", " + name_, kElementRounds}, others);
     require(checked(skeleton) == 0, work.c_str());
   }
 

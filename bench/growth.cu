@@ -6,7 +6,7 @@
 namespace bench {
 namespace {
 
-constexpr std::size_t kBlock = 1024;
+constexpr std::size_t kBlockLength = 1024;
 
 /// Writes blocks of a vector that is current on both sides, and uploads them.
 class DirtyBlocks {
@@ -62,7 +62,7 @@ class NothingStale {
  public:
   explicit NothingStale(std::size_t pieces) : values_(randomFloats(kLarge, 2)) {
     for (std::size_t k = 0; k < pieces; ++k)
-      values_.slice(2 * k * kBlock, kBlock).copyDeviceToHost();
+      values_.slice(2 * k * kBlockLength, kBlockLength).copyDeviceToHost();
     uploaded_ = gpu().stats().toDevice;
   }
 
@@ -80,9 +80,10 @@ class NothingStale {
 /// Maps each of many small vectors, of which the device may hold only `share`.
 class LiveVectors {
  public:
-  LiveVectors(std::size_t count, double share) : vectors_(count, Floats(kBlock, 1.F, context_)) {
-    context_.setMemoryLimit(
-        static_cast<std::size_t>(share * static_cast<double>(count * kBlock * sizeof(float))));
+  LiveVectors(std::size_t count, double share)
+      : vectors_(count, Floats(kBlockLength, 1.F, context_)) {
+    context_.setMemoryLimit(static_cast<std::size_t>(
+        share * static_cast<double>(count * kBlockLength * sizeof(float))));
   }
 
   void run() {

@@ -8,13 +8,13 @@
 namespace bench {
 namespace {
 
-constexpr int kRounds = 5;
+constexpr int kSweepRounds = 5;
 constexpr std::size_t kBlock = 1024;
 
 double fractionOf(std::size_t count) { return static_cast<double>(count) / kLarge; }
 
 Work workOf(const std::string& series, std::size_t count, double fraction) {
-  return {series + ": " + std::to_string(count), kRounds, 1, fraction};
+  return {series + ": " + std::to_string(count), kSweepRounds, 1, fraction};
 }
 
 void scatteredWrites(Twins& twins) {

@@ -4,12 +4,15 @@ add_library(mirrored
   device/cpu_backend.cpp
   device/device_block.cpp
   device/device_spec.cpp
-  device/emulated_backend.cpp
+  device/emulated/emulated_backend.cpp
+  device/emulated/emulated_heap.cpp
+  device/emulated/emulated_stream.cpp
   device/host_memory.cpp
   device/linear_array.cpp
   device/parallel.cpp
   device/pending_uses.cpp
   device/software_sampler.cpp
+  device/stale_memory.cpp
   device/stream.cpp
   runtime/allocation.cpp
   runtime/arguments.cpp
@@ -17,9 +20,11 @@ add_library(mirrored
   runtime/block_writes.cpp
   runtime/borrowing.cpp
   runtime/context.cpp
+  runtime/copying.cpp
   runtime/device.cpp
   runtime/device_memory.cpp
   runtime/distribution.cpp
+  runtime/emulator.cpp
   runtime/explicit_layer.cpp
   runtime/host_access.cpp
   runtime/jobs/checks.cpp
@@ -43,6 +48,12 @@ add_library(mirrored
   runtime/texture_uses.cpp
   runtime/transfer.cpp
   runtime/views.cpp
+  trace/activity.cpp
+  trace/summary.cpp
+  trace/text.cpp
+  trace/timeline.cpp
+  trace/tracer.cpp
+  trace/waste_finder.cpp
 )
 add_library(mirrored::mirrored ALIAS mirrored)
 
@@ -72,8 +83,11 @@ if(MIRRORED_ENABLE_CUDA)
     device/cuda/cuda_array.cpp
     device/cuda/cuda_backend.cpp
     device/cuda/cuda_pool.cpp
-    device/cuda/cuda_stream.cpp)
+    device/cuda/cuda_stamp.cpp
+    device/cuda/cuda_stream.cpp
+    device/cuda/profiler.cpp)
   target_link_libraries(mirrored PUBLIC CUDA::cudart_static)
 else()
   target_sources(mirrored PRIVATE device/no_cuda.cpp)
 endif()
+mirrored_join_sources(mirrored)

@@ -5,6 +5,9 @@
 
 #include "skip.hpp"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   return lacksGpu() ? kSkipped : boost::unit_test::unit_test_main(init_unit_test, argc, argv);
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 1;
 }

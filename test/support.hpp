@@ -20,6 +20,12 @@ inline constexpr std::size_t kShared = 120'011;
 inline constexpr std::size_t kLarge = 300'007;
 inline constexpr std::size_t kBlockBytes = 4096;
 
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr bool kHasAddressSanitizer = true;
+#else
+inline constexpr bool kHasAddressSanitizer = false;
+#endif
+
 /// Starts a test with the global context's counters at zero, and ends it with no memory limit.
 struct Fresh {
   Fresh() { context.resetStats(); }

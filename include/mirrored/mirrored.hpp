@@ -8,6 +8,7 @@
 #include "mirrored/containers/mirrored_span.hpp"
 #include "mirrored/containers/texture_array.hpp"
 #include "mirrored/containers/vector.hpp"
+#include "mirrored/runtime/emulator.hpp"
 #include "mirrored/runtime/memory_manager.hpp"
 #include "mirrored/skeletons/map.hpp"
 #include "mirrored/skeletons/reduce.hpp"

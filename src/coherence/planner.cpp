@@ -68,6 +68,14 @@ void commit(Validity& validity, const Transfer& transfer) {
   }
 }
 
+void commitCopy(Validity& validity, const Transfer& transfer) {
+  for (const Range range : transfer.ranges) {
+    validity.update(range, [&](Holders holders) {
+      return (holders.has(kZeros) ? Holders() : holders).with(transfer.to);
+    });
+  }
+}
+
 void commitWrite(Validity& validity, Range range, Memory writer) {
   validity.assign(range, Holders::only(writer));
 }

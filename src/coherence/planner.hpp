@@ -42,6 +42,9 @@ Plan planSave(const Validity& validity, Range range, Memory device);
 /// Records a transfer that has been queued.
 void commit(Validity& validity, const Transfer& transfer);
 
+/// Records that a transfer from another array has replaced zeros, or added to what replaced them.
+void commitCopy(Validity& validity, const Transfer& transfer);
+
 /// Records that `writer` alone has the new values of `range`.
 void commitWrite(Validity& validity, Range range, Memory writer);
 
@@ -62,6 +65,12 @@ std::vector<Range> rangesWhere(const Validity& validity, Range range, Test test)
     if (test(holders)) appendRange(ranges, run);
   });
   return ranges;
+}
+
+/// The parts of `range` that the host is not alone in having.
+inline std::vector<Range> notHostOnly(const Validity& validity, Range range) {
+  return rangesWhere(validity, range,
+                     [](Holders holders) { return holders != Holders::only(kHost); });
 }
 
 /// Whether the holders of every element of `range` pass `test`.

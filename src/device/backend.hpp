@@ -15,6 +15,7 @@
 
 namespace mirrored::detail {
 
+class HostMemory;
 class TexelArray;
 struct TexelLayout;
 
@@ -98,15 +99,18 @@ class Backend {
   /// Page-locks host memory. If it returns true, the caller must `unpin` it.
   virtual bool pin(std::byte* /*memory*/, std::size_t /*bytes*/) { return false; }
   virtual void unpin(std::byte* /*memory*/) noexcept {}
-  /// Host memory that kernels can write to.
+  /// Host memory for the elements of a container. Throws `OutOfMemory`.
+  virtual HostMemory allocateHost(std::size_t bytes);
+  /// Host memory that kernels can write to, or null if none can be had.
   virtual std::shared_ptr<std::byte> allocateMapped(std::size_t bytes);
 
   /// Whether a kernel is kept and run later, rather than called at once to queue itself.
   [[nodiscard]] bool defersKernels() const { return kind() == DeviceKind::emulated; }
   /// A lane's `cudaStream_t`, or null.
   virtual CUstream_st* nativeStream(Lane /*lane*/) { return nullptr; }
-  /// Runs `kernel` for the work lane, with this device current.
-  virtual void launch(std::function<void()> kernel) = 0;
+  /// Runs `kernel` for the work lane, with this device current. A device that defers kernels is
+  /// told an address in each piece of `memory` that it uses.
+  virtual void launch(std::function<void()> kernel, std::span<const std::byte* const> memory) = 0;
   /// Calls the user's code at once, with this device current.
   virtual void callNow(const std::function<void()>& call) { call(); }
 };

@@ -29,11 +29,7 @@ void CpuBackend::copy(Route route, std::span<const Copy> copies, bool /*pinned*/
   copyOnHost(route, copies);
 }
 
-void CpuBackend::sendInline(const Copy& copy) {
-  launch([to = copy.to, bytes = std::vector(copy.from, copy.from + copy.bytes)] {
-    std::memcpy(to, bytes.data(), bytes.size());
-  });
-}
+void CpuBackend::sendInline(const Copy& copy) { copyOnHost(Route::upload, {{copy}}); }
 
 void copyOnHost(Route route, std::span<const Copy> copies) {
   for (const Copy& copy : copies) {

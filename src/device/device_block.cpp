@@ -23,10 +23,12 @@ std::unique_ptr<DeviceBlock> DeviceBlock::tryMake(Backend& backend, std::size_t 
 
 DeviceBlock::~DeviceBlock() {
   if (data_ == nullptr) return;
-  quietly([&] {
-    uses_.orderBefore(backend_.stream(Lane::work), kEverything, Access::write);
-    allocator_ ? returnToAllocator() : backend_.deallocate(data_, bytes_);
-  });
+  // If the work lane cannot be made to wait, this thread does.
+  if (!quietly(
+          [&] { uses_.orderBefore(backend_.stream(Lane::work), kEverything, Access::write); })) {
+    uses_.waitForAll();
+  }
+  quietly([&] { allocator_ ? returnToAllocator() : backend_.deallocate(data_, bytes_); });
 }
 
 bool DeviceBlock::tryAllocate(Lane lane) {
@@ -46,7 +48,9 @@ bool DeviceBlock::tryAllocate(Lane lane) {
 
 void DeviceBlock::returnToAllocator() {
   CUstream_st* const stream = backend_.nativeStream(Lane::work);
-  if (stream == nullptr || !allocator_->streamOrdered()) backend_.stream(Lane::work).synchronize();
+  if (stream == nullptr || !allocator_->streamOrdered()) {
+    quietly([&] { backend_.stream(Lane::work).synchronize(); });  // a failed device uses no memory
+  }
   backend_.callNow([&] { allocator_->deallocate(data_, bytes_, stream); });
 }
 

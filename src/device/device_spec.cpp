@@ -44,6 +44,7 @@ std::vector<int> parseOrdinals(std::string_view spec, std::string_view list) {
 
 std::vector<int> allOrdinals() {
   std::vector<int> ordinals(static_cast<std::size_t>(cudaDeviceCount()));
+  checkCount("cuda:all", ordinals.size());
   std::iota(ordinals.begin(), ordinals.end(), 0);
   return ordinals;
 }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "device/message.hpp"
+#include "device/stale_memory.hpp"
 #include "mirrored/device/errors.hpp"
 
 namespace mirrored::detail {
@@ -41,28 +42,31 @@ std::byte* mapAligned(std::size_t bytes) {
   return pages + lead;
 }
 
-std::byte* allocateZeroed(std::size_t bytes) {
+std::byte* allocateSmall(std::size_t bytes) {
   void* memory = std::aligned_alloc(kAlignment, roundUp(bytes, kAlignment));
   return static_cast<std::byte*>(memory == nullptr ? nullptr : std::memset(memory, 0, bytes));
 }
 
 }  // namespace
 
+void throwNoHostRoom(std::size_t bytes) {
+  throw OutOfMemory(message("allocate", "no room for ", bytes, " bytes on the host"));
+}
+
 HostMemory::HostMemory(std::size_t bytes) {
   if (bytes < kMapFrom) {
-    data_ = allocateZeroed(std::max<std::size_t>(bytes, 1));
+    data_ = allocateSmall(std::max<std::size_t>(bytes, 1));
   } else {
     mappedBytes_ = roundUp(bytes, kMapUnit);
     data_ = bytes < kHugePage ? mapPages(mappedBytes_) : mapAligned(mappedBytes_);
   }
-  if (data_ == nullptr) {
-    throw OutOfMemory(message("allocate", "no room for ", bytes, " bytes on the host"));
-  }
+  if (data_ == nullptr) throwNoHostRoom(bytes);
 }
 
 HostMemory::~HostMemory() {
   if (pinnedBy_ != nullptr) pinnedBy_->unpin(data_);
   if (mappedBytes_ != 0) {
+    unpoisonMemory(data_, mappedBytes_);
     munmap(data_, mappedBytes_);
   } else {
     std::free(data_);

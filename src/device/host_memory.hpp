@@ -7,6 +7,8 @@
 
 namespace mirrored::detail {
 
+[[noreturn]] void throwNoHostRoom(std::size_t bytes);
+
 /// Zeroed host memory. A large piece is only address space until it is touched, and can be pinned
 /// later, as a whole.
 class HostMemory {

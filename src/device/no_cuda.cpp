@@ -1,18 +1,20 @@
 #include "device/backend.hpp"
-#include "device/message.hpp"
-#include "mirrored/device/errors.hpp"
+#include "device/error_codes.hpp"
+#include "device/profiler.hpp"
 
 namespace mirrored::detail {
 namespace {
 
 [[noreturn]] void throwNoCuda() {
-  constexpr int kNoDevice = 100;  // cudaErrorNoDevice
-  throw DeviceError(message("Context", "CUDA was asked for, but this build of the library has ",
-                            "none; rebuild with MIRRORED_ENABLE_CUDA=ON, or use cpu"),
-                    kNoDevice);
+  throw deviceError(ErrorCode::noDevice, "Context",
+                    "CUDA was asked for, but this build of the library has ",
+                    "none; rebuild with MIRRORED_ENABLE_CUDA=ON, or use cpu");
 }
 
 }  // namespace
+
+ProfilerRange::ProfilerRange(const std::string& /*text*/) {}
+ProfilerRange::~ProfilerRange() {}  // NOLINT(modernize-use-equals-default)
 
 bool cudaIsUsable() { return false; }
 int cudaDeviceCount() { throwNoCuda(); }

@@ -1,5 +1,7 @@
 #include "device/stream.hpp"
 
+#include "device/quietly.hpp"
+
 namespace mirrored::detail {
 
 bool Fence::reached() const {
@@ -27,10 +29,23 @@ Fence Stream::mark() {
   return fence;
 }
 
+// Work that is queued must get its fence, which is right without an event too.
 Fence Stream::markExactly() {
   Fence fence = mark();
-  fence.event_ = record();
+  quietly([&] { fence.event_ = record(); });
   return fence;
+}
+
+Fence Stream::markLastingly() {
+  Fence fence;
+  if (!quietly([&] { fence.event_ = record(); })) synchronize();
+  return fence;
+}
+
+std::shared_ptr<Stamp> Stream::stamp() {
+  auto now = std::make_shared<HostStamp>();
+  now->set();
+  return now;
 }
 
 Fence& Stream::lastMark() {

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "device/stamp.hpp"
+
 namespace mirrored::detail {
 
 /// A recorded point in a stream.
@@ -21,10 +23,6 @@ class Stream;
 /// a run of kernels on one stream costs no events. A default fence has been reached.
 class Fence {
  public:
-  Fence() = default;
-  /// A point in a stream that may be destroyed before it is reached.
-  explicit Fence(std::shared_ptr<Event> event) : event_(std::move(event)) {}
-
   [[nodiscard]] bool reached() const;
   /// Blocks the calling thread. Safe to call without the context's lock.
   void wait() const;
@@ -60,9 +58,18 @@ class Stream {
   void waitFor(Fence& fence);
   /// Blocks the calling thread until all queued work is done.
   void synchronize();
+  /// The same for the work before the last mark, which costs nothing if that is known to be done.
+  void waitForMarks() {
+    if (reached_ < issued_) synchronize();
+  }
 
   /// An event after the work queued so far; null if work here is never deferred.
   virtual std::shared_ptr<Event> record() = 0;
+  /// A fence after the work queued so far that may outlive the stream. If no event can be had, it
+  /// waits for that work instead.
+  Fence markLastingly();
+  /// Notes when the work queued so far is done. By default that is now.
+  virtual std::shared_ptr<Stamp> stamp();
 
  private:
   friend class Fence;

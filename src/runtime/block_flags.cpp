@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "device/message.hpp"
-#include "mirrored/device/errors.hpp"
+#include "device/host_memory.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -17,8 +16,7 @@ void store(BlockState& flag, BlockState value) {
 
 void* allocateZeroed(std::size_t count, std::size_t bytesEach) {
   if (void* const memory = std::calloc(count, bytesEach)) return memory;
-  throw OutOfMemory(
-      message("allocate", "no room for ", count * bytesEach, " bytes of flags on the host"));
+  throwNoHostRoom(count * bytesEach);
 }
 
 void BlockFlags::setReadable(Range range, std::size_t size) {

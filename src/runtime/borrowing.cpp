@@ -16,7 +16,7 @@ constexpr const char* kOperation = "MirroredSpan";
 // What a view is still writing comes back when the last handle goes. Device copies are dropped,
 // since the owner may now write the memory unannounced.
 void writeBack(Mirror& mirror) {
-  Lock lock = mirror.runtime.lock();
+  Call lock(mirror.runtime, "the end of a MirroredSpan");
   const Range all{0, mirror.size};
   mirror.unwatch(all);
   for (const Range range : mirror.views.freeFor(all, Access::read)) {
@@ -59,6 +59,7 @@ class SpansOnGpus {
 void destroy(Mirror* mirror) {
   if (mirror->runtime.kind == DeviceKind::cuda) SpansOnGpus::all().remove(mirror);
   mirror->handBack();
+  mirror->unpoison({0, mirror->size});
   delete mirror;
 }
 

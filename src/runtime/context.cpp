@@ -1,18 +1,11 @@
 #include "mirrored/runtime/context.hpp"
 
-#include <cstdlib>
-
+#include "device/environment.hpp"
 #include "runtime/runtime.hpp"
 
 namespace mirrored {
-namespace {
 
-std::string_view environment(const char* name, std::string_view otherwise) {
-  const char* const value = std::getenv(name);
-  return value == nullptr || *value == '\0' ? otherwise : value;
-}
-
-}  // namespace
+using detail::environment;
 
 Context::Context(std::string_view spec)
     : runtime_(std::make_shared<detail::Runtime>(detail::openDevices(spec),
@@ -37,9 +30,10 @@ void Context::synchronize() const {
     runtime_->device(device).followResidentWork();
   lock.unlock();
   for (int device = 0; device < deviceCount(); ++device) {
-    for (const detail::Lane lane : detail::kLanes) {
-      runtime_->device(device).backend.stream(lane).synchronize();
-    }
+    detail::Backend& backend = runtime_->device(device).backend;
+    backend.stream(detail::Lane::upload).waitForMarks();
+    backend.stream(detail::Lane::download).waitForMarks();
+    backend.stream(detail::Lane::work).synchronize();
   }
 }
 
@@ -54,11 +48,11 @@ void Context::resetStats() const {
 }
 
 void Context::setMemoryLimit(std::size_t bytesPerDevice) const {
-  const detail::Lock lock = runtime_->lock();
-  for (int device = 0; device < deviceCount(); ++device) {
+  const detail::Call lock(*runtime_, "setMemoryLimit");
+  for (int device = 0; device < deviceCount(); ++device)
     runtime_->device(device).limit = bytesPerDevice;
+  for (int device = 0; device < deviceCount(); ++device)
     runtime_->device(device).evictDownTo(bytesPerDevice);
-  }
 }
 
 std::size_t Context::allocatedBytes(int device) const {

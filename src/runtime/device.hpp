@@ -58,7 +58,8 @@ class Device final : public Gpu {
   /// Working memory, outside the limit. Evicts to make room, or throws `OutOfMemory`.
   std::unique_ptr<DeviceBlock> allocateTemporary(std::size_t bytes);
 
-  /// Host memory of `kMaxAccumulatorBytes` that a kernel can write. Give it back for reuse.
+  /// Host memory of `kMaxAccumulatorBytes` that a kernel can write, or null. Give it back for
+  /// reuse.
   std::shared_ptr<std::byte> takeMailbox();
   void returnMailbox(std::shared_ptr<std::byte> mailbox);
 

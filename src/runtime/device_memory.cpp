@@ -29,6 +29,17 @@ bool checkCopy(const char* operation, const void* pointer, std::size_t bytes, st
   return bytes != 0;
 }
 
+Range bytesAt(const Buffer& buffer, const std::byte* address, std::size_t bytes) {
+  const auto offset = static_cast<std::size_t>(address - buffer.data());
+  return {offset, offset + bytes};
+}
+
+Resident::Work copying(Buffer& buffer, Route route, Access access, const Copy& copy) {
+  return {
+      route, bytesAt(buffer, writes(access) ? copy.to : copy.from, copy.bytes),
+      [&buffer, route, &copy](Stream& user) { buffer.device.backend.copyOn(user, route, copy); }};
+}
+
 void copyWithin(Buffer& buffer, Access access, const Copy& copy, StreamRef stream,
                 const char* operation, Buffer* source = nullptr) {
   const auto to = reinterpret_cast<std::uintptr_t>(copy.to);
@@ -37,8 +48,7 @@ void copyWithin(Buffer& buffer, Access access, const Copy& copy, StreamRef strea
   if (Range{to, to + copy.bytes}.overlaps({from, from + copy.bytes})) {
     refuse(operation, "the source and the target of ", copy.bytes, " bytes overlap");
   }
-  const auto work = [&](Stream& user) { buffer.device.backend.copyOn(user, Route::local, copy); };
-  buffer.queue(access, stream, operation, work, source);
+  buffer.queue(access, stream, operation, copying(buffer, Route::local, access, copy), source);
 }
 
 // No one stream of the user's is ordered with the kernels on both devices.
@@ -50,9 +60,11 @@ void copyAcross(Buffer& target, Buffer& source, const Copy& copy) {
   const Memory to = target.device.index;
   PendingUses reads;
   PendingUses writes;
-  Lock lock = runtime.lock();
-  copyBetweenDevices(runtime, {from, const_cast<std::byte*>(copy.from), 0, &reads},
-                     {to, copy.to, 0, &writes}, copy.bytes);
+  Call lock(runtime, "copyFromDevice");
+  const std::size_t first = bytesAt(target, copy.to, copy.bytes).begin;
+  copyBetweenDevices(runtime,
+                     {from, const_cast<std::byte*>(copy.from), first, &reads, &source.label},
+                     {to, copy.to, first, &writes, &target.label}, copy.bytes);
   const bool direct = target.device.peers.has(from);
   countTransfer(runtime.stats, from, direct ? to : kHost, copy.bytes);
   if (!direct) countTransfer(runtime.stats, kHost, to, copy.bytes);
@@ -60,9 +72,11 @@ void copyAcross(Buffer& target, Buffer& source, const Copy& copy) {
 }
 
 void fill(Buffer& buffer, int value, std::size_t bytes, std::size_t offset, StreamRef stream) {
-  buffer.queue(Access::write, stream, "memset", [&](Stream& user) {
+  const auto queue = [&](Stream& user) {
     buffer.device.backend.fillOn(user, buffer.data() + offset, value, bytes);
-  });
+  };
+  buffer.queue(Access::write, stream, "memset",
+               {Route::zero, {offset, offset + bytes}, std::cref(queue)});
 }
 
 }  // namespace
@@ -90,14 +104,18 @@ std::size_t DeviceMemory::allocatedBytes() const noexcept {
 void* DeviceMemory::data() noexcept { return buffer_ ? buffer_->data() : nullptr; }
 const void* DeviceMemory::data() const noexcept { return buffer_ ? buffer_->data() : nullptr; }
 
+std::string DeviceMemory::name() const { return buffer_ ? buffer_->label.name : ""; }
+
+void DeviceMemory::setName(std::string name) {
+  if (buffer_) buffer_->label.name = std::move(name);
+}
+
 void DeviceMemory::copyFromHost(const void* source, std::size_t bytes, std::size_t offset,
                                 StreamRef stream) {
   const char* const operation = "copyFromHost";
   if (!checkCopy(operation, source, bytes, offset, *this)) return;
   const Copy copy{buffer_->data() + offset, static_cast<const std::byte*>(source), bytes};
-  buffer_->transfer(Access::write, bytes, stream, operation, [&](Stream& user) {
-    buffer_->device.backend.copyOn(user, Route::upload, copy);
-  });
+  buffer_->transfer(stream, operation, copying(*buffer_, Route::upload, Access::write, copy));
 }
 
 void DeviceMemory::copyToHost(void* target, std::size_t bytes, std::size_t offset,
@@ -105,9 +123,7 @@ void DeviceMemory::copyToHost(void* target, std::size_t bytes, std::size_t offse
   const char* const operation = "copyToHost";
   if (!checkCopy(operation, target, bytes, offset, *this)) return;
   const Copy copy{static_cast<std::byte*>(target), buffer_->data() + offset, bytes};
-  buffer_->transfer(Access::read, bytes, stream, operation, [&](Stream& user) {
-    buffer_->device.backend.copyOn(user, Route::download, copy);
-  });
+  buffer_->transfer(stream, operation, copying(*buffer_, Route::download, Access::read, copy));
 }
 
 void DeviceMemory::copyFromDevice(const DeviceMemory& source, StreamRef stream) {

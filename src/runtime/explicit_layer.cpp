@@ -15,7 +15,7 @@ void Storage::copyToDevice(Range range, int device) {
   const char* const operation = "copyHostToDevice";
   Mirror& mirror = mirrorOf(*this);
   const Memory memory = mirror.runtime.memoryOf(device, operation);
-  const Lock lock = mirror.runtime.lock();
+  const Call lock(mirror.runtime, operation);
   mirror.views.check(range, Access::read, operation);
   if (memory == kHost || range.empty()) return;
   // Allocating on the upload lane lets the copy overlap the kernels that are already queued.
@@ -26,7 +26,7 @@ void Storage::copyToDevice(Range range, int device) {
 void Storage::copyToHost(Range range) {
   const char* const operation = "copyDeviceToHost";
   Mirror& mirror = mirrorOf(*this);
-  Lock lock = mirror.runtime.lock();
+  Call lock(mirror.runtime, operation);
   mirror.views.check(range, Access::read, operation);
   mirror.acquireHost(lock, range, Access::read, operation);
   mirror.waitForHost(lock, range, Access::write);
@@ -49,7 +49,7 @@ void Storage::releaseDevice(Range range, int device) {
   const char* const operation = "releaseDevice";
   Mirror& mirror = mirrorOf(*this);
   const Memory memory = mirror.runtime.memoryOf(device, operation);
-  Lock lock = mirror.runtime.lock();
+  Call lock(mirror.runtime, operation);
   if (memory == kHost) return;
   mirror.views.checkNoneIn(memory, range, operation);
   mirror.checkWatched(range, operation);
@@ -60,7 +60,7 @@ void Storage::releaseDevice(Range range, int device) {
 void Storage::markHostChanged(Range range) {
   const char* const operation = "markHostChanged";
   Mirror& mirror = mirrorOf(*this);
-  Lock lock = mirror.runtime.lock();
+  Call lock(mirror.runtime, operation);
   mirror.views.check(range, Access::write, operation);
   // Zeros that the host has yet to make would overwrite the write.
   if (!isCurrent(mirror.validity(), range, host == nullptr ? kZeros : kHost))
@@ -81,7 +81,7 @@ void Storage::markDeviceChanged(Range range, int device, StreamRef stream) {
     markHostChanged(range);
     return;
   }
-  const Lock lock = mirror.runtime.lock();
+  const Call lock(mirror.runtime, operation);
   mirror.views.check(range, Access::write, operation);
   mirror.noticeWrites(range);
   if (!isCurrent(mirror.validity(), range, memory)) throwNotCurrent(operation, range, memory);
@@ -96,7 +96,7 @@ void Storage::markDeviceChanged(Range range, int device, StreamRef stream) {
   mirror.prepareDevice(range, Access::write, memory, operation);
   mirror.segmentsOn(memory).forEach(range, [&](Range run, const auto& allocation) {
     allocation->uses().orderBefore(*user, run, Access::write);
-    allocation->uses().add(run, Access::write, Fence(user->record()));
+    allocation->uses().add(run, Access::write, user->markLastingly());
   });
   mirror.commitDeviceWrite(range, memory);
 }

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "device/stale_memory.hpp"
 #include "runtime/mirror.hpp"
 
 namespace mirrored::detail {
@@ -71,7 +72,7 @@ Range rangeAround(Mirror& mirror, Range element, Access access) {
 }
 
 void touchElement(Mirror& mirror, Lock& lock, std::size_t index, Access access) {
-  const char* const operation = "element access";
+  const char* const operation = kElementAccess;
   const Range element{index, index + 1};
   mirror.views.check(element, access, operation);
 
@@ -96,7 +97,7 @@ void touchElement(Mirror& mirror, Lock& lock, std::size_t index, Access access) 
 
 // `v[v.size()]` reads a value on its way to `&v[v.size()]`, so there is room for one more.
 void Mirror::allocateHost() {
-  if (host == nullptr) adoptHost(HostMemory((capacity + 1) * elementSize));
+  if (host == nullptr) adoptHost(runtime.allocateHost((capacity + 1) * elementSize));
 }
 
 HostMemory Mirror::adoptHost(HostMemory memory) {
@@ -104,6 +105,7 @@ HostMemory Mirror::adoptHost(HostMemory memory) {
     return holders.has(kZeros) ? holders.with(kHost) : holders;
   });
   host = memory.data();
+  poisonStale({0, size});
   return std::exchange(hostMemory, std::move(memory));
 }
 
@@ -120,6 +122,7 @@ bool Mirror::tryReadyHost(Lock& lock, Range range, Access access, const char* op
     fetch(range, kHost);
   }
   if (waitForHost(lock, range, access)) return false;
+  if (!reads(access)) unpoison(range);
   watch(range);
   return true;
 }
@@ -127,6 +130,26 @@ bool Mirror::tryReadyHost(Lock& lock, Range range, Access access, const char* op
 void Mirror::commitHostWrite(Range range) {
   unwatch(range);
   commitWrite(validity(), range, kHost);
+}
+
+void Mirror::noteMarking(Range range, Waste culprit) {
+  if (!waste) return;
+  noticeWrites(range);
+  for (const Range run : notHostOnly(validity(), range)) {
+    waste->noteMarked(host, run, culprit);
+  }
+}
+
+void Mirror::poisonStale(Range range) {
+  if (!poisonsStaleMemory() || host == nullptr) return;
+  validity().allLacking(range, kHost, [&](Range run, Holders) {
+    poisonMemory(host + run.begin * elementSize, run.size() * elementSize);
+    return true;
+  });
+}
+
+void Mirror::unpoison(Range range) const {
+  if (host != nullptr) unpoisonMemory(host + range.begin * elementSize, range.size() * elementSize);
 }
 
 void Mirror::acquireHost(Lock& lock, Range range, Access access, const char* operation) {
@@ -137,13 +160,13 @@ void Mirror::acquireHost(Lock& lock, Range range, Access access, const char* ope
 
 bool Storage::touch(std::size_t index, Access access) {
   if (index == size && access == Access::read) return false;
-  checkIndex("element access", index, size);
+  checkIndex(kElementAccess, index, size);
   Mirror& mirror = mirrorOf(*this);
-  Lock lock = mirror.runtime.lock();
+  Call lock(mirror.runtime, kElementAccess);
   if (host != nullptr) __builtin_prefetch(host + index * mirror.elementSize);
   // `update` reads first, so that a scan with it reads ahead too.
   if (access == Access::readWrite && !isReadable(mirror, index)) {
-    mirror.views.check({index, index + 1}, access, "element access");
+    mirror.views.check({index, index + 1}, access, kElementAccess);
     touchElement(mirror, lock, index, Access::read);
   }
   touchElement(mirror, lock, index, access);

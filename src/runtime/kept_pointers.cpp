@@ -9,17 +9,13 @@ namespace {
 
 constexpr std::size_t kMaxSnapshotBytes = std::size_t{1} << 20;
 
-std::vector<Range> notHostOnly(const Validity& validity, Range range) {
-  return rangesWhere(validity, range,
-                     [](Holders holders) { return holders != Holders::only(kHost); });
-}
-
 }  // namespace
 
 std::uint64_t Storage::lend(Range range, Access access) {
   const char* const operation = "iterators or data()";
   Mirror& mirror = mirrorOf(*this);
-  Lock lock = mirror.runtime.lock();
+  Call lock(mirror.runtime,
+            writes(access) ? "non-const iterators or data()" : "const iterators or data()");
   mirror.views.check(range, access, operation);
   if (capacity != 0) mirror.lendHost(lock, range, access, operation);
   return epoch;
@@ -32,6 +28,7 @@ void Mirror::lendHost(Lock& lock, Range range, Access access, const char* operat
 
   const std::size_t snapshotLength = std::min(capacity, kMaxSnapshotBytes / elementSize);
   if (size > snapshotLength || runtime.sharesHost()) {
+    noteMarking(range, Waste::lentWritable);
     commitHostWrite(range);
     return;
   }

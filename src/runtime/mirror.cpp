@@ -1,5 +1,7 @@
 #include "runtime/mirror.hpp"
 
+#include "device/stale_memory.hpp"
+
 namespace mirrored::detail {
 namespace {
 
@@ -8,18 +10,11 @@ void forEachPlace(Mirror& mirror, Memory memory, Range range, Visit visit) {
   if (memory == kZeros) {
     visit(Place{}, range);
   } else if (memory == kHost) {
-    visit(Place{kHost, mirror.host, 0, &mirror.hostUses, &mirror.hostMemory}, range);
+    visit(Place{kHost, mirror.host, 0, &mirror.hostUses, &mirror.label, &mirror.hostMemory}, range);
   } else {
     mirror.segmentsOn(memory).forEach(range, [&](Range run, const auto& allocation) {
       if (allocation) visit(placeOf(*allocation), run);
     });
-  }
-}
-
-void count(Stats& stats, const Transfer& transfer, std::size_t elementSize) {
-  if (transfer.from == kZeros) return;
-  for (const Range range : transfer.ranges) {
-    countTransfer(stats, transfer.from, transfer.to, range.size() * elementSize);
   }
 }
 
@@ -29,7 +24,7 @@ Mirror::Mirror(Runtime& runtime, std::shared_ptr<Runtime> keepAlive, std::size_t
     : keepAlive_(std::move(keepAlive)),
       runtime(runtime),
       elementSize(elementSize),
-
+      label(newLabel(keepAlive_ ? runtime.tracer() : nullptr, "container")),
       lent_(elementSize),
       watched_(elementSize) {
   // Until there is capacity, all that is read is the state of the element past the end.
@@ -37,6 +32,8 @@ Mirror::Mirror(Runtime& runtime, std::shared_ptr<Runtime> keepAlive, std::size_t
   static std::uint64_t noBits = 0;
   blocks = &unknown;
   writable = &noBits;
+  if (const Tracer* const tracer = runtime.tracer())
+    waste = std::make_unique<WasteFinder>(*tracer, label, elementSize);
 }
 
 // Once the allocations are gone, no other thread can reach this mirror by evicting one.
@@ -63,15 +60,26 @@ void Mirror::run(const Plan& plan) {
     }
     copyTo(*this, transfer);
     commit(validity(), transfer);
-    count(runtime.stats, transfer, elementSize);
+    count(transfer);
   }
+}
+
+void Mirror::count(const Transfer& transfer) {
+  if (transfer.from == kZeros) return;
+  for (const Range range : transfer.ranges) {
+    countTransfer(runtime.stats, transfer.from, transfer.to, range.size() * elementSize);
+  }
+  if (waste && transfer.from == kHost) waste->noteUpload(host, transfer.ranges);
 }
 
 // The ranges with the same two ends travel as one batch.
 void Mirror::copyTo(Mirror& target, const Transfer& transfer) {
   if (transfer.ranges.empty()) return;
   if (transfer.to == kHost) {
-    for (const Range range : transfer.ranges) target.hostMemory.noteUse(bytesOf(range));
+    for (const Range range : transfer.ranges) {
+      target.hostMemory.noteUse(bytesOf(range));
+      target.unpoison(range);
+    }
   }
   forEachPlace(*this, transfer.from, hullOf(transfer.ranges),
                [&](const Place& from, Range available) {
@@ -105,7 +113,7 @@ void Mirror::refresh(Range range, Memory device) {
     const auto [upload, others] = planRefresh(validity(), blocks, range, device);
     for (const Range run : others) commitNoticedWrite(validity(), run);
     copyTo(*this, upload);
-    count(runtime.stats, upload, elementSize);
+    count(upload);
   } catch (...) {
     for (const Range run : blocks) commitNoticedWrite(validity(), run);
     throw;
@@ -125,6 +133,8 @@ void Mirror::commitDeviceWrite(Range range, Memory device) {
   commitWrite(validity(), range, device);
   readAhead.reset();
   watch(range);
+  if (poisonsStaleMemory()) poisonStale(range);
+  if (waste) waste->forget(range);
 }
 
 }  // namespace mirrored::detail

@@ -7,6 +7,7 @@
 #include "runtime/read_ahead.hpp"
 #include "runtime/snapshot.hpp"
 #include "runtime/transfer.hpp"
+#include "trace/waste_finder.hpp"
 
 namespace mirrored::detail {
 
@@ -22,6 +23,14 @@ struct Reservation {
   Lane lane = Lane::work;
 };
 
+/// What a new capacity needs that may not be had.
+struct Room {
+  std::size_t capacity;
+  HostMemory host;  ///< Empty if the host needs no copy yet.
+  BlockFlags readable;
+  BlockWrites writable;
+};
+
 /// Joins the coherence state of an array to its host and device memory. Everything here needs the
 /// context's lock. `validity` covers all indices; no device holds changes beyond `size`.
 class Mirror final : public Storage {
@@ -35,6 +44,8 @@ class Mirror final : public Storage {
  public:
   Runtime& runtime;
   const std::size_t elementSize;
+  Label label;
+  std::unique_ptr<WasteFinder> waste;  ///< Null unless the process is traced.
   Distribution workDistribution = Distribution::blocks();
   std::size_t rowLength = 1;
   OpenViews views;
@@ -66,6 +77,12 @@ class Mirror final : public Storage {
   std::size_t checkedSize(std::size_t count, std::size_t added, const char* operation) const;
   /// Installs a capacity, with clear flags for that many elements.
   void setCapacity(std::size_t count, BlockFlags forReading, BlockWrites forWriting);
+  /// Does all that can fail of a change of capacity, and changes nothing.
+  Room prepareRoom(Lock& lock, std::size_t count, bool needsHost, const char* operation);
+  /// Moves the host's copy, and returns its old memory. Device copies stay.
+  HostMemory moveTo(Room room);
+  /// Discards the values from `first` on.
+  void truncate(std::size_t first);
 
   // Transfers: mirror.cpp
 
@@ -99,6 +116,11 @@ class Mirror final : public Storage {
   /// Returns false if the lock was released, after which the caller must think again.
   bool tryReadyHost(Lock& lock, Range range, Access access, const char* operation);
   void commitHostWrite(Range range);
+  /// Tells the trace that all of a range that the host has is about to be marked changed.
+  void noteMarking(Range range, Waste culprit);
+  /// Under AddressSanitizer, makes it an error to touch what the host lacks of `range`.
+  void poisonStale(Range range);
+  void unpoison(Range range) const;
 
   // Device memory: placement.cpp
 
@@ -144,6 +166,7 @@ class Mirror final : public Storage {
   enum class Loan : std::uint8_t { none, readable, writable };
 
   void run(const Plan& plan);
+  void count(const Transfer& transfer);
   void refresh(Range range, Memory device);
   void compareWatched(Range range, const char* operation);
   Range roomyRange(Memory device, Range welcome);
@@ -163,7 +186,7 @@ inline const Mirror& mirrorOf(const Storage& storage) {
 
 inline Place placeOf(Allocation& allocation) {
   return {allocation.device.index, allocation.at(allocation.range.begin), allocation.range.begin,
-          &allocation.uses()};
+          &allocation.uses(), &allocation.owner.label};
 }
 
 }  // namespace mirrored::detail

@@ -12,7 +12,7 @@ bool conflicts(const OpenView& view, Range range, Access access) {
   return view.range.overlaps(range) && (writes(view.access) || writes(access));
 }
 
-[[noreturn]] void refuse(const OpenView& view, Range range, const char* operation) {
+[[noreturn]] void throwConflict(const OpenView& view, Range range, const char* operation) {
   throw AccessConflict(message(operation, "needs elements ", range, ", but a ",
                                writes(view.access) ? "writing" : "reading", " view of ", view.range,
                                " is open on ", nameOf(view.memory)));
@@ -40,13 +40,13 @@ bool OpenViews::conflictWith(Range range, Access access) const {
 
 void OpenViews::check(Range range, Access access, const char* operation) const {
   for (const OpenView& view : views_) {
-    if (conflicts(view, range, access)) refuse(view, range, operation);
+    if (conflicts(view, range, access)) throwConflict(view, range, operation);
   }
 }
 
 void OpenViews::checkNoneIn(Memory memory, Range range, const char* operation) const {
   for (const OpenView& view : views_) {
-    if (view.memory == memory && view.range.overlaps(range)) refuse(view, range, operation);
+    if (view.memory == memory && view.range.overlaps(range)) throwConflict(view, range, operation);
   }
 }
 

@@ -92,7 +92,13 @@ void Mirror::evict(Allocation& allocation) {
   segmentsOn(device).forEach(allocation.range, [&](Range run, const auto& candidate) {
     if (candidate.get() == &allocation) runs.push_back(run);
   });
-  for (const Range run : runs) release(device, run);
+  const Cause cause(runtime.tracer(), Cause::eviction);
+  for (const Range run : runs) {
+    if (waste) {
+      for (const Range held : heldBy(validity(), run, device)) waste->noteEvicted(held);
+    }
+    release(device, run);
+  }
 }
 
 void Mirror::release(Memory device, Range range) {

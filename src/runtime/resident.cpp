@@ -21,15 +21,22 @@ class UserStream {
   std::unique_ptr<Stream> borrowed_;
 };
 
+std::pair<Memory, Memory> endsOf(Route route, Memory device) {
+  if (route == Route::zero) return {kZeros, device};
+  return {route == Route::upload ? kHost : device, route == Route::download ? kHost : device};
+}
+
 }  // namespace
 
 Resident::Resident(const Context& context, int device, const char* operation)
-    : context(context), device(context.runtime().checkedDevice(device, operation)) {}
+    : context(context),
+      device(context.runtime().checkedDevice(device, operation)),
+      label(newLabel(context.runtime().tracer(), operation)) {}
 
 // The download lane is the one that is nearly always idle.
 void Resident::allocate(std::size_t bytes, const char* operation,
                         const std::function<bool(Lane)>& tryAllocate) {
-  Lock lock = context.runtime().lock();
+  Call lock(context.runtime(), operation);
   device.claim(bytes, [&] { return tryAllocate(Lane::download); }, operation);
   claimedBytes_ = bytes;
   waitUnlocked(lock, {{device.backend.stream(Lane::download).mark()}});
@@ -52,13 +59,13 @@ void Resident::orderBefore(Stream& user, Access access) {
 void Resident::queue(Access access, StreamRef stream, const char* operation, const Work& work,
                      Resident* source) {
   const UserStream user(device.backend, stream, operation);
-  Lock lock = context.runtime().lock();
+  Call lock(context.runtime(), operation);
   orderBefore(*user, access);
   if (source != nullptr) source->uses_.orderBefore(*user, kEverything, Access::read);
   lock.unlock();
-  work(*user);
+  run(work, *user);
   lock.lock();
-  Fence done = user.lasts() ? (*user).mark() : Fence((*user).record());
+  Fence done = user.lasts() ? (*user).mark() : (*user).markLastingly();
   if (source != nullptr) source->uses_.add(kEverything, Access::read, done);
   uses_.add(kEverything, access, done);
   if (user.lasts()) {
@@ -73,19 +80,27 @@ void Resident::waitForWrites() {
   waitForConflicts(lock, uses_, kEverything, Access::read);
 }
 
-void Resident::transfer(Access access, std::size_t bytes, StreamRef stream, const char* operation,
-                        const Work& work) {
+void Resident::transfer(StreamRef stream, const char* operation, const Work& work) {
   const UserStream user(device.backend, stream, operation);
   Runtime& runtime = context.runtime();
-  Lock lock = runtime.lock();
-  orderBefore(*user, access);
-  if (!runtime.sharesHost()) {
-    countTransfer(runtime.stats, writes(access) ? kHost : device.index,
-                  writes(access) ? device.index : kHost, bytes);
-  }
+  Call lock(runtime, operation);
+  orderBefore(*user, work.route == Route::upload ? Access::write : Access::read);
   lock.unlock();
-  work(*user);
+  run(work, *user);
+  if (!runtime.sharesHost()) {
+    const Lock counting = runtime.lock();
+    const auto [from, to] = endsOf(work.route, device.index);
+    countTransfer(runtime.stats, from, to, work.bytes.size());
+  }
   (*user).synchronize();
+}
+
+void Resident::run(const Work& work, Stream& user) {
+  const auto describe = [&] {
+    const auto [from, to] = endsOf(work.route, context.runtime().memoryOf(device.index, ""));
+    return describeCopies(label, from, to, Track::caller, {{work.bytes}}, 1);
+  };
+  traced(context.runtime().tracer(), user, describe, [&] { work.queue(user); });
 }
 
 }  // namespace mirrored::detail

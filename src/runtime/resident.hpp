@@ -9,21 +9,25 @@ namespace mirrored::detail {
 /// idle. Its members take the context's lock, and release it to work and to wait.
 class Resident {
  public:
-  /// Queues something on the user's stream.
-  using Work = std::function<void(Stream&)>;
+  /// A copy or a fill of some of its bytes, which `queue` puts on the user's stream.
+  struct Work {
+    Route route;
+    Range bytes;
+    std::function<void(Stream&)> queue;
+  };
 
   Resident(const Resident&) = delete;
   Resident& operator=(const Resident&) = delete;
 
   const Context context;
   Device& device;
+  Label label;
 
   /// Queues `work`, which may also read `source`, a neighbour on the same device.
   void queue(Access access, StreamRef stream, const char* operation, const Work& work,
              Resident* source = nullptr);
-  /// Runs `work`, which uploads `bytes` if `access` writes and else downloads them, and waits.
-  void transfer(Access access, std::size_t bytes, StreamRef stream, const char* operation,
-                const Work& work);
+  /// Runs `work`, an upload or a download, and waits.
+  void transfer(StreamRef stream, const char* operation, const Work& work);
 
   /// Blocks until the queued writes are done.
   void waitForWrites();
@@ -41,6 +45,7 @@ class Resident {
 
  private:
   void orderBefore(Stream& user, Access access);
+  void run(const Work& work, Stream& user);
 
   PendingUses uses_;
   std::size_t claimedBytes_ = 0;

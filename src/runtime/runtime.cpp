@@ -23,6 +23,7 @@ Runtime::~Runtime() {
   for (const auto& backend : backends_) {
     for (const Lane lane : kLanes) quietly([&] { backend->stream(lane).synchronize(); });
   }
+  tracer_.reset();
 }
 
 Device& Runtime::checkedDevice(int device, const char* operation) {

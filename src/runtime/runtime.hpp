@@ -3,9 +3,11 @@
 #include <deque>
 #include <mutex>
 
+#include "device/host_memory.hpp"
 #include "device/pending_uses.hpp"
 #include "mirrored/runtime/context.hpp"
 #include "runtime/device.hpp"
+#include "trace/tracer.hpp"
 
 namespace mirrored::detail {
 
@@ -28,6 +30,10 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   Stats stats;
 
   [[nodiscard]] Lock lock() { return Lock(mutex_); }
+  /// Null unless the process is traced.
+  [[nodiscard]] const Tracer* tracer() const { return tracer_.get(); }
+  /// Host memory for elements. Throws `OutOfMemory`.
+  HostMemory allocateHost(std::size_t bytes) { return backends_.front()->allocateHost(bytes); }
 
   /// Whether the only device works in the host's memory.
   [[nodiscard]] bool sharesHost() const { return kind == DeviceKind::cpu; }
@@ -42,9 +48,19 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
 
  private:
   std::mutex mutex_;
+  std::unique_ptr<Tracer> tracer_ = Tracer::ifAskedFor();
   Backends backends_;
   std::deque<Device> devices_;
   std::unique_ptr<Mirror> placeholder_;
+};
+
+/// Holds the lock for one of the user's calls, which a trace then gives as the cause of the work.
+class Call : public Lock {
+ public:
+  Call(Runtime& runtime, const char* name) : Lock(runtime.lock()), cause_(runtime.tracer(), name) {}
+
+ private:
+  Cause cause_;
 };
 
 /// Throws `std::invalid_argument` unless both are the same.

@@ -1,8 +1,7 @@
 #include "runtime/snapshot.hpp"
 
-#include <cstring>
-
 #include "coherence/range_list.hpp"
+#include "device/stale_memory.hpp"
 
 namespace mirrored::detail {
 
@@ -18,7 +17,7 @@ void Snapshot::take(const std::byte* host, Range range, std::size_t capacity) {
   if (copy_.data() == nullptr) copy_ = HostMemory(capacity * elementSize_);
   for (const Range run : uncovered(range)) {
     const std::size_t offset = run.begin * elementSize_;
-    std::memcpy(copy_.data() + offset, host + offset, run.size() * elementSize_);
+    copyStale(copy_.data() + offset, host + offset, run.size() * elementSize_);
   }
   covered_.assign(range, true);
 }
@@ -35,7 +34,7 @@ std::vector<Range> Snapshot::changes(const std::byte* host, Range range,
     while (covered && !run.empty()) {
       const Range piece{run.begin, std::min(run.end, (run.begin / granule + 1) * granule)};
       const std::size_t offset = piece.begin * elementSize_;
-      if (std::memcmp(host + offset, copy_.data() + offset, piece.size() * elementSize_) != 0) {
+      if (!equalStale(host + offset, copy_.data() + offset, piece.size() * elementSize_)) {
         appendRange(changed, piece);
       }
       run.begin = piece.end;

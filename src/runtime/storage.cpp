@@ -29,6 +29,14 @@ void Storage::distribute(const Distribution& distribution) {
   mirror.workDistribution = distribution;
 }
 
+std::string Storage::name() const { return mirrorOf(*this).label.name; }
+
+void Storage::setName(std::string name) {
+  Mirror& mirror = mirrorOf(*this);
+  const Lock lock = mirror.runtime.lock();
+  mirror.label.name = std::move(name);
+}
+
 void Storage::setRowLength(std::size_t elements) {
   mirrorOf(*this).rowLength = std::max<std::size_t>(elements, 1);
 }

@@ -119,9 +119,7 @@ void ResidentTexture::upload(const void* texels, std::size_t count, StreamRef st
   checkSize(kAssign, "the source", count, layout_.count());
   checkPointer(kAssign, texels, layout_.bytes());
   forgetHostCopy();
-  transfer(Access::write, layout_.bytes(), stream, kAssign, [&](Stream& user) {
-    array_->write(Route::upload, static_cast<const std::byte*>(texels), user);
-  });
+  transfer(stream, kAssign, writing(Route::upload, texels));
 }
 
 void ResidentTexture::assign(const DeviceMemory& source, StreamRef stream) {
@@ -135,6 +133,7 @@ void ResidentTexture::assign(const DeviceMemory& source, StreamRef stream) {
 }
 
 void ResidentTexture::assign(const Operand& source, StreamRef stream) {
+  const Cause cause(context.runtime().tracer(), kAssign);
   Storage& storage = *source.storage;
   checkSameContext(kAssign, context.runtime(), storage.context().runtime());
   if (source.shape.rank != 0 && textureExtentsOf(source) != layout_.extents) {
@@ -153,18 +152,21 @@ void ResidentTexture::assign(const Operand& source, StreamRef stream) {
 
 void ResidentTexture::copyFromDevice(const void* texels, StreamRef stream, Resident* source) {
   forgetHostCopy();
-  const auto work = [&](Stream& user) {
-    array_->write(Route::local, static_cast<const std::byte*>(texels), user);
-  };
-  queue(Access::write, stream, kAssign, work, source);
+  queue(Access::write, stream, kAssign, writing(Route::local, texels), source);
+}
+
+Resident::Work ResidentTexture::writing(Route route, const void* texels) {
+  return {route, {0, layout_.bytes()}, [this, route, texels](Stream& user) {
+            array_->write(route, static_cast<const std::byte*>(texels), user);
+          }};
 }
 
 void ResidentTexture::download(void* texels, std::size_t count, StreamRef stream) {
   const char* const operation = "TextureArray::copyToHost";
   checkSize(operation, "the target", count, layout_.count());
   checkPointer(operation, texels, layout_.bytes());
-  transfer(Access::read, layout_.bytes(), stream, operation,
-           [&](Stream& user) { array_->read(static_cast<std::byte*>(texels), user); });
+  const auto read = [&](Stream& user) { array_->read(static_cast<std::byte*>(texels), user); };
+  transfer(stream, operation, {Route::download, {0, layout_.bytes()}, read});
 }
 
 void ResidentTexture::readTexel(int rank, const std::array<std::size_t, 3>& position, void* texel) {
@@ -177,8 +179,11 @@ void ResidentTexture::readTexel(int rank, const std::array<std::size_t, 3>& posi
     checkIndex(operation, position[axis], sizes[axis]);
   }
   const std::size_t index = (position[2] * sizes[1] + position[1]) * sizes[0] + position[0];
-  transfer(Access::read, layout_.format.bytes, {}, operation,
-           [&](Stream& user) { array_->readOne(index, static_cast<std::byte*>(texel), user); });
+  const std::size_t bytes = layout_.format.bytes;
+  const auto read = [&](Stream& user) {
+    array_->readOne(index, static_cast<std::byte*>(texel), user);
+  };
+  transfer({}, operation, {Route::download, {index * bytes, (index + 1) * bytes}, read});
 }
 
 std::uint64_t ResidentTexture::objectFor(const SamplingMode& mode) {
@@ -204,7 +209,8 @@ const std::byte* ResidentTexture::hostTexels() {
   if (const std::byte* const texels = hostTexels_) return texels;
   const std::scoped_lock lock(hostCopyMutex_);
   if (hostTexels_ == nullptr) {
-    hostCopy_ = HostMemory(layout_.bytes());
+    const Cause cause(context.runtime().tracer(), "sampling on the host");
+    hostCopy_ = context.runtime().allocateHost(layout_.bytes());
     download(hostCopy_.data(), layout_.count(), {});
     hostTexels_ = hostCopy_.data();
   }

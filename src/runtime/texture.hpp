@@ -18,6 +18,7 @@ class ResidentTexture final : public Texture, public Resident {
   const std::byte* hostTexels();
 
   [[nodiscard]] std::uint64_t id() const override { return id_; }
+  std::string& name() override { return label.name; }
   cudaArray* native(Access access) override;
   void upload(const void* texels, std::size_t count, StreamRef stream) override;
   void assign(const DeviceMemory& source, StreamRef stream) override;
@@ -30,6 +31,7 @@ class ResidentTexture final : public Texture, public Resident {
 
  private:
   void copyFromDevice(const void* texels, StreamRef stream, Resident* source = nullptr);
+  Work writing(Route route, const void* texels);
   void forgetHostCopy();
 
   const TexelLayout layout_;

@@ -2,6 +2,7 @@
 
 #include "coherence/range_list.hpp"
 #include "device/cpu_backend.hpp"
+#include "device/quietly.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -30,11 +31,6 @@ std::vector<Copy> copiesOf(const Place& from, const Place& to, std::span<const R
   return copies;
 }
 
-void orderAfterUses(Stream& stream, const Place& from, const Place& to, Range hull) {
-  if (from.uses != nullptr) from.uses->orderBefore(stream, hull, Access::read);
-  to.uses->orderBefore(stream, hull, Access::write);
-}
-
 bool pinIfWorthwhile(HostMemory* host, Backend& backend, std::span<const Copy> copies) {
   if (host == nullptr) return false;
   std::size_t bytes = 0;
@@ -43,49 +39,76 @@ bool pinIfWorthwhile(HostMemory* host, Backend& backend, std::span<const Copy> c
   return host->pinned();
 }
 
+/// Copies between two places, which are queued together.
+struct Batch {
+  Runtime& runtime;
+  const Place& from;
+  const Place& to;
+  std::span<const Range> ranges;
+  std::size_t elementSize;
+
+  Route route = routeOf(from.memory, to.memory);
+  std::vector<Copy> copies = copiesOf(from, to, ranges, elementSize);
+  Range hull = hullOf(ranges);
+
+  /// Orders `stream` after the work that conflicts, and calls `queue`.
+  template <std::invocable Queue>
+  void run(Stream& stream, Track track, const Queue& queue) const {
+    if (from.uses != nullptr) from.uses->orderBefore(stream, hull, Access::read);
+    to.uses->orderBefore(stream, hull, Access::write);
+    const auto describe = [&] {
+      return describeCopies(*to.label, from.memory, to.memory, track, ranges, elementSize);
+    };
+    try {
+      traced(runtime.tracer(), stream, describe, queue);
+    } catch (...) {
+      quietly([&] { stream.synchronize(); });  // nothing else will wait for what did get queued
+      throw;
+    }
+  }
+};
+
 // A few bytes travel inside a launch, which needs no event and leaves the host free at once.
-bool trySendInline(Backend& backend, const Place& from, const Place& to, Range range,
-                   const Copy& copy) {
-  if (copy.bytes > kMaxInlineBytes || !from.uses->isFreeFor(range, Access::read)) return false;
+bool trySendInline(const Batch& batch, Backend& backend) {
+  // Checking must see a write that would overtake a longer upload.
+  if (batch.route != Route::upload || batch.copies.size() != 1 || batch.runtime.checking ||
+      batch.copies[0].bytes > kMaxInlineBytes ||
+      !batch.from.uses->isFreeFor(batch.hull, Access::read)) {
+    return false;
+  }
   Stream& work = backend.stream(Lane::work);
-  to.uses->orderBefore(work, range, Access::write);
-  backend.sendInline(copy);
-  to.uses->add(range, Access::write, work.mark());
+  batch.run(work, Track::work, [&] { backend.sendInline(batch.copies[0]); });
+  batch.to.uses->add(batch.hull, Access::write, work.mark());
   return true;
 }
 
 void queueBatch(Runtime& runtime, const Place& from, const Place& to, std::span<const Range> ranges,
                 std::size_t elementSize) {
   if (ranges.empty()) return;
-  const Route route = routeOf(from.memory, to.memory);
-  const std::vector<Copy> copies = copiesOf(from, to, ranges, elementSize);
-  const Range hull = hullOf(ranges);
-
+  const Batch batch{runtime, from, to, ranges, elementSize};
+  const Route route = batch.route;
+  InlineStream now;
   if (!isDevice(from.memory) && !isDevice(to.memory)) {
-    InlineStream now;
-    orderAfterUses(now, from, to, hull);
-    copyOnHost(route, copies);
-    return;
+    return batch.run(now, Track::caller, [&] { copyOnHost(route, batch.copies); });
   }
 
   Backend& backend = runtime.device(isDevice(to.memory) ? to.memory : from.memory).backend;
-  // Checking must see a write that would overtake a longer upload.
-  const bool isLoneUpload = route == Route::upload && copies.size() == 1 && !runtime.checking;
-  if (isLoneUpload && trySendInline(backend, from, to, hull, copies[0])) return;
+  if (trySendInline(batch, backend)) return;
   const Lane lane = laneOf(route);
   Stream& stream = backend.stream(lane);
-  const bool pinned = pinIfWorthwhile(from.host != nullptr ? from.host : to.host, backend, copies);
+  const bool pinned =
+      pinIfWorthwhile(from.host != nullptr ? from.host : to.host, backend, batch.copies);
   if (route == Route::upload && !pinned && runtime.kind == DeviceKind::cuda) {
     // This thread may be the one to read the values, so a download of them must have landed.
-    InlineStream now;
-    from.uses->orderBefore(now, hull, Access::read);
+    from.uses->orderBefore(now, batch.hull, Access::read);
   }
-  orderAfterUses(stream, from, to, hull);
-  if (route == Route::local && from.memory != to.memory) {
-    backend.copyFromPeer(runtime.device(from.memory).backend, copies);
-  } else {
-    backend.copy(route, copies, pinned, lane);
-  }
+  batch.run(stream, static_cast<Track>(lane), [&] {
+    if (route == Route::local && from.memory != to.memory) {
+      backend.copyFromPeer(runtime.device(from.memory).backend, batch.copies);
+    } else {
+      backend.copy(route, batch.copies, pinned, lane);
+    }
+  });
 
   const bool staysOnDevice = route == Route::zero || from.memory == to.memory;
   const Fence done = staysOnDevice ? stream.mark() : stream.markExactly();
@@ -116,7 +139,7 @@ void queueCopies(Runtime& runtime, const Place& from, const Place& to,
 
 void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& target,
                         std::size_t bytes) {
-  const Range all[] = {{0, bytes}};
+  const Range all[] = {{target.first, target.first + bytes}};
   if (runtime.device(target.memory).peers.has(source.memory)) {
     queueCopies(runtime, source, target, all, 1);
     return;
@@ -125,10 +148,18 @@ void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& targ
     HostMemory memory;
     PendingUses uses;
     ~Staging() { uses.waitForAll(); }
-  } staging{HostMemory(bytes), {}};
-  const Place stop{kHost, staging.memory.data(), 0, &staging.uses, &staging.memory};
+  } staging{runtime.allocateHost(bytes), {}};
+  const Place stop{kHost,         staging.memory.data(), target.first,
+                   &staging.uses, target.label,          &staging.memory};
   queueCopies(runtime, source, stop, all, 1);
   queueCopies(runtime, stop, target, all, 1);
+}
+
+Activity describeCopies(const Label& label, Memory from, Memory to, Track track,
+                        std::span<const Range> ranges, std::size_t elementSize) {
+  Portion portion{label, hullOf(ranges)};
+  for (const Range range : ranges) portion.bytes += range.size() * elementSize;
+  return {Activity::kindOf(from, to), from, to, track, {std::move(portion)}, ranges.size()};
 }
 
 void countTransfer(Stats& stats, Memory from, Memory to, std::size_t bytes) {

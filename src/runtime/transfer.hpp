@@ -13,7 +13,8 @@ struct Place {
   std::byte* data = nullptr;
   std::size_t first = 0;  ///< The index of the element at `data`.
   PendingUses* uses = nullptr;
-  HostMemory* host = nullptr;  ///< Set if `memory` is the host.
+  const Label* label = nullptr;  ///< Whose elements they are.
+  HostMemory* host = nullptr;    ///< Set if `memory` is the host.
 
   friend bool operator==(const Place&, const Place&) = default;
 };
@@ -24,9 +25,13 @@ void queueCopies(Runtime& runtime, const Place& from, const Place& to,
                  std::span<const Range> ranges, std::size_t elementSize);
 
 /// Queues a copy of bytes that no mirror holds from one device to another, through the host if
-/// they have no link.
+/// they have no link. Both places have the same `first`.
 void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& target,
                         std::size_t bytes);
+
+/// What a trace shows of copies of sorted `ranges`.
+Activity describeCopies(const Label& label, Memory from, Memory to, Track track,
+                        std::span<const Range> ranges, std::size_t elementSize);
 
 /// Adds one copy to the counter of its direction.
 void countTransfer(Stats& stats, Memory from, Memory to, std::size_t bytes);

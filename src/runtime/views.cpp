@@ -6,6 +6,9 @@
 namespace mirrored::detail {
 namespace {
 
+constexpr const char* kHostViewNames[] = {"hostRead", "hostWrite", "hostReadWrite"};
+constexpr const char* kDeviceViewNames[] = {"deviceRead", "deviceWrite", "deviceReadWrite"};
+
 // What a write-only view leaves unwritten keeps its value where the host had it. Emulated devices
 // poison the rest, so that relying on it shows.
 void prepareHostWrite(Mirror& mirror, Lock& lock, Range range, const char* operation) {
@@ -23,7 +26,7 @@ void prepareHostWrite(Mirror& mirror, Lock& lock, Range range, const char* opera
 }
 
 // The view's stream is the calling thread, which has waited for all other work on this memory.
-void poisonStale(Mirror& mirror, const OpenView& view) {
+void poisonUnwritten(Mirror& mirror, const OpenView& view) {
   mirror.validity().forEach(view.range, [&](Range run, Holders holders) {
     if (holders.has(view.memory)) return;
     std::memset(view.allocation->at(run.begin), kPoison, run.size() * mirror.elementSize);
@@ -36,11 +39,15 @@ OpenedView Storage::openHostView(Range range, Access access) {
   if (range.empty()) return {};
   const char* const operation = "host view";
   Mirror& mirror = mirrorOf(*this);
-  Lock lock = mirror.runtime.lock();
+  Call lock(mirror.runtime, kHostViewNames[static_cast<std::size_t>(access)]);
   mirror.views.check(range, access, operation);
   if (access == Access::write) {
     prepareHostWrite(mirror, lock, range, operation);
   } else {
+    if (mirror.waste && writes(access)) {
+      mirror.acquireHost(lock, range, Access::read, operation);
+      mirror.noteMarking(range, Waste::viewedWritable);
+    }
     mirror.acquireHost(lock, range, access, operation);
   }
   mirror.revokeHost(range, access);
@@ -54,14 +61,14 @@ OpenedView Storage::openDeviceView(Range range, Access access, int device, Strea
   const Memory memory = mirror.runtime.memoryOf(device, operation);
   if (memory == kHost || range.empty()) return openHostView(range, access);
 
-  const Lock lock = mirror.runtime.lock();
+  const Call lock(mirror.runtime, kDeviceViewNames[static_cast<std::size_t>(access)]);
   mirror.views.check(range, access, operation);
   OpenView view{0,      range, access,
                 memory, {},    mirror.runtime.device(memory).backend.userStream(stream, operation)};
   view.allocation = mirror.reserveOn(memory, {range, range}, operation);
   mirror.prepareDevice(range, access, memory, operation);
   view.allocation->uses().orderBefore(*view.stream, range, access);
-  if (mirror.runtime.kind == DeviceKind::emulated) poisonStale(mirror, view);
+  if (mirror.runtime.kind == DeviceKind::emulated) poisonUnwritten(mirror, view);
   if (writes(access)) mirror.commitDeviceWrite(range, memory);
   view.allocation->viewed = true;
   mirror.movedSinceView = mirror.movedSinceView.without(memory);
@@ -76,7 +83,7 @@ void Storage::closeView(std::uint64_t id) noexcept {
   const OpenView view = mirror.views.remove(id);
   if (!view.allocation) return;
   quietly(
-      [&] { view.allocation->uses().add(view.range, view.access, Fence(view.stream->record())); });
+      [&] { view.allocation->uses().add(view.range, view.access, view.stream->markLastingly()); });
 }
 
 }  // namespace mirrored::detail

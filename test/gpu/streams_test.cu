@@ -6,7 +6,7 @@
 
 namespace {
 
-constexpr int kCount = 1 << 20;
+constexpr int kLength = 1 << 20;
 
 __global__ void addOne(int* values) { ++values[blockIdx.x * blockDim.x + threadIdx.x]; }
 
@@ -21,40 +21,40 @@ void waitUntilOpen(void* gate) { static_cast<std::atomic<bool>*>(gate)->wait(fal
 BOOST_FIXTURE_TEST_SUITE(streams, Fresh)
 
 BOOST_AUTO_TEST_CASE(aPlainLaunchIsOrderedWithSkeletons) {
-  Ints v(kCount);
+  Ints v(kLength);
   for (int round = 0; round < 50; ++round) {
     deviceAdd(v, 1);
     const auto view = v.deviceReadWrite(round % devices);
-    addOne<<<kCount / 256, 256>>>(view.data());
+    addOne<<<kLength / 256, 256>>>(view.data());
   }
-  BOOST_CHECK_EQUAL(deviceSum(v), 100 * kCount);
+  BOOST_CHECK_EQUAL(deviceSum(v), 100 * kLength);
   BOOST_CHECK_EQUAL(takeTraffic().down, 0);
 }
 
 BOOST_AUTO_TEST_CASE(nonBlockingStreamsAreOrderedThroughViews) {
   const UserStream a;
   const UserStream b;
-  Ints v(kCount);
+  Ints v(kLength);
   for (int k = 0; k < 200; ++k) {
     std::ranges::fill(v.hostWrite(), k);
     MirroredVector<unsigned long long> sum(1);
     {
       const auto view = v.deviceReadWrite(0, a.handle);
-      addOne<<<kCount / 256, 256, 0, a.handle>>>(view.data());
+      addOne<<<kLength / 256, 256, 0, a.handle>>>(view.data());
     }
     {
       const auto in = v.deviceRead(devices - 1, b.handle);
       const auto out = sum.deviceReadWrite(devices - 1, b.handle);
-      addTo<<<kCount / 256, 256, 0, b.handle>>>(out.data(), in.data());
+      addTo<<<kLength / 256, 256, 0, b.handle>>>(out.data(), in.data());
     }
-    BOOST_REQUIRE_EQUAL(sum[0], (k + 1) * kCount);
+    BOOST_REQUIRE_EQUAL(sum[0], (k + 1) * kLength);
   }
 }
 
 BOOST_AUTO_TEST_CASE(anInputMayGoWhileItsUploadIsHeldUp) {
   for (const bool destroy : {false, true}) {
     const UserStream held;
-    Ints v(kCount);
+    Ints v(kLength);
     Ints sum(1);
     for (int round = 0; round < 5; ++round) {  // enough traffic for the host's copy to be pinned
       std::ranges::fill(v.hostWrite(), 2);
@@ -77,7 +77,7 @@ BOOST_AUTO_TEST_CASE(anInputMayGoWhileItsUploadIsHeldUp) {
     } else {
       std::ranges::fill(v.hostWrite(), 9);
     }
-    BOOST_CHECK_EQUAL(sum[0], kCount);
+    BOOST_CHECK_EQUAL(sum[0], kLength);
   }
 }
 
@@ -108,7 +108,7 @@ BOOST_AUTO_TEST_CASE(unwindingFreesOnTheRightDeviceAndKeepsTheCurrentOne) {
   const Context all("cuda:all");
   const int last = all.deviceCount() - 1;
   const auto fail = [&] {
-    const Ints v(kCount, 1, all);
+    const Ints v(kLength, 1, all);
     const auto view = v.deviceRead(last);
     throw std::runtime_error("unwinding");
   };

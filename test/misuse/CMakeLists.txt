@@ -1,21 +1,17 @@
-# Adds a test that passes if compiling with MACRO fails, and the compiler's output matches MESSAGE.
-function(add_misuse_test macro message)
-  add_test(NAME misuse.${macro} COMMAND ${ARGN} -std=c++20 -D${macro} -I${PROJECT_SOURCE_DIR}/include
-    ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp)
-  set_tests_properties(misuse.${macro} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*${message}")
+# Adds a test that the compiler refuses each line of FILE that ends in "// error: TEXT".
+function(add_misuse_test name file)
+  add_test(NAME misuse.${name} COMMAND ${CMAKE_COMMAND} -DFILE=${CMAKE_CURRENT_SOURCE_DIR}/${file}
+    "-DCOMPILER=${ARGN};-std=c++20;-DMISUSE;-I${PROJECT_SOURCE_DIR}/include"
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_errors.cmake)
 endfunction()
 
-set(cxx ${CMAKE_CXX_COMPILER} -fsyntax-only)
-add_misuse_test(INT_INIT_FOR_FLOATS "would narrow the values" ${cxx})
-add_misuse_test(INT_INIT_FOR_INT64 "would narrow the values" ${cxx})
-add_misuse_test(STRING_ELEMENTS "must be trivially copyable" ${cxx})
-add_misuse_test(WRITES_ITS_INPUT "by value or by const reference" ${cxx})
-add_misuse_test(DOUBLE_TEXELS "channels of float or of 8- or 16-bit" ${cxx})
-add_misuse_test(THREE_CHANNELS "1, 2 or 4 channels" ${cxx})
-add_misuse_test(PROXY_IN_PRINTF "format" ${cxx} -Werror=format)
+add_misuse_test(host misuse.cpp ${CMAKE_CXX_COMPILER} -fsyntax-only -Werror=format)
 
 if(MIRRORED_ENABLE_CUDA)
-  set(nvcc ${CMAKE_CUDA_COMPILER} -x cu -ptx -o /dev/null --extended-lambda)
-  add_misuse_test(DEVICE_LAMBDA "mark it MIRRORED_FN" ${nvcc} --expt-relaxed-constexpr)
-  add_misuse_test(MISSING_FLAG "pass --extended-lambda --expt-relaxed-constexpr" ${nvcc})
+  set(nvcc ${CMAKE_CUDA_COMPILER} -ptx -o /dev/null --extended-lambda)
+  add_misuse_test(device misuse.cu ${nvcc} --expt-relaxed-constexpr)
+  add_test(NAME misuse.missing_flag
+    COMMAND ${nvcc} -std=c++20 -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu)
+  set_tests_properties(misuse.missing_flag PROPERTIES
+    PASS_REGULAR_EXPRESSION "error[^\n]*pass --extended-lambda --expt-relaxed-constexpr")
 endif()

@@ -1,26 +1,70 @@
-// With any of these macros defined, this file must not compile.
+// With MISUSE defined, each marked line must be refused.
 
 #include <cstdio>
 #include <mirrored/mirrored.hpp>
 
-void misuse([[maybe_unused]] mirrored::MirroredVector<float>& floats) {
-#if defined(INT_INIT_FOR_FLOATS)
-  static_cast<void>(mirrored::reduce(floats, 0, mirrored::Plus{}));
-#elif defined(INT_INIT_FOR_INT64)
-  const mirrored::MirroredVector<std::int64_t> wide{std::int64_t{1} << 40, 1, 0};
-  static_cast<void>(mirrored::reduce(wide, 0, mirrored::Plus{}));
-#elif defined(STRING_ELEMENTS)
-  const mirrored::MirroredVector<std::string> strings;
-#elif defined(WRITES_ITS_INPUT)
-  mirrored::map(floats, [](float& x) { return ++x; }, floats);
-#elif defined(PROXY_IN_PRINTF)
-  std::printf("%f", floats[0]);
-#elif defined(DOUBLE_TEXELS)
-  const mirrored::TextureArray<double> texture({.width = 4});
-#elif defined(THREE_CHANNELS)
-  const mirrored::TextureArray<std::array<float, 3>> texture({.width = 4});
-#elif defined(DEVICE_LAMBDA)
-  static_cast<void>(
-      mirrored::mapReduce(0.F, mirrored::Plus{}, [] __device__(float x) { return x * x; }, floats));
-#endif
+#ifdef MISUSE
+using namespace mirrored;
+using Floats = MirroredVector<float>;
+
+struct alignas(512) Overaligned {};
+struct Pair {
+  float x, y;
+};
+struct Huge {
+  float values[300];
+};
+
+// clang-format off
+void types() {
+  const MirroredVector<std::string> strings;  // error: must be trivially copyable
+  const MirroredVector<const int> constants;  // error: not a vector of const
+  const MirroredVector<Overaligned> aligned;  // error: aligned to at most 256
+  const MirroredGrid<int, 5> fiveAxes;  // error: rank 2, 3 or 4
+  const DeviceBuffer<const char> constantBuffer;  // error: not const
+  const TextureArray<double> doubles({.width = 4});  // error: channels of float
+  const TextureArray<std::array<float, 3>> threeChannels({.width = 4});  // error: 1, 2 or 4 channels
 }
+
+void proxies(Floats& v, const Floats& constant, bool c) {
+  auto named = v[0];
+  named = 1;  // error: discards qualifiers|no viable
+  named += 1;  // error: discards qualifiers|no viable
+  static_cast<void>(&named);  // error: deleted
+  float& reference = named;  // error: cannot bind
+  static_cast<void>(c ? v[0] : 0);  // error: operands to|ambiguous
+  constant[0] = 1;  // error: lvalue required|not assignable
+  std::printf("%f", v[0]);  // error: format
+}
+
+void lifetimes(Floats& v, const Floats& constant) {
+  static_cast<void>(v.deviceRead().data());  // error: deleted
+  static_cast<void>(v.deviceWrite().span());  // error: deleted
+  constant.hostRead()[0] = 1;  // error: read-only|const value
+  v.slice(0, 1) = v.slice(1, 1);  // error: discards qualifiers|no viable
+  const MirroredSpan<const int> dangling(std::vector<int>(3));  // error: no matching
+  TextureArray<float>({.width = 4}).sampler();  // error: deleted
+  const DeviceBuffer<float> throughTheHost(v);  // error: deleted
+}
+
+void accumulators(Floats& floats, const MirroredVector<std::int64_t>& wide, const MirroredVector<Pair>& pairs) {
+  static_cast<void>(reduce(floats, 0, Plus{}));  // error: would narrow the values
+  static_cast<void>(reduce(wide, 0, Plus{}));  // error: would narrow the values
+  exclusiveScan(floats, floats, 0L, Plus{});  // error: would narrow the values
+  static_cast<void>(reduce(pairs, 0.F, Plus{}));  // error: must convert to the accumulator
+  static_cast<void>(reduce(floats, 0.F, [](float a) { return a; }));  // error: take two accumulators
+  static_cast<void>(reduce(MirroredVector<Huge>(), Huge{}, [](Huge a, Huge) { return a; }));  // error: at most 1024 bytes
+  static_cast<void>(mapReduce(0.F, Plus{}, [](auto all) { return all[0]; }, whole(floats)));  // error: other than whole
+}
+
+void functions(Floats& a, Floats& b, const Floats& constant) {
+  map(a, [](float& x) { return ++x; }, a);  // error: by value or by const reference
+  map(a, [](float x) { return x; }, a, b);  // error: one argument for each input
+  map(a, [](float x) { return Pair{x, x}; }, a);  // error: result must convert
+  map(tie(a, b), [](float x) { return x; }, a);  // error: must return a std::tuple
+  map(constant, std::negate<>{}, a);  // error: no matching
+  map(a, [owned = std::make_unique<float>()] { return *owned; });  // error: must be copyable
+  stencil(a, [](Window<float> w) { return w[0]; }, b, 1, Edge::constant(Pair{}));  // error: edge's constant
+}
+// clang-format on
+#endif

@@ -3,10 +3,10 @@ include_directories(..)
 
 mirrored_compile_for_gpu(exit.cpp)
 mirrored_add_program(exit_test exit.cpp)
-set(exit_specs cpu emulated:3)
+set(exit_specs ${host_specs})
 
 if(MIRRORED_ENABLE_CUDA)
-  list(APPEND exit_specs cuda cuda:0,0,0)
+  list(APPEND exit_specs ${gpu_specs})
   foreach(part mixed_host.cpp mixed_device.cu)
     get_filename_component(name ${part} NAME_WE)
     add_library(${name} OBJECT ${part})
@@ -17,8 +17,9 @@ if(MIRRORED_ENABLE_CUDA)
   endforeach()
   mirrored_add_program(host_first $<TARGET_OBJECTS:mixed_host> $<TARGET_OBJECTS:mixed_device>)
   mirrored_add_program(device_first $<TARGET_OBJECTS:mixed_device> $<TARGET_OBJECTS:mixed_host>)
-  add_device_tests(mixed.host_first "emulated:1;cuda" host_first)
-  add_device_tests(mixed.device_first "emulated:1;cuda" device_first)
+  set(mixed_specs emulated:1 emulated:3 emulated:4 ${gpu_specs})
+  add_device_tests(mixed.host_first "${mixed_specs}" host_first)
+  add_device_tests(mixed.device_first "${mixed_specs}" device_first)
 endif()
 
 add_device_tests(exit "${exit_specs}" exit_test)
@@ -56,6 +57,7 @@ add_test(NAME package.consume COMMAND ${CMAKE_CTEST_COMMAND}
   --build-and-test ${PROJECT_SOURCE_DIR}/test/consumer consumer
   --build-generator ${CMAKE_GENERATOR}
   --build-options -DCMAKE_PREFIX_PATH=${prefix} ${cuda_option}
+    "-DCMAKE_EXE_LINKER_FLAGS=${CMAKE_EXE_LINKER_FLAGS}"
   --test-command consumer)
 set_tests_properties(package.install PROPERTIES FIXTURES_SETUP installed)
 set_tests_properties(package.consume PROPERTIES FIXTURES_REQUIRED installed)

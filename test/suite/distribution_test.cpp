@@ -4,8 +4,8 @@
 
 namespace {
 
-constexpr std::size_t kCount = 120'000;
-constexpr std::size_t kQuarter = kCount / 4 * sizeof(int);
+constexpr std::size_t kEven = 120'000;
+constexpr std::size_t kQuarter = kEven / 4 * sizeof(int);
 
 struct FourDevices {
   [[nodiscard]] std::vector<std::size_t> quartersHeld() const {
@@ -17,7 +17,7 @@ struct FourDevices {
   }
 
   Context context{specOf(4)};
-  Ints v = Ints(kCount, context);
+  Ints v = Ints(kEven, context);
 };
 
 using Quarters = std::vector<std::size_t>;
@@ -28,10 +28,10 @@ BOOST_FIXTURE_TEST_SUITE(distributions, FourDevices)
 
 BOOST_AUTO_TEST_CASE(eachDeviceAllocatesOnlyItsPart) {
   const auto check = [&](const Distribution& distribution, const Quarters& expected) {
-    v = Ints(kCount, context);
+    v = Ints(kEven, context);
     v.distribute(distribution);
     deviceFill(v, 1);
-    BOOST_CHECK_EQUAL(deviceSum(v), kCount);
+    BOOST_CHECK_EQUAL(deviceSum(v), kEven);
     CHECK_SAME(quartersHeld(), expected);
     BOOST_CHECK_EQUAL(takeTraffic(context), Traffic{});
   };
@@ -58,22 +58,22 @@ BOOST_AUTO_TEST_CASE(redistributingMovesOnlyWhatIsMissingBetweenDevices) {
   deviceAdd(v, 1);
   deviceAdd(v, 1);
   BOOST_CHECK_EQUAL(takeTraffic(context), Traffic{.across = 12 * kQuarter});
-  CHECK_SAME(v, std::vector(kCount, 4));
+  CHECK_SAME(v, std::vector(kEven, 4));
 }
 
 BOOST_AUTO_TEST_CASE(anInputFollowsTheOutputAndMovesOnlyWhatIsMissing) {
-  Ints out(kCount, context);
+  Ints out(kEven, context);
   out.distribute(Distribution::weighted({1, 3, 0, 0}));
   deviceFill(v, 2);
   for (int round = 0; round < 2; ++round) deviceCopy(out, v);
   BOOST_CHECK_EQUAL(takeTraffic(context), Traffic{.across = 2 * kQuarter});
-  CHECK_SAME(out, std::vector(kCount, 2));
+  CHECK_SAME(out, std::vector(kEven, 2));
 }
 
 BOOST_AUTO_TEST_CASE(aSliceWorksWhereItsElementsAre) {
   deviceFill(v, 1);
   deviceAdd(v.slice(40'000, 70'000), 1);
-  BOOST_CHECK_EQUAL(deviceSum(v), kCount + 70'000);
+  BOOST_CHECK_EQUAL(deviceSum(v), kEven + 70'000);
   BOOST_CHECK_EQUAL(takeTraffic(context), Traffic{});
 }
 

@@ -27,7 +27,7 @@ using Types = std::tuple<Pixel<std::uint8_t, 1>, Pixel<std::uint16_t, 1>, Pixel<
                          Pixel<unsigned, 3>>;
 
 /// Just enough for a map in packs on each of four devices.
-constexpr std::size_t kCount = (std::size_t{1} << 21) + 5003;
+constexpr std::size_t kManyElements = (std::size_t{1} << 21) + 5003;
 
 template <class T>
 std::vector<T> randomPixels(std::size_t count) {
@@ -63,11 +63,11 @@ std::size_t wrapped(std::size_t index, std::ptrdiff_t offset, std::size_t extent
 BOOST_FIXTURE_TEST_SUITE(element_sizes, Fresh)
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(mapReduceAndScanAtEveryOffset, T, Types) {
-  const std::vector<T> values = randomPixels<T>(kCount);
+  const std::vector<T> values = randomPixels<T>(kManyElements);
   const MirroredVector<T> in(values);
   for (const auto& [from, to] : {std::pair(0U, 0U), {1, 2}, {2, 3}, {3, 1}}) {
     BOOST_TEST_INFO_SCOPE("from " << from << " to " << to);
-    constexpr std::size_t kLength = kCount - 4;
+    constexpr std::size_t kLength = kManyElements - 4;
     const std::span<const T> source = std::span(values).subspan(from, kLength);
     MirroredVector<T> out = in;
     std::vector<T> expected = values;

@@ -4,21 +4,21 @@
 
 namespace {
 
-using Floats = std::vector<float>;
+using Samples = std::vector<float>;
 using FloatSampler = mirrored::Sampler<float>;
 
 /// Samples a 1D texture inside a skeleton.
 template <class T>
-Floats sampled(const mirrored::Sampler<T>& sampler, const Floats& positions) {
+Samples sampled(const mirrored::Sampler<T>& sampler, const Samples& positions) {
   MirroredVector<float> values(positions);
   mirrored::map(values, sampler, values);
   return {values.cbegin(), values.cend()};
 }
 
 template <class T>
-void checkClose(const mirrored::Sampler<T>& sampler, const Floats& positions,
-                const Floats& expected) {
-  const Floats values = sampled(sampler, positions);
+void checkClose(const mirrored::Sampler<T>& sampler, const Samples& positions,
+                const Samples& expected) {
+  const Samples values = sampled(sampler, positions);
   const float tolerance = std::integral<T> ? 0.51F : 0;
   for (std::size_t k = 0; k < values.size(); ++k) {
     BOOST_CHECK_MESSAGE(std::abs(values[k] - expected[k]) <= tolerance,
@@ -47,7 +47,7 @@ struct AtCentre {
   }
 };
 
-struct Lookup {
+struct LookUpTexel {
   const int* table;
 
   MIRRORED_FN int operator()(std::size_t i) const { return table[i]; }
@@ -74,10 +74,10 @@ BOOST_AUTO_TEST_CASE(texelCentresAreAtAHalf) {
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(eachAddressModeReadsWhatItSays, T, Numbers) {
   const TextureArray texture(MirroredVector<T>{10, 20, 30, 40});
-  const Floats texels{-1.5F, 0, 1, 3.75F, 4.5F, 6.5F};
-  Floats normalized = texels;
+  const Samples texels{-1.5F, 0, 1, 3.75F, 4.5F, 6.5F};
+  Samples normalized = texels;
   for (float& at : normalized) at /= 4;
-  const auto check = [&](Filter filter, Address address, const Floats& expected) {
+  const auto check = [&](Filter filter, Address address, const Samples& expected) {
     checkClose(texture.sampler(filter, address, Scale::normalized), normalized, expected);
     if (address == Address::wrap || address == Address::mirror) return;
     checkClose(texture.sampler(filter, address), texels, expected);
@@ -94,15 +94,15 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(eachAddressModeReadsWhatItSays, T, Numbers) {
 
 BOOST_AUTO_TEST_CASE(integersKeepTheirExtremes) {
   const TextureArray texture(MirroredVector<std::int8_t>{-128, 127});
-  CHECK_SAME(sampled(texture.sampler(), {0.5F, 1.5F}), (Floats{-128, 127}));
+  CHECK_SAME(sampled(texture.sampler(), {0.5F, 1.5F}), (Samples{-128, 127}));
   checkClose(texture.sampler(Filter::linear), {0.5F, 1.5F}, {-127, 127});
 }
 
 BOOST_AUTO_TEST_CASE(wildCoordinatesStayInTheTexture) {
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   const TextureArray texture(MirroredVector<float>{10, 20, 30, 40});
-  const Floats wild{-kInfinity, -1e30F, 1e30F, kInfinity, std::nanf("")};
-  CHECK_SAME(sampled(texture.sampler(), wild), (Floats{10, 10, 40, 40, 10}));
+  const Samples wild{-kInfinity, -1e30F, 1e30F, kInfinity, std::nanf("")};
+  CHECK_SAME(sampled(texture.sampler(), wild), (Samples{10, 10, 40, 40, 10}));
   for (const Address address : {Address::wrap, Address::mirror}) {
     for (const float value :
          sampled(texture.sampler(Filter::linear, address, Scale::normalized), wild)) {
@@ -160,7 +160,7 @@ BOOST_AUTO_TEST_CASE(aSamplerThatCannotWorkIsRefused) {
   BOOST_CHECK_EXCEPTION(sampled(sample, {0}), std::invalid_argument, says("different contexts"));
   first.reset();
   BOOST_CHECK_EXCEPTION(mirrored::map(v, sample, v), std::invalid_argument, says("destroyed"));
-  CHECK_SAME(v, (Floats{1, 2}));
+  CHECK_SAME(v, (Samples{1, 2}));
 }
 
 BOOST_AUTO_TEST_CASE(assigningAndDestroyingWaitForQueuedSkeletons) {
@@ -185,10 +185,10 @@ BOOST_AUTO_TEST_CASE(aBufferThatASkeletonCapturedIsOrderedWithIt) {
   Ints second(1000);
   {
     DeviceBuffer<int> table(std::vector(1000, 1));
-    mirrored::map(first, Lookup{table.data()}, mirrored::indices(1000));
+    mirrored::map(first, LookUpTexel{table.data()}, mirrored::indices(1000));
     table.zeroMemory();
     table.copyFromHost(std::vector(10, 5), Offset(0));
-    mirrored::map(second, Lookup{table.data()}, mirrored::indices(1000));
+    mirrored::map(second, LookUpTexel{table.data()}, mirrored::indices(1000));
   }
   BOOST_CHECK_EQUAL(deviceSum(first), 1000);
   BOOST_CHECK_EQUAL(deviceSum(second), 50);

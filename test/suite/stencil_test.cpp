@@ -73,13 +73,13 @@ void checkGrid(const mirrored::Extents<sizeof...(Axis)>& extents, std::ptrdiff_t
   }
 }
 
-struct Pair {
+struct Cell {
   int a;
   int b;
 };
 
 struct LeftB {
-  MIRRORED_FN int operator()(Window<Pair> w) const { return w[-1].b; }
+  MIRRORED_FN int operator()(Window<Cell> w) const { return w[-1].b; }
 };
 
 }  // namespace
@@ -140,9 +140,9 @@ BOOST_AUTO_TEST_CASE(furtherInputsComeBesideTheWindow) {
 }
 
 BOOST_AUTO_TEST_CASE(aConstantEdgeMayBeAStruct) {
-  const MirroredVector<Pair> in{{1, 2}, {3, 4}};
+  const MirroredVector<Cell> in{{1, 2}, {3, 4}};
   Ints out(2);
-  stencil(out, LeftB{}, in, 1, Edge::constant(Pair{8, 9}));
+  stencil(out, LeftB{}, in, 1, Edge::constant(Cell{8, 9}));
   CHECK_VALUES(out, 9, 2);
   BOOST_CHECK_THROW(stencil(out, LeftB{}, in, 1, Edge::constant(0)), std::invalid_argument);
 }

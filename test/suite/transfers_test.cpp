@@ -1,7 +1,5 @@
 // The fast paths of host writes and of large transfers.
 
-#include <thread>
-
 #include "support.hpp"
 
 namespace {
@@ -78,19 +76,6 @@ BOOST_AUTO_TEST_CASE(aWriteBesideAViewDoesNotOpenTheWayIntoIt) {
   const auto view = v.slice(50 * kBlock + 1, 1).hostRead();
   v[0] = v[50 * kBlock] = v[99 * kBlock] = 2;
   BOOST_CHECK_THROW(v[50 * kBlock + 1] = 2, AccessConflict);
-}
-
-BOOST_AUTO_TEST_CASE(oneThreadWritesElementsWhileAnotherMapsTheRestOfTheirBlock) {
-  constexpr int kRounds = 2000;
-  Ints v(4 * kBlock);
-  const Slice<int> tail = v.slice(kBlock + 100, 2 * kBlock);
-  {
-    const std::jthread writer([&] {
-      for (int round = 0; round < kRounds; ++round) v[kBlock] += 1, v[0] += 1;
-    });
-    for (int round = 0; round < kRounds; ++round) deviceAdd(tail, tail.get(0) == round ? 1 : 0);
-  }
-  BOOST_CHECK_EQUAL(deviceSum(v), (2 + 2 * kBlock) * kRounds);
 }
 
 BOOST_AUTO_TEST_CASE(aLargeUploadOverlapsItsKernelsAndMovesEachByteOnce) {

@@ -1,7 +1,8 @@
 
 #include "buffers.hpp"
-#include "device/emulated_backend.hpp"
+#include "device/emulated/emulated_backend.hpp"
 #include "mirrored/containers/mirrored_span.hpp"
+#include "mirrored/runtime/emulator.hpp"
 #include "runtime/runtime.hpp"
 
 using namespace mirrored::detail;
@@ -14,27 +15,14 @@ class CorruptingLink final : public EmulatedBackend {
 
   void copyFromPeer(Backend& peer, std::span<const Copy> copies) override {
     EmulatedBackend::copyFromPeer(peer, copies);
-    for (const Copy& copy : copies) launch([copy] { copy.to[copy.bytes / 2] ^= std::byte{1}; });
+    for (const Copy& copy : copies) launch([copy] { copy.to[copy.bytes / 2] ^= std::byte{1}; }, {});
   }
 };
 
-class FailingDownloads final : public EmulatedBackend {
- public:
-  using EmulatedBackend::EmulatedBackend;
-
-  static inline int failIn = 0;  // 1 fails the next download
-
-  void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) override {
-    if (route == Route::download && --failIn == 0) throw mirrored::DeviceError("injected", 999);
-    EmulatedBackend::copy(route, copies, pinned, lane);
-  }
-};
-
-template <class Faulty>
-Context contextOf(int count) {
-  const auto mutex = std::make_shared<std::recursive_mutex>();
+Context withCorruptingLinks(int count) {
+  const auto machine = std::make_shared<EmulatedMachine>();
   Backends backends;
-  for (int k = 0; k < count; ++k) backends.push_back(std::make_unique<Faulty>(mutex));
+  for (int k = 0; k < count; ++k) backends.push_back(std::make_unique<CorruptingLink>(machine, k));
   return Context(std::make_shared<Runtime>(std::move(backends), false));
 }
 
@@ -79,9 +67,47 @@ BOOST_AUTO_TEST_CASE(emulatedMemoryIsPoisonedAndWorkRunsOnlyWhenAwaited) {
   BOOST_CHECK(seen == std::byte{kPoison});
 }
 
+BOOST_AUTO_TEST_CASE(emulatedDevicesEnforceTheRulesOfSeparateCards) {
+  const Backends backends = openEmulatedDevices(2);
+  Backend& a = *backends[0];
+  Backend& b = *backends[1];
+  std::byte* const onA = a.allocate(8, Lane::work);
+  std::byte* const onB = b.allocate(8, Lane::work);
+  a.finish(), b.finish();
+  const Copy toB[] = {{onB, onA, 8}};
+  const Copy toA[] = {{onA, onB, 8}};
+  const std::byte* const foreign[] = {onA};
+  using mirrored::DeviceError;
+  BOOST_CHECK_EXCEPTION(b.copy(Route::local, toB, false, Lane::work), DeviceError, says("as if"));
+  BOOST_CHECK_EXCEPTION(b.launch([] {}, foreign), DeviceError, says("as if"));
+  BOOST_CHECK_EXCEPTION(b.deallocate(onA, 8), DeviceError, says("as if"));
+  BOOST_CHECK_EXCEPTION(b.copyFromPeer(a, toB), DeviceError, says("no link"));
+  BOOST_CHECK(b.connect(a));
+  BOOST_CHECK_EXCEPTION(a.copyFromPeer(b, toA), DeviceError, says("no link"));
+
+  b.copyFromPeer(a, toB);
+  a.deallocate(onA, 8);  // with no wait for that copy
+  b.deallocate(onB, 8);
+  a.finish();
+  BOOST_CHECK_EXCEPTION(b.finish(), DeviceError, says("after its free"));
+}
+
+BOOST_AUTO_TEST_CASE(shuffledQueuesRunInAnOrderThatTheSeedFixes) {
+  const auto orderFor = [](unsigned seed) {
+    const Backends backends = openEmulatedDevices(3);
+    static_cast<EmulatedBackend&>(*backends[0]).machine().queues.shuffle(seed);
+    std::vector<std::size_t> order;
+    for (std::size_t k = 0; k < 60; ++k)
+      backends[k % 3]->launch([&order, k] { order.push_back(k); }, {});
+    for (const auto& backend : backends) backend->finish();
+    return order;
+  };
+  BOOST_CHECK(orderFor(1) == orderFor(1) && orderFor(1) != orderFor(2));
+}
+
 BOOST_AUTO_TEST_CASE(aCorruptingLinkIsDetectedAndTheHostIsUsed) {
   for (const int count : {3, 4}) {
-    const Context context = contextOf<CorruptingLink>(count);
+    const Context context = withCorruptingLinks(count);
     Ints v(counting(kShared), context);
     deviceAdd(v, 1);
     BOOST_CHECK_EQUAL(deviceSum(v), kShared * (kShared + 1) / 2);
@@ -95,7 +121,7 @@ BOOST_AUTO_TEST_CASE(aCorruptingLinkIsDetectedAndTheHostIsUsed) {
 }
 
 BOOST_AUTO_TEST_CASE(buffersAvoidACorruptingLinkToo) {
-  const Context context = contextOf<CorruptingLink>(2);
+  const Context context = withCorruptingLinks(2);
   const mirrored::DeviceBuffer<int> source(counting(100), context, 0);
   mirrored::DeviceBuffer<int> target(100, context, 1);
   context.resetStats();
@@ -105,13 +131,13 @@ BOOST_AUTO_TEST_CASE(buffersAvoidACorruptingLinkToo) {
 }
 
 BOOST_AUTO_TEST_CASE(aFailedCopyLeavesTheRestOfASpanChanged) {
-  const Context context = contextOf<FailingDownloads>(2);
+  const Context context = Context("emulated:2");
   std::vector<int> values(2000, 1);
   {
     mirrored::MirroredSpan span(values, context);
     span.distribute(Distribution::weighted({1, 1}));
     deviceAdd(span, 1);
-    FailingDownloads::failIn = 2;
+    mirrored::Emulator(context).failOnce(mirrored::Fault::copy, 2);
     BOOST_CHECK_THROW(span.copyDeviceToHost(), mirrored::DeviceError);
     BOOST_CHECK(!span.hostValid());
     BOOST_CHECK(span.deviceChanged(0) != span.deviceChanged(1));

@@ -53,6 +53,9 @@ class Coherent {
   /// Where work on it runs.
   [[nodiscard]] Distribution distribution() const { return storage_->distribution(); }
 
+  /// What a trace calls it, or a slice's owner; empty unless it was given one.
+  [[nodiscard]] std::string name() const { return storage_->name(); }
+
   /// Downloads what is stale, and waits for it. Marks nothing.
   [[nodiscard]] HostView<const T> hostRead() const { return onHost<const T>(Access::read); }
   /// Downloads what is stale, waits for it, and marks the range changed.

@@ -68,6 +68,11 @@ class DeviceBuffer {
   /// Its device's number in that context.
   [[nodiscard]] int device() const noexcept { return memory_.device(); }
 
+  /// What a trace calls it; empty unless it was given one.
+  [[nodiscard]] std::string name() const { return memory_.name(); }
+  /// Gives it a name, which may be any text. An empty buffer moves nothing, and keeps none.
+  void setName(std::string name) { memory_.setName(std::move(name)); }
+
   /// Uploads all the elements. Throws `std::invalid_argument` if the sizes differ.
   void copyFromHost(std::span<const T> source, StreamRef stream = {}) {
     detail::checkSize("copyFromHost", "the source", source.size(), size());

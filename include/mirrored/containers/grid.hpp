@@ -66,6 +66,7 @@ class GridAccess<T, Flat, std::index_sequence<Axis...>> : protected Flat {
   using Flat::context;
   using Flat::distribution;
   using Flat::empty;
+  using Flat::name;
   using Flat::size;
 
   using Flat::deviceRead;
@@ -224,6 +225,7 @@ class MirroredGrid
   }
 
   using Flat::distribute;
+  using Flat::setName;
 
   /// Exchanges the extents and the storage.
   void swap(MirroredGrid& other) noexcept {

@@ -74,9 +74,14 @@ class MirroredSpan : public detail::Sequence<T, detail::BorrowedExtent> {
   void markHostChanged() { storage_->markHostChanged(this->range()); }
 
   /// Says where later work runs, as for a vector.
-  void distribute(const Distribution& distribution) {
+  void distribute(const Distribution& distribution) { own().distribute(distribution); }
+  /// Gives it a name for traces, as for a vector.
+  void setName(std::string name) { own().setName(std::move(name)); }
+
+ private:
+  detail::Storage& own() {
     if (storage_->isPlaceholder()) *this = MirroredSpan(nullptr, 0, this->context());
-    storage_->distribute(distribution);
+    return *storage_;
   }
 };
 

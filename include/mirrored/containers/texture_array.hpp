@@ -83,6 +83,11 @@ class TextureArray {
   /// Its device's number in that context.
   [[nodiscard]] int device() const noexcept { return device_; }
 
+  /// What a trace calls it; empty unless it was given one.
+  [[nodiscard]] std::string name() const { return texture_ ? texture_->name() : ""; }
+  /// Gives it a name, which may be any text.
+  void setName(std::string name) { core().name() = std::move(name); }
+
   /// The `cudaArray_t`; null if there is no GPU. To write through it after the host has sampled the
   /// texture, take it again.
   [[nodiscard]] cudaArray* nativeHandle() { return core().native(detail::Access::write); }

@@ -252,6 +252,10 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
   /// distribution does not suit the context's devices.
   void distribute(const Distribution& distribution) { own().distribute(distribution); }
 
+  /// Gives it a name for traces, which may be any text. The name follows the storage through move
+  /// and swap, and is not copied.
+  void setName(std::string name) { own().setName(std::move(name)); }
+
   /// Compares the elements on the host.
   friend bool operator==(const MirroredVector& a, const MirroredVector& b) {
     return a.size() == b.size() && std::equal(a.begin(), a.end(), b.begin());

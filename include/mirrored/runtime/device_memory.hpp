@@ -48,6 +48,11 @@ class DeviceMemory {
   /// Its device's number in that context.
   [[nodiscard]] int device() const noexcept { return device_; }
 
+  /// What a trace calls it; empty unless it was given one.
+  [[nodiscard]] std::string name() const;
+  /// Gives it a name, which may be any text. Empty memory moves nothing, and keeps none.
+  void setName(std::string name);
+
   /// Uploads `bytes` to `offset`.
   void copyFromHost(const void* source, std::size_t bytes, std::size_t offset = 0,
                     StreamRef stream = {});

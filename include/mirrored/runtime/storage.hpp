@@ -85,6 +85,8 @@ class Storage {
   [[nodiscard]] Context context() const noexcept;
   [[nodiscard]] Distribution distribution() const;
   void distribute(const Distribution& distribution);
+  [[nodiscard]] std::string name() const;
+  void setName(std::string name);
   /// Keeps each run of `elements` on one device.
   void setRowLength(std::size_t elements);
 

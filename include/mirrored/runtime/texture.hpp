@@ -21,6 +21,7 @@ class Texture {
 
   /// No other texture of the process has had it.
   [[nodiscard]] virtual std::uint64_t id() const = 0;
+  virtual std::string& name() = 0;
   /// The array, whose texels the caller may change if `access` writes.
   virtual cudaArray* native(Access access) = 0;
 

@@ -12,6 +12,11 @@ inline bool succeeded(cudaError_t code) noexcept {
   return code == cudaSuccess;
 }
 
+/// Whether a query found its work done. Work that is not is no failure.
+inline bool isReady(cudaError_t code) noexcept {
+  return code != cudaErrorNotReady && succeeded(code);
+}
+
 /// Whether an allocation found room. Throws `DeviceError` for any other failure.
 inline bool allocated(cudaError_t code, const char* call) {
   if (code != cudaErrorMemoryAllocation) checkCuda(code, call);

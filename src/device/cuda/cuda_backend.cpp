@@ -6,9 +6,7 @@
 #include "device/cuda/cuda_array.hpp"
 #include "device/cuda/cuda_pool.hpp"
 #include "device/cuda/cuda_stream.hpp"
-#include "device/message.hpp"
 #include "device/quietly.hpp"
-#include "mirrored/device/errors.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -135,12 +133,10 @@ class CudaBackend final : public Backend {
 
   std::shared_ptr<std::byte> allocateMapped(std::size_t bytes) override {
     const CurrentDevice current(ordinal_);
-    if (auto memory = allocatePinned(bytes)) return memory;
-    stream(Lane::work).synchronize();  // reports a failed GPU as such
-    throw OutOfMemory(message("allocate", "no room for ", bytes, " pinned bytes on the host"));
+    return allocatePinned(bytes);
   }
 
-  void launch(std::function<void()> kernel) override {
+  void launch(std::function<void()> kernel, std::span<const std::byte* const> /*memory*/) override {
     const CurrentDevice current(ordinal_);
     kernel();
   }

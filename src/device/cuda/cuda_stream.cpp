@@ -1,7 +1,5 @@
 #include "device/cuda/cuda_stream.hpp"
 
-#include <stdexcept>
-
 #include "device/message.hpp"
 
 namespace mirrored::detail {
@@ -19,10 +17,7 @@ class CudaEvent final : public Event {
   [[nodiscard]] cudaEvent_t get() const { return event_; }
 
   // A failed device never reaches the event; waiting for it then reports the failure.
-  bool reached() override {
-    const cudaError_t code = cudaEventQuery(event_);
-    return code != cudaErrorNotReady && succeeded(code);
-  }
+  bool reached() override { return isReady(cudaEventQuery(event_)); }
 
   void wait() override {
     const CurrentDevice current(ordinal_);
@@ -52,15 +47,13 @@ CudaStream::CudaStream(int ordinal, StreamRef stream, const char* operation)
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   checkCuda(cudaStreamIsCapturing(stream_, &capture), "cudaStreamIsCapturing");
   if (capture != cudaStreamCaptureStatusNone) {
-    throw std::invalid_argument(
-        message(operation, "the stream is capturing a graph, whose replays could not be tracked"));
+    refuse(operation, "the stream is capturing a graph, whose replays could not be tracked");
   }
 #if CUDART_VERSION >= 12080
   int owner = ordinal;
   checkCuda(cudaStreamGetDevice(stream_, &owner), "cudaStreamGetDevice");
   if (owner != ordinal) {
-    throw std::invalid_argument(
-        message(operation, "the stream belongs to GPU ", owner, ", the memory to GPU ", ordinal));
+    refuse(operation, "the stream belongs to GPU ", owner, ", the memory to GPU ", ordinal);
   }
 #endif
 }

@@ -19,6 +19,7 @@ class CudaStream final : public Stream {
 
   [[nodiscard]] cudaStream_t get() const { return stream_; }
   std::shared_ptr<Event> record() override;
+  std::shared_ptr<Stamp> stamp() override;
 
  private:
   void enqueueWait(const std::shared_ptr<Event>& event) override;

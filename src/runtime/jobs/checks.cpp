@@ -53,7 +53,11 @@ std::size_t checkOperands(const Job& job) {
       if (&a != &b && writes(a.access)) checkOverlap(job, a, b);
     }
   }
-  return itemCount(*std::ranges::find_if(job.operands, isSplit));
+  const std::size_t count = itemCount(*std::ranges::find_if(job.operands, isSplit));
+  if (count > kMaxBytes) {
+    throw std::length_error(message(job.name, count, " indices exceed the most, ", kMaxBytes));
+  }
+  return count;
 }
 
 std::size_t checkedRadius(std::ptrdiff_t radius) {

@@ -44,8 +44,10 @@ class Combiner {
     if (stack_ && device == stackDevice_) return;
     auto moved = allocate(device, treeDepth(execution_.total));
     if (stack_) {
-      copyBetweenDevices(execution_.runtime, {stackDevice_, stack_->data(), 0, &stack_->uses()},
-                         {device, moved->data(), 0, &moved->uses()}, stack_->bytes());
+      const Label label = partialResults();
+      copyBetweenDevices(execution_.runtime,
+                         {stackDevice_, stack_->data(), 0, &stack_->uses(), &label},
+                         {device, moved->data(), 0, &moved->uses(), &label}, stack_->bytes());
     }
     moved->uses().orderBefore(execution_.runtime.device(device).backend.stream(Lane::work),
                               kEverything, Access::write);
@@ -94,6 +96,16 @@ void reduceOnDevices(Execution& execution, const TreeKernels& kernels, Destinati
   combiner.finish(execution.shares.front().device, destination());
 }
 
+// For when the host has no memory that a kernel can write.
+void reduceAndDownload(Execution& execution, const TreeKernels& kernels, Device& device,
+                       void* result) {
+  const auto onDevice = device.allocateTemporary(kernels.valueBytes);
+  reduceOnDevices(execution, kernels, [&] { return onDevice->data(); });
+  const Copy copy{static_cast<std::byte*>(result), onDevice->data(), kernels.valueBytes};
+  device.backend.copy(Route::download, {{copy}}, false, Lane::work);
+  waitUnlocked(execution.lock, {{device.backend.stream(Lane::work).mark()}});
+}
+
 }  // namespace
 
 void runReduction(const Job& job, const TreeKernels& kernels, void* result) {
@@ -105,6 +117,7 @@ void runReduction(const Job& job, const TreeKernels& kernels, void* result) {
   }
   Device& device = execution.runtime.device(execution.shares.front().device);
   std::shared_ptr<std::byte> mailbox = device.takeMailbox();
+  if (!mailbox) return reduceAndDownload(execution, kernels, device, result);
   reduceOnDevices(execution, kernels, [&] { return mailbox.get(); });
   waitUnlocked(execution.lock, {{device.backend.stream(Lane::work).mark()}});
   std::memcpy(result, mailbox.get(), kernels.valueBytes);

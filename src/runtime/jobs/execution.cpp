@@ -18,12 +18,25 @@ void warnOnceAboutHost(const char* operation) {
   });
 }
 
+void launchDeferred(Backend& backend, const KernelRef& kernel, Part part,
+                    std::span<const Placed> operands) {
+  std::vector<const std::byte*> memory{part.subtrees, part.stack, part.result};
+  for (const Placed& operand : operands) memory.push_back(operand.data);
+  backend.launch(
+      [kept = kernel.kept(), part,
+       placed = std::vector(operands.begin(), operands.end())]() mutable {
+        part.operands = placed.data();
+        kept(part);
+      },
+      memory);
+}
+
 }  // namespace
 
 Execution::Execution(const Job& job, const KernelRef& kernel)
     : textures(texturesUsedBy(kernel, job.name)),
       runtime(textures.empty() ? runtimeOf(job) : textures.front()->context.runtime()),
-      lock(runtime.lock()),
+      lock(runtime, job.name),
       total(checkOperands(job)),
       shares(textures.empty() ? splitItems(job, total, &arena_)
                               : Shares({{textures.front()->device.index, {0, total}}}, &arena_)),
@@ -66,7 +79,34 @@ void Execution::runOnHost(const KernelRef& kernel, std::byte* result) {
     if (writes(operand.access)) mirrorOf(*operand.storage).commitHostWrite(operand.range);
   }
   lock.unlock();
-  kernel({.items = {0, total}, .total = total, .operands = placed.data(), .result = result});
+  const auto describe = [&] {
+    Activity activity = describeKernel(kHost, placed);
+    for (const Portion& portion : activity.portions) {
+      if (!runtime.sharesHost())
+        runtime.tracer()->noteWaste(portion.label, Waste::ranOnHost, portion.bytes);
+    }
+    return activity;
+  };
+  InlineStream now;
+  traced(runtime.tracer(), now, describe, [&] {
+    kernel({.items = {0, total}, .total = total, .operands = placed.data(), .result = result});
+  });
+}
+
+Activity Execution::describeKernel(Memory device, std::span<const Placed> placed) const {
+  Activity activity{
+      Activity::Kind::kernel, device, device, isDevice(device) ? Track::work : Track::caller, {}};
+  if (placed.empty()) activity.portions.push_back({partialResults(), {}});
+  for (std::size_t k = 0; k < placed.size(); ++k) {
+    const Operand& operand = job_.operands[k];
+    if (operand.storage == nullptr) continue;
+    const Mirror& mirror = mirrorOf(*operand.storage);
+    const Range range =
+        operand.reach == Reach::result ? operand.range : elementsOf(operand, placed[k].items);
+    activity.portions.push_back(
+        {mirror.label, range, mirror.bytesOf(range).size(), operand.access});
+  }
+  return activity;
 }
 
 Fence Execution::fenceOn(Memory device) {
@@ -81,17 +121,13 @@ void Execution::launchOn(Memory device, const KernelRef& kernel, Part part,
   home.followResidentWork();
   part.total = total;
   part.samples = !textures.empty();
-  if (home.backend.defersKernels()) {
-    home.backend.launch([kept = kernel.kept(), part,
-                         placed = std::vector(operands.begin(), operands.end())]() mutable {
-      part.operands = placed.data();
-      kept(part);
-    });
-  } else {
-    part.operands = operands.data();
+  part.operands = operands.data();
+  const auto describe = [&] { return describeKernel(device, operands); };
+  traced(runtime.tracer(), home.backend.stream(Lane::work), describe, [&] {
+    if (home.backend.defersKernels()) return launchDeferred(home.backend, kernel, part, operands);
     part.gpu = &home;
-    home.backend.launch([&] { kernel(part); });
-  }
+    home.backend.launch([&] { kernel(part); }, {});
+  });
 }
 
 void Execution::launchReading(const Task& task, const KernelRef& kernel, Part part) {
@@ -103,6 +139,7 @@ void Execution::launchReading(const Task& task, const KernelRef& kernel, Part pa
 void Execution::launchWriting(const Task& task, const KernelRef& kernel, Part part) {
   part.items = task.share.items;
   launchOn(task.share.device, kernel, part, task.placed);
+  wroteOutputs_ = true;
   recordUses(task, true);
 }
 

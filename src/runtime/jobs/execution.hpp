@@ -8,6 +8,9 @@
 
 namespace mirrored::detail {
 
+/// What a trace calls the values that a reduction or scan passes between its kernels.
+inline Label partialResults() { return {"", 0, "(partial results)"}; }
+
 /// A part of a job, with its operands on its device.
 struct Task {
   Task(const Share& share, std::size_t operands, std::pmr::memory_resource* memory)
@@ -40,7 +43,7 @@ class Execution {
 
   const std::vector<ResidentTexture*> textures;  ///< If it samples any, their device does it all.
   Runtime& runtime;
-  Lock lock;
+  Call lock;
   const std::size_t total;
   const Shares shares;
 
@@ -85,11 +88,15 @@ class Execution {
   void stream(Dependence dependence, const LaunchAll& launchAll);
   void runChunks(Dependence dependence, std::size_t length, const LaunchAll& launchAll);
 
+  void runRounds(Dependence dependence, const LaunchAll& launchAll);
   void recordUses(const Task& task, bool wroteOutputs);
+  /// What a trace shows of a kernel. `placed` is empty if it only combines partial results.
+  [[nodiscard]] Activity describeKernel(Memory device, std::span<const Placed> placed) const;
 
   const Job& job_;
   bool exactFences_ = false;
   bool replicating_ = false;
+  bool wroteOutputs_ = false;
 };
 
 }  // namespace mirrored::detail

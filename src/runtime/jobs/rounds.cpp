@@ -1,9 +1,21 @@
+#include "device/error_codes.hpp"
 #include "runtime/jobs/execution.hpp"
 #include "runtime/splitter.hpp"
 
 namespace mirrored::detail {
 
+// `OutOfMemory` promises that nothing has changed, so that the caller can try again.
 void Execution::forEachRound(Dependence dependence, const LaunchAll& launchAll) {
+  try {
+    runRounds(dependence, launchAll);
+  } catch (const OutOfMemory& error) {
+    if (!wroteOutputs_) throw;
+    throw deviceError(ErrorCode::memoryAllocation, job_.name,
+                      "memory ran out with the output partly written (", error.what(), ')');
+  }
+}
+
+void Execution::runRounds(Dependence dependence, const LaunchAll& launchAll) {
   const Shares everywhere = dependence == Dependence::combined ? Shares() : replicas();
   replicating_ = !everywhere.empty();
   exactFences_ = replicating_ || shares.size() > 1;

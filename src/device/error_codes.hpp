@@ -1,0 +1,25 @@
+#pragma once
+
+#include "device/message.hpp"
+#include "mirrored/device/errors.hpp"
+
+namespace mirrored::detail {
+
+/// The `cudaError_t`s of the failures that the library finds itself.
+enum class ErrorCode : std::uint16_t {
+  invalidValue = 1,
+  memoryAllocation = 2,
+  noDevice = 100,
+  illegalAddress = 700,
+  launchOutOfResources = 701,
+  peerAccessNotEnabled = 705,
+  launchFailure = 719,
+  unknown = 999,
+};
+
+template <Printable... Parts>
+DeviceError deviceError(ErrorCode code, const char* operation, const Parts&... why) {
+  return {message(operation, why...), static_cast<int>(code)};
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "coherence/holders.hpp"
+#include "mirrored/coherence/range.hpp"
+
+namespace mirrored::detail {
+
+/// What a container, buffer or texture is called in a trace.
+struct Label {
+  const char* kind;
+  std::uint64_t number;  ///< Tells the unnamed ones apart.
+  std::string name;
+
+  [[nodiscard]] std::string text() const {
+    return name.empty() ? kind + (" #" + std::to_string(number)) : name;
+  }
+};
+
+/// Some of what a `Label` names: elements of a container, or bytes of anything else.
+struct Portion {
+  Label label;
+  Range range;
+  std::size_t bytes = 0;  ///< Less than the range has, if a copy leaves gaps.
+  Access access = Access::read;
+};
+
+/// Where a device does work. The first three are its lanes.
+enum class Track : std::uint8_t { work, upload, download, caller };
+
+/// A batch of copies, or a kernel.
+struct Activity {
+  enum class Kind : std::uint8_t { upload, download, peerCopy, localCopy, fill, kernel };
+
+  Kind kind;
+  Memory from;
+  Memory to;  ///< For a kernel, both are where it runs.
+  Track track;
+  std::vector<Portion> portions;  ///< A copy has one; a kernel one for each container.
+  std::size_t runs = 1;
+  std::uint64_t context = 0;
+  std::string cause{};
+
+  /// The kind of a copy.
+  static Kind kindOf(Memory from, Memory to);
+  [[nodiscard]] const char* kindName() const;
+  /// The device that does it, or the host.
+  [[nodiscard]] Memory worker() const { return isDevice(to) || from == kZeros ? to : from; }
+  [[nodiscard]] std::size_t bytes() const;
+  /// A few words.
+  [[nodiscard]] std::string title() const;
+  /// All of it, in one line.
+  [[nodiscard]] std::string sentence() const;
+};
+
+/// Why bytes moved that need not have.
+enum class Waste : std::uint8_t { lentWritable, viewedWritable, evicted, loneReads, ranOnHost };
+
+/// What happened to the bytes, and what to do instead.
+const char* explanationOf(Waste waste);
+const char* remedyFor(Waste waste);
+
+}  // namespace mirrored::detail

@@ -1,0 +1,54 @@
+#include "trace/waste_finder.hpp"
+
+#include <string_view>
+
+namespace mirrored::detail {
+
+WasteFinder::WasteFinder(const Tracer& tracer, const Label& label, std::size_t elementSize)
+    : tracer_(tracer),
+      label_(label),
+      elementSize_(elementSize),
+      pieceLength_(ceilDiv(std::size_t{64} << 10, elementSize)) {}
+
+void WasteFinder::noteMarked(const std::byte* host, Range range, Waste culprit) {
+  for (Range rest = piecesWithin(range); !rest.empty(); ++rest.begin) {
+    pieces_[rest.begin] = {hashOf(host, rest.begin), culprit};
+  }
+}
+
+void WasteFinder::forget(Range range) {
+  pieces_.erase(pieces_.lower_bound(range.begin / pieceLength_),
+                pieces_.lower_bound(ceilDiv(range.end, pieceLength_)));
+  evicted_.assign(range, false);
+}
+
+void WasteFinder::noteUpload(const std::byte* host, std::span<const Range> ranges) {
+  std::map<Waste, std::size_t> elements;
+  for (const Range range : ranges) {
+    const Range within = piecesWithin(range);
+    const auto end = pieces_.lower_bound(within.end);
+    for (auto piece = pieces_.lower_bound(within.begin); piece != end; ++piece) {
+      const auto [hash, culprit] = piece->second;
+      if (hash == hashOf(host, piece->first)) elements[culprit] += pieceLength_;
+    }
+    evicted_.forEach(range, [&](Range run, bool evicted) {
+      if (evicted) elements[Waste::evicted] += run.size();
+    });
+    forget(range);
+  }
+  for (const auto& [waste, count] : elements)
+    tracer_.noteWaste(label_, waste, count * elementSize_);
+}
+
+std::size_t WasteFinder::hashOf(const std::byte* host, std::size_t piece) const {
+  const std::size_t bytes = pieceLength_ * elementSize_;
+  return std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(host) + piece * bytes, bytes});
+}
+
+Range WasteFinder::piecesWithin(Range range) const {
+  const std::size_t first = ceilDiv(range.begin, pieceLength_);
+  return {first, std::max(first, range.end / pieceLength_)};
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "coherence/range_map.hpp"
+#include "trace/tracer.hpp"
+
+namespace mirrored::detail {
+
+/// Finds the uploads of one container that could have been spared. It keeps a hash of each 64 KiB
+/// that is marked changed wholesale, and so blames a call only for what did not change.
+class WasteFinder {
+ public:
+  WasteFinder(const Tracer& tracer, const Label& label, std::size_t elementSize);
+
+  /// Before `range`, which needed no upload, is marked changed by `culprit`.
+  void noteMarked(const std::byte* host, Range range, Waste culprit);
+  void noteEvicted(Range range) { evicted_.assign(range, true); }
+  /// Before `range` gets values that the host has not made.
+  void forget(Range range);
+  /// Reports what of an upload is waste.
+  void noteUpload(const std::byte* host, std::span<const Range> ranges);
+
+ private:
+  struct Piece {
+    std::size_t hash;
+    Waste culprit;
+  };
+
+  [[nodiscard]] std::size_t hashOf(const std::byte* host, std::size_t piece) const;
+  [[nodiscard]] Range piecesWithin(Range range) const;
+
+  const Tracer& tracer_;
+  const Label& label_;
+  std::size_t elementSize_;
+  std::size_t pieceLength_;
+  std::map<std::size_t, Piece> pieces_;
+  RangeMap<bool> evicted_;
+};
+
+}  // namespace mirrored::detail

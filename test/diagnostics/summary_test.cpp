@@ -1,0 +1,95 @@
+#include <mirrored/skeletons/reduce.hpp>
+
+#include "child.hpp"
+#include "support.hpp"
+
+struct Summarised {
+  Summarised() { v.setName("samples"); }
+
+  static ChildRun summaryOf(const std::string& child) {
+    ChildRun run = runChild(child, "MIRRORED_TRACE=summary");
+    REQUIRE_PASSED(run);
+    return run;
+  }
+
+  /// Four sums of 4 MiB, with `between` before each but the first.
+  void sumFourTimes(const std::function<void()>& between) const {
+    for (int round = 0; round < 4; ++round) {
+      if (round != 0) between();
+      BOOST_CHECK_GT(deviceSum(v), 0);
+    }
+  }
+
+  Ints v = Ints(std::size_t{1} << 20, 1, Context(specOf(1)));
+};
+
+BOOST_FIXTURE_TEST_SUITE(summary, Summarised)
+
+CHILD_CASE(readThroughBegin) {
+  sumFourTimes([&] { BOOST_CHECK_EQUAL(*v.begin(), 1); });
+}
+
+BOOST_AUTO_TEST_CASE(aNeedlessUploadIsNamedWithItsRemedy) {
+  const ChildRun run = summaryOf("readThroughBegin");
+  CHECK_SAYS(run, "16.0 MiB to devices, 0 B to the host, 0 B between devices, 4 kernels");
+  CHECK_SAYS(run,
+             "samples              upload     reduce                                4    16.0 MiB");
+  CHECK_SAYS(run, "samples: 12.0 MiB uploaded unchanged, after a non-const begin()");
+  CHECK_SAYS(run, "cbegin()");
+}
+
+BOOST_AUTO_TEST_CASE(withoutTheVariableNothingIsSaid) {
+  const ChildRun run = runChild("readThroughBegin");
+  BOOST_CHECK(run.passed && !run.says("samples"));
+}
+
+CHILD_CASE(changeHalfInAView) {
+  sumFourTimes([&] {
+    const auto view = v.hostReadWrite();
+    for (int& x : view.span().first(v.size() / 2)) ++x;
+  });
+}
+
+BOOST_AUTO_TEST_CASE(onlyWhatDidNotChangeIsWaste) {
+  CHECK_SAYS(summaryOf("changeHalfInAView"),
+             "samples: 6.0 MiB uploaded unchanged, after hostReadWrite()");
+}
+
+CHILD_CASE(needEveryTransfer) {
+  sumFourTimes([&] {
+    for (int& x : v) ++x;
+  });
+  sumFourTimes([&] { v[5] = *v.cbegin() + 1; });
+}
+
+BOOST_AUTO_TEST_CASE(aThriftyProgramIsNotBlamed) {
+  CHECK_SAYS(summaryOf("needEveryTransfer"), "No waste was found");
+}
+
+CHILD_CASE(evictEachOther) {
+  const Ints other(v.size(), 1, v.context());
+  v.context().setMemoryLimit(v.size() * sizeof(int));
+  sumFourTimes([&] { deviceSum(other); });
+}
+
+BOOST_AUTO_TEST_CASE(evictionThatCostsUploadsIsPointedOut) {
+  CHECK_SAYS(summaryOf("evictEachOther"), "samples: 12.0 MiB uploaded again after eviction");
+}
+
+CHILD_CASE(readOneByOne) {
+  deviceAdd(v, 1);
+  for (std::size_t block = 0; block < 512; block += 2) BOOST_CHECK_EQUAL(v.get(block * 1024), 2);
+}
+
+BOOST_AUTO_TEST_CASE(manyLoneReadsArePointedOut) {
+  CHECK_SAYS(summaryOf("readOneByOne"), "samples: 1.0 MiB downloaded by single elements");
+}
+
+CHILD_CASE(reduceInThisFile) { BOOST_CHECK_EQUAL(mirrored::reduce(v), v.size()); }
+
+BOOST_AUTO_TEST_CASE(aSkeletonThatMissesTheGpuIsPointedOut) {
+  CHECK_SAYS(summaryOf("reduceInThisFile"),
+             v.context().isCuda() ? "samples: 4.0 MiB processed on the host" : "No waste");
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -1,0 +1,135 @@
+#pragma once
+
+#include "scene.hpp"
+
+// Every public call that can allocate, copy or launch.
+namespace faults {
+
+struct Operation {
+  const char* name;
+  void (*run)(Scene&);
+};
+
+#define OPERATION(...)                          \
+  Operation {                                   \
+    #__VA_ARGS__, [](Scene& s) { __VA_ARGS__; } \
+  }
+
+inline constexpr auto kEnds = [](mirrored::Window<int> w) { return w[-2] - w[2]; };
+inline constexpr auto kCorners = [](mirrored::Window<int> w) { return w(-1, -1) - w(1, 1); };
+inline constexpr auto kBoth = [](int x, int y) { return std::tuple(x + y, x - y); };
+inline constexpr auto kPick = [](std::size_t i, mirrored::Span<const int> all) {
+  return all[i % kFew];
+};
+
+inline void fillOnDevice(const mirrored::DeviceView<int>& view) {
+  std::ranges::fill(view.span(), 9);
+}
+
+inline void declareADeviceWrite(Scene& s) {
+  auto part = s.a.slice(250, kFew);
+  auto view = part.deviceReadWrite(s.last);
+  int* const kept = view.data();
+  view.close();
+  *kept = 9;
+  part.markDeviceChanged(s.last);
+}
+
+inline void declareAHostWrite(Scene& s) {
+  int* const kept = s.a.data();
+  s.a.slice(0, kFew).copyHostToDevice();
+  s.a.copyDeviceToHost();
+  *kept = 9;
+  s.a.markHostChanged();
+}
+
+/// If one of these fails, nothing has changed.
+inline constexpr Operation kAllOrNothing[] = {
+    OPERATION(s.see(Ints(kSize, 3, s.context).hostRead())),
+    OPERATION(s.see(Ints(kSize, s.context).hostRead())),
+    OPERATION(s.see(Ints({1, 2, 3}, s.context).hostRead())),
+    OPERATION(s.see(Ints(s.a).hostRead())),
+    OPERATION(s.see(Ints(s.a, Context("cpu")).hostRead())),
+    OPERATION(s.see(Grid(s.grid).hostRead())),
+    OPERATION(s.a = Ints(s.b)),
+    OPERATION(const Ints other(2 * kSize, 1, Context("cpu")); s.a = other),
+    OPERATION(s.a.assign(2 * kSize, 7)),
+    OPERATION(s.a.assign(2 * kSize, 0)),
+    OPERATION(s.a.assign(s.b.crbegin(), s.b.crend())),
+    OPERATION(s.a.reserve(3 * kSize)),
+    OPERATION(s.a.resize(2 * kSize)),
+    OPERATION(s.a.resize(2 * kSize, 6)),
+    OPERATION(s.a.push_back(1)),
+    OPERATION(s.a.pop_back()),
+    OPERATION(s.a.append_range(s.b)),
+    OPERATION(s.a.insert(s.a.cbegin() + 4, 3, 9)),
+    OPERATION(s.a.erase(s.a.cbegin() + 4)),
+    OPERATION(s.see(int{s.a == s.b})),
+    OPERATION(s.see(s.a.get(1100))),
+    OPERATION(s.see(s.grid(6, 6) + 0)),
+    OPERATION(s.a[600] += 4),
+    OPERATION(s.a.set(601, 4)),
+    OPERATION(s.span.update(602, [](int& x) { x = -x; })),
+    OPERATION(swap(s.a[600], s.b[1100])),
+    OPERATION(*&s.a[1100] = 4),
+    OPERATION(std::ranges::reverse(s.a)),
+    OPERATION(s.see(std::as_const(s.span))),
+    OPERATION(s.see(s.a.hostRead())),
+    OPERATION(std::ranges::reverse(s.a.hostReadWrite())),
+    OPERATION(std::ranges::fill(s.a.slice(100, 500).hostWrite(), 9)),
+    OPERATION(const auto view = s.a.slice(150, 800).deviceRead(s.last); s.see(view.span())),
+    OPERATION(fillOnDevice(s.a.slice(150, 800).deviceReadWrite(s.last))),
+    OPERATION(fillOnDevice(s.span.slice(150, 800).deviceWrite())),
+    OPERATION(s.a.slice(0, 800).copyHostToDevice(s.last)),
+    OPERATION(s.span.copyDeviceToHost()),
+    OPERATION(s.a.releaseDevice(s.last)),
+    OPERATION(declareAHostWrite(s)),
+    OPERATION(declareADeviceWrite(s)),
+    OPERATION(s.context.setMemoryLimit(1000)),
+    OPERATION(s.see(mirrored::reduce(s.a, 1))),
+    OPERATION(s.see(mirrored::mapReduce(1, mirrored::Plus{}, std::minus<>{}, s.a, s.b))),
+    OPERATION(mirrored::reduceInto(s.b.slice(400, 1), s.a, 1)),
+    OPERATION(
+        mirrored::mapReduceInto(s.a.slice(9, 1), 1, mirrored::Plus{}, std::minus<>{}, s.a, s.b)),
+    OPERATION(mirrored::reduceColumns(s.a.slice(0, kColumns), s.grid, 1)),
+    OPERATION(s.see(contentsOf(DeviceBuffer<int>(counting(500), s.context)))),
+    OPERATION(s.see(contentsOf(s.buffer.clone()))),
+    OPERATION(s.buffer.copyFromHost(std::vector<int>(kFew, 9))),
+    OPERATION(s.buffer.copyFromDevice(s.farBuffer)),
+    OPERATION(s.buffer.copyFromDevice(s.buffer, 10, 0, 20)),
+    OPERATION(s.buffer.copyToDevice(s.buffer.data() + 20, 10)),
+    OPERATION(s.buffer.zeroMemory()),
+    OPERATION(const auto manager = s.context.memoryManager();
+              manager.free(manager.allocate(900).release())),
+    OPERATION(const auto manager = s.context.memoryManager();
+              s.see(manager.copyDeviceToHost(manager.copyDeviceToDevice(s.farBuffer.memory())))),
+    OPERATION(s.see(contentsOf(mirrored::TextureArray(s.texels, s.last)))),
+    OPERATION(s.texture.assign(s.texels)),
+    OPERATION(s.texture.assign(counting<float>(kFew))),
+    OPERATION(s.texture.assign(DeviceBuffer<float>(counting<float>(kFew), s.context, s.last))),
+    OPERATION(s.see(static_cast<int>(s.texture(3)))),
+};
+
+/// If one of these gives a `DeviceError`, each element that it was writing is old or new.
+inline constexpr Operation kPiecewise[] = {
+    OPERATION(s.a = s.b),
+    OPERATION(s.grid = static_cast<const Grid&>(Grid({2 * kRows, kColumns}, 1, s.context))),
+    OPERATION(Ints longer(2 * kSize, s.context); deviceFill(longer, 1); s.a = longer),
+    OPERATION(Ints shorter(s.b); shorter.resize(700); shorter.shrink_to_fit(); s.a = shorter),
+    OPERATION(deviceAdd(s.a, 1)),
+    OPERATION(deviceCopy(s.span, s.a)),
+    OPERATION(s.b.distribute(Distribution::replicated()); deviceAdd(s.b, 1)),
+    OPERATION(mirrored::map(mirrored::tie(s.a, s.b), kBoth, s.a, s.b)),
+    OPERATION(
+        mirrored::map(s.a, kPick, mirrored::indices(kSize), mirrored::whole(s.b.slice(250, kFew)))),
+    OPERATION(mirrored::map(s.texels, s.texture.sampler(), s.texels)),
+    OPERATION(mirrored::inclusiveScan(s.a, s.a)),
+    OPERATION(mirrored::exclusiveScan(s.b, s.a, 1)),
+    OPERATION(mirrored::stencil(s.b, kEnds, s.a, 2, mirrored::Edge::wrap())),
+    OPERATION(mirrored::stencil(s.a, kCorners, s.grid, 1, mirrored::Edge::clamp())),
+    OPERATION(mirrored::reduceRows(s.a.slice(0, kRows), s.grid, 1)),
+};
+
+#undef OPERATION
+
+}  // namespace faults

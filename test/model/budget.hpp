@@ -1,0 +1,100 @@
+#pragma once
+
+#include "twin.hpp"
+
+namespace model {
+
+/// The most bytes that a program may move, from what it tells of its accesses. Nothing is uploaded
+/// that a device has, nothing is downloaded that the host has, and what a device writes is
+/// downloaded at most once, even under eviction.
+class Budget {
+ public:
+  explicit Budget(const Context& context)
+      : context_(context), devices_(static_cast<std::size_t>(context.deviceCount())) {
+    context.resetStats();
+  }
+
+  bool evicts = false;
+  bool lacksLinks = false;
+
+  void hostReads(const Part& part) {
+    allowed_.down += bytesWhere(part, &Doubt::onlyOnDevices);
+    for (Doubt& doubt : part.doubts) doubt.onlyOnDevices = false;
+  }
+
+  /// A block that is missing may be read ahead of.
+  void hostReadsElement(const Part& part, std::size_t i) {
+    if (bytesWhere(part.blockOf(i), &Doubt::onlyOnDevices) != 0) {
+      allowed_.down += bytesWhere(Part(*part.twin), &Doubt::onlyOnDevices);
+    }
+    hostReads(part.element(i));
+  }
+
+  static void hostWrites(const Part& part) {
+    std::ranges::fill(part.doubts, Doubt{.onlyOnHost = true});
+  }
+
+  static void hostWritesElement(const Part& part, std::size_t i) {
+    mayLeaveDevices(part.blockOf(i));
+    hostWrites(part.element(i));
+  }
+
+  void hostChanges(const Part& part) {
+    hostReads(part);
+    hostWrites(part);
+  }
+
+  /// `chunks` is how often one device may need an element if the work is streamed.
+  void devicesRead(const Part& part, std::size_t chunks = 1) {
+    const std::size_t bytes = part.model.size_bytes();
+    allowed_.up += evicts || lacksLinks ? bytes * devices_ * (evicts ? chunks : 1)
+                                        : bytesWhere(part, &Doubt::onlyOnHost);
+    allowed_.across += bytes * (evicts ? devices_ * chunks : devices_ - 1);
+    if (lacksLinks) allowed_.down += bytesWhere(part, &Doubt::onlyOnDevices);
+    for (Doubt& doubt : part.doubts) doubt.onlyOnHost = false;
+  }
+
+  void devicesWrite(const Part& part) {
+    std::ranges::fill(part.doubts, Doubt{.onlyOnDevices = true});
+    undownloaded_ += part.model.size_bytes();
+  }
+
+  void deviceReleases(const Part& part) {
+    allowed_.down += bytesWhere(part, &Doubt::onlyOnDevices);
+    mayLeaveDevices(part);
+  }
+
+  void copies(const Twin& from, Twin& to) {
+    to.doubts = from.doubts;
+    undownloaded_ += bytesWhere(Part(to), &Doubt::onlyOnDevices);
+  }
+
+  static void mayLeaveDevices(const Part& part) {
+    for (Doubt& doubt : part.doubts) doubt.onlyOnHost = true;
+  }
+
+  /// Checks what has moved since the last call.
+  void settle() {
+    const Traffic moved = takeTraffic(context_);
+    if (evicts) allowed_.down = undownloaded_;
+    allowed_.down = std::min(allowed_.down, undownloaded_);
+    if (moved.up > allowed_.up || moved.down > allowed_.down || moved.across > allowed_.across) {
+      BOOST_FAIL("moved " << moved << ", where at most " << allowed_ << " may");
+    }
+    undownloaded_ -= moved.down;
+    allowed_ = {};
+  }
+
+ private:
+  static std::size_t bytesWhere(const Part& part, bool Doubt::* where) {
+    return static_cast<std::size_t>(std::ranges::count(part.doubts, true, where)) *
+           sizeof(unsigned);
+  }
+
+  Context context_;
+  std::size_t devices_;
+  Traffic allowed_;
+  std::size_t undownloaded_ = 0;
+};
+
+}  // namespace model
