@@ -122,6 +122,7 @@ bool Mirror::tryReadyHost(Lock& lock, Range range, Access access, const char* op
     fetch(range, kHost);
   }
   if (waitForHost(lock, range, access)) return false;
+  settled_ = {};
   if (!reads(access)) unpoison(range);
   watch(range);
   return true;

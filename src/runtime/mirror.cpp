@@ -121,20 +121,24 @@ void Mirror::refresh(Range range, Memory device) {
 }
 
 void Mirror::prepareDevice(Range range, Access access, Memory device, const char* operation) {
+  if (settled_.covers(range, access, device)) return;
   checkWatched(range, operation);
   revokeHost(range, access);
   if (reads(access)) refresh(range, device);
   endLoan(range, access);
   if (reads(access)) fetch(range, device);
   watch(range);
+  if (reads(access) && !runtime.checking) settled_ = {range, device, Access::read};
 }
 
 void Mirror::commitDeviceWrite(Range range, Memory device) {
+  if (settled_.covers(range, Access::write, device)) return;
   commitWrite(validity(), range, device);
   readAhead.reset();
   watch(range);
   if (poisonsStaleMemory()) poisonStale(range);
   if (waste) waste->forget(range);
+  if (!runtime.checking) settled_ = {range, device, Access::write};
 }
 
 }  // namespace mirrored::detail

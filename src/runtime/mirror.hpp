@@ -58,7 +58,10 @@ class Mirror final : public Storage {
   ReadAhead readAhead;
 
   /// Writes through `v[i]` and raw pointers are missing from it until `noticeWrites`.
-  Validity& validity() { return validity_; }
+  Validity& validity() {
+    settled_ = {};
+    return validity_;
+  }
   [[nodiscard]] std::size_t blockLength() const {
     return std::size_t{1} << blockShift(elementSize);
   }
@@ -165,6 +168,18 @@ class Mirror final : public Storage {
  private:
   enum class Loan : std::uint8_t { none, readable, writable };
 
+  /// The last access by a device, which a like one need not prepare again. Any look at the state,
+  /// and any grant to the host, clears it.
+  struct Settled {
+    Range range;
+    Memory device = kHost;
+    Access access = Access::read;
+
+    [[nodiscard]] bool covers(Range wanted, Access use, Memory where) const {
+      return device == where && range.contains(wanted) && (writes(access) || !writes(use));
+    }
+  };
+
   void run(const Plan& plan);
   void count(const Transfer& transfer);
   void refresh(Range range, Memory device);
@@ -174,6 +189,7 @@ class Mirror final : public Storage {
 
   Validity validity_{Holders::only(kZeros)};
   std::vector<Segments> segments_;  // empty until a device is used
+  Settled settled_;
   Loan loan_ = Loan::none;
   Snapshot lent_;
   Snapshot watched_;

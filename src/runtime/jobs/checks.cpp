@@ -33,7 +33,7 @@ void checkAgreement(const Job& job, const Operand& a, const Operand& b) {
 }
 
 void checkOverlap(const Job& job, const Operand& output, const Operand& other) {
-  if (output.storage != other.storage || !output.range.overlaps(other.range)) return;
+  if (!output.range.overlaps(other.range)) return;
   // A result of one element is written after everything has been read.
   if (output.reach == Reach::result && output.range.size() == 1) return;
   const bool inPlace = !writes(other.access) && output.range == other.range &&
@@ -48,9 +48,11 @@ void checkOverlap(const Job& job, const Operand& output, const Operand& other) {
 
 std::size_t checkOperands(const Job& job) {
   for (const Operand& a : job.operands) {
-    for (const Operand& b : job.operands) {
-      if (&a < &b) checkAgreement(job, a, b);
-      if (&a != &b && writes(a.access)) checkOverlap(job, a, b);
+    for (const Operand& b : std::span(&a + 1, job.operands.data() + job.operands.size())) {
+      checkAgreement(job, a, b);
+      if (a.storage != b.storage) continue;
+      if (writes(a.access)) checkOverlap(job, a, b);
+      if (writes(b.access)) checkOverlap(job, b, a);
     }
   }
   const std::size_t count = itemCount(*std::ranges::find_if(job.operands, isSplit));

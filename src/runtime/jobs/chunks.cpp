@@ -38,7 +38,7 @@ std::size_t Execution::overlapChunks(const Share& share) const {
   std::size_t bytes = 0;
   for (const Operand& operand : job_.operands) {
     const Range range = elementsOf(operand, share.items);
-    if (!isReadInParts(operand) || range.size() < 2 * kMinOverlapElements) continue;
+    if (range.size() < 2 * kMinOverlapElements || !isReadInParts(operand)) continue;
     elements = std::max(elements, range.size());
     bytes += mirrorOf(*operand.storage).expectUpload(range, share.device);
   }

@@ -80,9 +80,7 @@ bool Execution::place(Task& task) const {
   return complete;
 }
 
-// What is there already is held first, so that making room for the rest does not evict it.
 bool Execution::tryReserve(Task& task, bool roomy) {
-  if (place(task)) return true;
   const auto [device, items] = task.share;
   for (std::size_t k = 0; k < task.holds.size(); ++k) {
     const Operand& operand = job_.operands[k];
@@ -95,15 +93,20 @@ bool Execution::tryReserve(Task& task, bool roomy) {
   return place(task);
 }
 
+// What is there already is held first, so that making room for the rest does not evict it.
 bool Execution::tryReserve(Tasks& tasks, std::span<const Share> round, bool roomy) {
+  tasks.reserve(round.size());
+  bool complete = true;
+  for (const Share& share : round) {
+    if (!place(tasks.emplace_back(share, job_.operands.size(), tasks.get_allocator().resource())))
+      complete = false;
+  }
+  if (complete) return true;
   if (std::ranges::any_of(round, [&](const Share& share) { return exceedsDevice(share); })) {
     return false;
   }
-  tasks.reserve(round.size());
-  return std::ranges::all_of(round, [&](const Share& share) {
-    return tryReserve(
-        tasks.emplace_back(share, job_.operands.size(), tasks.get_allocator().resource()), roomy);
-  });
+  return std::ranges::all_of(tasks,
+                             [&](Task& task) { return place(task) || tryReserve(task, roomy); });
 }
 
 // Each step is done for all tasks before the next: nothing is evicted once copies are queued, no
