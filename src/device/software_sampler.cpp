@@ -28,7 +28,7 @@ double inTexels(float coordinate, double size, const SamplingMode& mode) {
   return std::isinf(coordinate) ? 0 : (coordinate - 2 * std::floor(coordinate / 2.0)) * scale;
 }
 
-std::ptrdiff_t resolve(std::ptrdiff_t index, std::ptrdiff_t size, Address address) {
+std::ptrdiff_t texelIndex(std::ptrdiff_t index, std::ptrdiff_t size, Address address) {
   if (index >= 0 && index < size) return index;
   if (address == Address::border) return kOutside;
   if (address == Address::clamp) return index < 0 ? 0 : size - 1;
@@ -39,8 +39,8 @@ std::ptrdiff_t resolve(std::ptrdiff_t index, std::ptrdiff_t size, Address addres
 
 Taps tapsAt(float coordinate, std::size_t size, const SamplingMode& mode) {
   const auto tap = [&](double index, double weight) {
-    return Tap{resolve(static_cast<std::ptrdiff_t>(index), static_cast<std::ptrdiff_t>(size),
-                       mode.address),
+    return Tap{texelIndex(static_cast<std::ptrdiff_t>(index), static_cast<std::ptrdiff_t>(size),
+                          mode.address),
                static_cast<float>(weight)};
   };
   const double at = inTexels(coordinate, static_cast<double>(size), mode);
