@@ -32,6 +32,8 @@ inline ChildRun runChild(const std::string& name, const std::string& variables =
   return {pclose(pipe) == 0, output};
 }
 
-#define CHECK_SAYS(run, text) \
-  BOOST_CHECK_MESSAGE((run).says(text), "no \"" << (text) << "\" in:\n" << (run).output)
-#define REQUIRE_PASSED(run) BOOST_REQUIRE_MESSAGE((run).passed, (run).output)
+inline void checkSays(const ChildRun& run, const std::string& text) {
+  BOOST_CHECK_MESSAGE(run.says(text), "no \"" << text << "\" in:\n" << run.output);
+}
+
+inline void requirePassed(const ChildRun& run) { BOOST_REQUIRE_MESSAGE(run.passed, run.output); }

@@ -5,7 +5,7 @@
 #include "programs.hpp"
 
 namespace cold {
-namespace {
+namespace ours {
 
 double conjugateGradient(std::size_t side) {
   const samples::CsrMatrix matrix = samples::makeLaplacian(side);
@@ -33,13 +33,13 @@ double oneShot(std::size_t count) {
   return sample(values.hostRead().span());
 }
 
-}  // namespace
+}  // namespace ours
 
 Programs withMirrored() {
-  return {{"conjugate_gradient", conjugateGradient},
-          {"heat", heat},
-          {"nbody", nbody},
-          {"one_shot", oneShot}};
+  return {{"conjugate_gradient", ours::conjugateGradient},
+          {"heat", ours::heat},
+          {"nbody", ours::nbody},
+          {"one_shot", ours::oneShot}};
 }
 
 }  // namespace cold

@@ -13,7 +13,7 @@
 #include "programs.hpp"
 
 namespace cold {
-namespace {
+namespace theirs {
 
 using Doubles = thrust::device_vector<double>;
 using Index = thrust::counting_iterator<std::size_t>;
@@ -125,13 +125,13 @@ double oneShot(std::size_t count) {
   return sample(values);
 }
 
-}  // namespace
+}  // namespace theirs
 
 Programs withThrust() {
-  return {{"conjugate_gradient", conjugateGradient},
-          {"heat", heat},
-          {"nbody", nbody},
-          {"one_shot", oneShot}};
+  return {{"conjugate_gradient", theirs::conjugateGradient},
+          {"heat", theirs::heat},
+          {"nbody", theirs::nbody},
+          {"one_shot", theirs::oneShot}};
 }
 
 }  // namespace cold

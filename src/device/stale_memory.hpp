@@ -9,7 +9,7 @@
 extern "C" {
 [[gnu::weak]] void __asan_poison_memory_region(const volatile void* address, std::size_t bytes);
 [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* address, std::size_t bytes);
-[[gnu::weak]] void* __asan_region_is_poisoned(void* address, std::size_t bytes);
+[[gnu::weak]] void __asan_get_shadow_mapping(std::size_t* scale, std::size_t* offset);
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
@@ -17,13 +17,9 @@ namespace mirrored::detail {
 
 inline bool poisonsStaleMemory() { return __asan_poison_memory_region != nullptr; }
 
-inline void poisonMemory(const std::byte* memory, std::size_t bytes) {
-  if (poisonsStaleMemory()) __asan_poison_memory_region(memory, bytes);
-}
-
-inline void unpoisonMemory(const std::byte* memory, std::size_t bytes) {
-  if (poisonsStaleMemory()) __asan_unpoison_memory_region(memory, bytes);
-}
+/// These leave alone a range that is off limits for another reason, such as having been freed.
+void poisonMemory(const std::byte* memory, std::size_t bytes);
+void unpoisonMemory(const std::byte* memory, std::size_t bytes);
 
 /// A `memcpy` whose ends may have become stale since it was queued.
 void copyStale(std::byte* to, const std::byte* from, std::size_t bytes);

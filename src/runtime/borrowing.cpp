@@ -3,6 +3,7 @@
 #include <set>
 
 #include "device/message.hpp"
+#include "device/quietly.hpp"
 #include "runtime/mirror.hpp"
 
 // A mirror over the user's memory has `host` but no `hostMemory`, so it never pins or frees it.
@@ -24,6 +25,17 @@ void writeBack(Mirror& mirror) {
     mirror.waitForHost(lock, range, Access::write);
   }
   for (const Range range : mirror.views.freeFor(all, Access::write)) mirror.commitHostWrite(range);
+}
+
+// After a failed write-back the owner still takes its memory back. Slices that are left go on in a
+// copy, so that no later download can reach it.
+void letGo(Mirror& mirror) {
+  Lock lock = mirror.runtime.lock();
+  if (mirror.hostMemory.data() != nullptr) return;
+  quietly([&] { mirror.waitForHost(lock, kEverything, Access::write); });
+  mirror.unpoison({0, mirror.size});
+  mirror.noticeWrites({0, mirror.size});
+  mirror.moveTo(mirror.makeRoom(mirror.size, true));
 }
 
 /// A global span may be destroyed after CUDA has shut down, too late to write back. Made once CUDA
@@ -59,7 +71,6 @@ class SpansOnGpus {
 void destroy(Mirror* mirror) {
   if (mirror->runtime.kind == DeviceKind::cuda) SpansOnGpus::all().remove(mirror);
   mirror->handBack();
-  mirror->unpoison({0, mirror->size});
   delete mirror;
 }
 
@@ -87,6 +98,7 @@ void Storage::handBack() noexcept {
   } catch (const std::exception& error) {
     std::fprintf(stderr, "mirrored: %s: changes could not be written back: %s\n", kOperation,
                  error.what());
+    quietly([&] { letGo(mirrorOf(*this)); });
   }
 }
 

@@ -57,21 +57,28 @@ void overwriteOnDevice(Mirror& source, Mirror& target, const Transfer& transfer)
   source.copyTo(target, transfer);
 }
 
-void assignWithin(Mirror& source, Mirror& target, Lock& lock) {
+// Returns false if the lock was released, after which the plan may no longer hold.
+bool tryAssign(Mirror& source, Mirror& target, Lock& lock) {
+  const Range contents{0, source.size};
+  source.views.check(contents, Access::read, kCopy);
+  target.views.check({0, target.size}, Access::write, kCopy);
+  source.checkWatched(contents, kCopy);
+  source.noticeWrites(contents);
+
   std::vector<CopyOnDevice> copies;
   for (Memory device = 0; device < source.runtime.deviceCount(); ++device) {
     reserveCopies(source, target, device, copies);
   }
   const Transfer onHost = planCopyOnHost(source, copies);
   const bool needsHost = !onHost.ranges.empty();
-  if (needsHost) source.waitForHost(lock, {0, source.size}, Access::read);
+  const bool grows = source.size > target.capacity;
+  if (needsHost && source.waitForHost(lock, contents, Access::read)) return false;
+  if ((needsHost || grows) && target.waitForHost(lock, contents, Access::write)) return false;
   std::optional<Room> room;
-  if (source.size > target.capacity) {
+  if (grows) {
     room = target.prepareRoom(lock, source.size, needsHost, kCopy);
   } else if (needsHost) {
     target.allocateHost();
-    while (target.waitForHost(lock, {0, source.size}, Access::write)) {
-    }
   }
   for (const CopyOnDevice& copy : copies) overwriteOnDevice(source, target, copy.transfer);
 
@@ -82,7 +89,8 @@ void assignWithin(Mirror& source, Mirror& target, Lock& lock) {
   source.copyTo(target, onHost);
   for (const CopyOnDevice& copy : copies) commitCopy(target.validity(), copy.transfer);
   commitCopy(target.validity(), onHost);
-  target.poisonStale({0, target.size});
+  target.poisonStale(contents);
+  return true;
 }
 
 }  // namespace
@@ -90,19 +98,15 @@ void assignWithin(Mirror& source, Mirror& target, Lock& lock) {
 void Storage::assign(Storage& source) {
   Mirror& from = mirrorOf(source);
   Mirror& to = mirrorOf(*this);
-  const Range contents{0, source.size};
   const Cause cause(to.runtime.tracer(), kCopy);
   if (&from.runtime != &to.runtime) {
-    source.copyToHost(contents);
+    source.copyToHost({0, source.size});
     std::copy_n(source.host, source.size * from.elementSize, assignOnHost(source.size, kCopy));
     return;
   }
   Lock lock = to.runtime.lock();
-  from.views.check(contents, Access::read, kCopy);
-  to.views.check({0, size}, Access::write, kCopy);
-  from.checkWatched(contents, kCopy);
-  from.noticeWrites(contents);
-  assignWithin(from, to, lock);
+  while (!tryAssign(from, to, lock)) {
+  }
 }
 
 }  // namespace mirrored::detail

@@ -131,6 +131,7 @@ bool Mirror::tryReadyHost(Lock& lock, Range range, Access access, const char* op
 void Mirror::commitHostWrite(Range range) {
   unwatch(range);
   commitWrite(validity(), range, kHost);
+  if (waste) waste->noteHostWrite(range);
 }
 
 void Mirror::noteMarking(Range range, Waste culprit) {

@@ -44,8 +44,7 @@ void Mirror::extendLoan(Lock& lock, Range added, const char* operation) {
 // What the host alone has is skipped: it needs no comparing, and another thread may be writing it.
 void Mirror::noticeWrites(Range range) {
   if (!blockWrites.idle()) {
-    for (const Range blocks : blockWrites.collect(withTail(range)))
-      commitNoticedWrite(validity(), blocks);
+    for (const Range blocks : collectMarks(range)) commitNoticedWrite(validity(), blocks);
   }
   if (lent_.empty()) return;
   for (const Range run : notHostOnly(validity(), range)) {

@@ -69,7 +69,7 @@ void Mirror::count(const Transfer& transfer) {
   for (const Range range : transfer.ranges) {
     countTransfer(runtime.stats, transfer.from, transfer.to, range.size() * elementSize);
   }
-  if (waste && transfer.from == kHost) waste->noteUpload(host, transfer.ranges);
+  if (waste && transfer.from == kHost) waste->noteUpload(host, transfer);
 }
 
 // The ranges with the same two ends travel as one batch.
@@ -105,10 +105,18 @@ void Mirror::revokeHost(Range range, Access access) {
   epoch.store(epoch.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
+std::vector<Range> Mirror::collectMarks(Range range) {
+  std::vector<Range> blocks = blockWrites.collect(withTail(range));
+  if (waste) {
+    for (const Range run : blocks) waste->noteHostWrite(run);
+  }
+  return blocks;
+}
+
 // Scattered writes and their upload would cut the map into pieces only to join them again.
 void Mirror::refresh(Range range, Memory device) {
   if (blockWrites.idle() || !lent_.empty()) return;  // a snapshot would find the writes again
-  const std::vector<Range> blocks = blockWrites.collect(withTail(range));
+  const std::vector<Range> blocks = collectMarks(range);
   try {
     const auto [upload, others] = planRefresh(validity(), blocks, range, device);
     for (const Range run : others) commitNoticedWrite(validity(), run);

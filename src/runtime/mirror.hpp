@@ -82,6 +82,8 @@ class Mirror final : public Storage {
   void setCapacity(std::size_t count, BlockFlags forReading, BlockWrites forWriting);
   /// Does all that can fail of a change of capacity, and changes nothing.
   Room prepareRoom(Lock& lock, std::size_t count, bool needsHost, const char* operation);
+  /// Only its allocations.
+  Room makeRoom(std::size_t count, bool needsHost);
   /// Moves the host's copy, and returns its old memory. Device copies stay.
   HostMemory moveTo(Room room);
   /// Discards the values from `first` on.
@@ -182,6 +184,7 @@ class Mirror final : public Storage {
 
   void run(const Plan& plan);
   void count(const Transfer& transfer);
+  std::vector<Range> collectMarks(Range range);
   void refresh(Range range, Memory device);
   void compareWatched(Range range, const char* operation);
   Range roomyRange(Memory device, Range welcome);

@@ -95,7 +95,7 @@ void Mirror::evict(Allocation& allocation) {
   const Cause cause(runtime.tracer(), Cause::eviction);
   for (const Range run : runs) {
     if (waste) {
-      for (const Range held : heldBy(validity(), run, device)) waste->noteEvicted(held);
+      for (const Range held : heldBy(validity(), run, device)) waste->noteEvicted(held, device);
     }
     release(device, run);
   }

@@ -56,6 +56,10 @@ Room Mirror::prepareRoom(Lock& lock, std::size_t count, bool needsHost, const ch
   }
   checkWatched(contents, operation);
   noticeWrites(contents);
+  return makeRoom(count, needsHost);
+}
+
+Room Mirror::makeRoom(std::size_t count, bool needsHost) {
   const int shift = blockShift(elementSize);
   return {
       count,

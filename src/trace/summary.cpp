@@ -14,6 +14,7 @@
 namespace mirrored::detail {
 namespace {
 
+constexpr const char* kOthers = "(others)";
 constexpr std::size_t kMaxKeptNames = 1000;
 constexpr std::size_t kMaxNameBytes = 100;
 constexpr std::size_t kMaxPrintedLines = 40;
@@ -54,7 +55,8 @@ class Summary final : public Report {
     Table& table = activity.kind == Activity::Kind::kernel ? kernels_ : copies_;
     table[{name, activity.kindName(), activity.cause}].add(tally);
     totals_[activity.kind].add(tally);
-    if (activity.kind == Activity::Kind::download && activity.cause == kElementAccess) {
+    if (activity.kind == Activity::Kind::download && activity.cause == kElementAccess &&
+        name != kOthers) {
       loneReads_[name].add({1, tally.bytes});
     }
   }
@@ -72,7 +74,7 @@ class Summary final : public Report {
     std::set<std::string>& kept = label.name.empty() ? numbered_ : named_;
     std::string name = escaped(label.text().substr(0, kMaxNameBytes));
     if (kept.size() < kMaxKeptNames) kept.insert(name);
-    return kept.contains(name) ? name : "(others)";
+    return kept.contains(name) ? name : kOthers;
   }
 
   static void printTable(std::ostream& out, const Table& table) {

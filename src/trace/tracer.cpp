@@ -1,5 +1,7 @@
 #include "trace/tracer.hpp"
 
+#include <unistd.h>
+
 #include <cstdlib>
 #include <mutex>
 
@@ -28,6 +30,7 @@ class Trace {
   /// A trace must not make the work fail that it describes.
   template <std::invocable<Report&> Use>
   void withReport(Use use) {
+    if (!isOwnProcess()) return;
     const std::scoped_lock lock(mutex_);
     if (report_) quietly([&] { use(*report_); });
   }
@@ -38,7 +41,10 @@ class Trace {
     if (wanted == "summary") {
       report_ = openSummary();
     } else if (wanted.ends_with(".json")) {
-      report_ = openTimeline(std::string(wanted));
+      std::string path(wanted);
+      if (const std::size_t at = path.find("%p"); at != std::string::npos)
+        path.replace(at, 2, std::to_string(process_));
+      report_ = openTimeline(path);
     } else if (wanted == "0") {
       isOn = !environment("NVTX_INJECTION64_PATH", "").empty();  // which Nsight sets
     } else {
@@ -50,11 +56,16 @@ class Trace {
     std::atexit(complete);
   }
 
+  // A forked child must leave its parent's report alone.
+  [[nodiscard]] bool isOwnProcess() const { return getpid() == process_; }
+
   static void complete() {
+    if (!ofProcess().isOwnProcess()) return;
     const std::scoped_lock lock(ofProcess().mutex_);
     ofProcess().report_.reset();
   }
 
+  pid_t process_ = getpid();
   std::mutex mutex_;
   std::unique_ptr<Report> report_;
 };

@@ -19,20 +19,20 @@ void WasteFinder::noteMarked(const std::byte* host, Range range, Waste culprit) 
 void WasteFinder::forget(Range range) {
   pieces_.erase(pieces_.lower_bound(range.begin / pieceLength_),
                 pieces_.lower_bound(ceilDiv(range.end, pieceLength_)));
-  evicted_.assign(range, false);
+  evicted_.assign(range, {});
 }
 
-void WasteFinder::noteUpload(const std::byte* host, std::span<const Range> ranges) {
+void WasteFinder::noteUpload(const std::byte* host, const Transfer& upload) {
   std::map<Waste, std::size_t> elements;
-  for (const Range range : ranges) {
+  for (const Range range : upload.ranges) {
     const Range within = piecesWithin(range);
     const auto end = pieces_.lower_bound(within.end);
     for (auto piece = pieces_.lower_bound(within.begin); piece != end; ++piece) {
       const auto [hash, culprit] = piece->second;
       if (hash == hashOf(host, piece->first)) elements[culprit] += pieceLength_;
     }
-    evicted_.forEach(range, [&](Range run, bool evicted) {
-      if (evicted) elements[Waste::evicted] += run.size();
+    evicted_.forEach(range, [&](Range run, Holders devices) {
+      if (devices.has(upload.to)) elements[Waste::evicted] += run.size();
     });
     forget(range);
   }

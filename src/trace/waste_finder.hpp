@@ -1,9 +1,8 @@
 #pragma once
 
 #include <map>
-#include <span>
 
-#include "coherence/range_map.hpp"
+#include "coherence/planner.hpp"
 #include "trace/tracer.hpp"
 
 namespace mirrored::detail {
@@ -16,11 +15,15 @@ class WasteFinder {
 
   /// Before `range`, which needed no upload, is marked changed by `culprit`.
   void noteMarked(const std::byte* host, Range range, Waste culprit);
-  void noteEvicted(Range range) { evicted_.assign(range, true); }
+  void noteEvicted(Range range, Memory device) {
+    evicted_.update(range, [=](Holders devices) { return devices.with(device); });
+  }
+  /// After it, `range` needs an upload whether or not it was evicted.
+  void noteHostWrite(Range range) { evicted_.assign(range, {}); }
   /// Before `range` gets values that the host has not made.
   void forget(Range range);
   /// Reports what of an upload is waste.
-  void noteUpload(const std::byte* host, std::span<const Range> ranges);
+  void noteUpload(const std::byte* host, const Transfer& upload);
 
  private:
   struct Piece {
@@ -36,7 +39,7 @@ class WasteFinder {
   std::size_t elementSize_;
   std::size_t pieceLength_;
   std::map<std::size_t, Piece> pieces_;
-  RangeMap<bool> evicted_;
+  RangeMap<Holders> evicted_;
 };
 
 }  // namespace mirrored::detail

@@ -12,9 +12,9 @@ namespace {
 void checkReported(const std::string& child) {
   const ChildRun run = runChild(child);
   BOOST_CHECK(!run.passed);
-  CHECK_SAYS(run, "the current elements were read");
-  CHECK_SAYS(run, "use-after-poison");
-  CHECK_SAYS(run, "readThroughAKeptPointer");
+  checkSays(run, "the current elements were read");
+  checkSays(run, "use-after-poison");
+  checkSays(run, "readThroughAKeptPointer");
 }
 
 void readAfterADeviceWrote(Slice<int> values) {
@@ -50,6 +50,19 @@ BOOST_AUTO_TEST_CASE(aStaleReadIsReportedWhereItHappens) {
   for (const char* const child : {"ofASmallVector", "ofALargeVector", "ofTheOwnersMemory"}) {
     checkReported(child);
   }
+}
+
+CHILD_CASE(writeBackIntoFreedMemory) {
+  auto memory = std::make_unique<std::vector<int>>(1000, 1);
+  mirrored::MirroredSpan span(*memory, Context("emulated:1"));
+  deviceAdd(span, 1);
+  span.context().synchronize();
+  memory.reset();
+}
+
+BOOST_AUTO_TEST_CASE(otherErrorsAreNotHidden) {
+  const ChildRun run = runChild("writeBackIntoFreedMemory");
+  checkSays(run, "heap-use-after-free");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

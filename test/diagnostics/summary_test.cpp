@@ -8,7 +8,7 @@ struct Summarised {
 
   static ChildRun summaryOf(const std::string& child) {
     ChildRun run = runChild(child, "MIRRORED_TRACE=summary");
-    REQUIRE_PASSED(run);
+    requirePassed(run);
     return run;
   }
 
@@ -31,11 +31,11 @@ CHILD_CASE(readThroughBegin) {
 
 BOOST_AUTO_TEST_CASE(aNeedlessUploadIsNamedWithItsRemedy) {
   const ChildRun run = summaryOf("readThroughBegin");
-  CHECK_SAYS(run, "16.0 MiB to devices, 0 B to the host, 0 B between devices, 4 kernels");
-  CHECK_SAYS(run,
-             "samples              upload     reduce                                4    16.0 MiB");
-  CHECK_SAYS(run, "samples: 12.0 MiB uploaded unchanged, after a non-const begin()");
-  CHECK_SAYS(run, "cbegin()");
+  checkSays(run, "16.0 MiB to devices, 0 B to the host, 0 B between devices, 4 kernels");
+  checkSays(run,
+            "samples              upload     reduce                                4    16.0 MiB");
+  checkSays(run, "samples: 12.0 MiB uploaded unchanged, after a non-const begin()");
+  checkSays(run, "cbegin()");
 }
 
 BOOST_AUTO_TEST_CASE(withoutTheVariableNothingIsSaid) {
@@ -51,8 +51,8 @@ CHILD_CASE(changeHalfInAView) {
 }
 
 BOOST_AUTO_TEST_CASE(onlyWhatDidNotChangeIsWaste) {
-  CHECK_SAYS(summaryOf("changeHalfInAView"),
-             "samples: 6.0 MiB uploaded unchanged, after hostReadWrite()");
+  checkSays(summaryOf("changeHalfInAView"),
+            "samples: 6.0 MiB uploaded unchanged, after hostReadWrite()");
 }
 
 CHILD_CASE(needEveryTransfer) {
@@ -62,8 +62,26 @@ CHILD_CASE(needEveryTransfer) {
   sumFourTimes([&] { v[5] = *v.cbegin() + 1; });
 }
 
+CHILD_CASE(rewriteWhatWasEvicted) {
+  sumFourTimes([&] {
+    v.context().setMemoryLimit(0);
+    v.context().setMemoryLimit(SIZE_MAX);
+    std::ranges::fill(v.hostWrite(), 2);
+  });
+}
+
+CHILD_CASE(readManyVectorsOnce) {
+  for (int k = 0; k < 1200; ++k) {
+    Ints one(1, v.context());
+    deviceFill(one, k);
+    BOOST_CHECK_EQUAL(one.get(0), k);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(aThriftyProgramIsNotBlamed) {
-  CHECK_SAYS(summaryOf("needEveryTransfer"), "No waste was found");
+  checkSays(summaryOf("rewriteWhatWasEvicted"), "No waste was found");
+  checkSays(summaryOf("readManyVectorsOnce"), "No waste was found");
+  checkSays(summaryOf("needEveryTransfer"), "No waste was found");
 }
 
 CHILD_CASE(evictEachOther) {
@@ -73,7 +91,7 @@ CHILD_CASE(evictEachOther) {
 }
 
 BOOST_AUTO_TEST_CASE(evictionThatCostsUploadsIsPointedOut) {
-  CHECK_SAYS(summaryOf("evictEachOther"), "samples: 12.0 MiB uploaded again after eviction");
+  checkSays(summaryOf("evictEachOther"), "samples: 12.0 MiB uploaded again after eviction");
 }
 
 CHILD_CASE(readOneByOne) {
@@ -82,14 +100,14 @@ CHILD_CASE(readOneByOne) {
 }
 
 BOOST_AUTO_TEST_CASE(manyLoneReadsArePointedOut) {
-  CHECK_SAYS(summaryOf("readOneByOne"), "samples: 1.0 MiB downloaded by single elements");
+  checkSays(summaryOf("readOneByOne"), "samples: 1.0 MiB downloaded by single elements");
 }
 
 CHILD_CASE(reduceInThisFile) { BOOST_CHECK_EQUAL(mirrored::reduce(v), v.size()); }
 
 BOOST_AUTO_TEST_CASE(aSkeletonThatMissesTheGpuIsPointedOut) {
-  CHECK_SAYS(summaryOf("reduceInThisFile"),
-             v.context().isCuda() ? "samples: 4.0 MiB processed on the host" : "No waste");
+  checkSays(summaryOf("reduceInThisFile"),
+            v.context().isCuda() ? "samples: 4.0 MiB processed on the host" : "No waste");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

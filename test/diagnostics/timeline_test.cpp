@@ -1,4 +1,5 @@
 #include <malloc.h>
+#include <sys/wait.h>
 
 #include <mirrored/containers/grid.hpp>
 #include <mirrored/containers/mirrored_span.hpp>
@@ -75,10 +76,10 @@ BOOST_AUTO_TEST_CASE(timesAreThoseAtWhichTheWorkRan) {
   };
   double end = 0;
   for (const Json& event : {first("upload", "x"), first("kernel", "y"), first("download", "y")}) {
-    BOOST_CHECK(!event.get_optional<bool>("args.untimed"));
-    BOOST_CHECK_GE(event.get<double>("ts"), end - 2);
-    BOOST_CHECK_GT(event.get<double>("dur"), 0);
-    end = event.get<double>("ts") + event.get<double>("dur");
+    BOOST_CHECK(event.get("args.untimed", "").empty());
+    BOOST_CHECK_GE(std::stod(event.get("ts", "")), end - 2);
+    BOOST_CHECK_GT(std::stod(event.get("dur", "")), 0);
+    end = std::stod(event.get("ts", "")) + std::stod(event.get("dur", ""));
   }
 }
 
@@ -95,7 +96,7 @@ BOOST_AUTO_TEST_CASE(namesStayText) {
   CHECK_LINES(TracedRun("oddNames").lines("upload", {"container"}), "\"},{\\", "a\n\t\0\x1b"s,
               "größe 温 🌡", "\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD");
   const ChildRun summary = runChild("oddNames", "MIRRORED_TRACE=summary");
-  CHECK_SAYS(summary, R"(a\u000a\u0009\u0000\u001b)");
+  checkSays(summary, R"(a\u000a\u0009\u0000\u001b)");
 }
 
 CHILD_CASE(workThatIsNeverAwaited) {
@@ -105,6 +106,26 @@ CHILD_CASE(workThatIsNeverAwaited) {
 
 BOOST_AUTO_TEST_CASE(unfinishedWorkIsListedAtExit) {
   CHECK_LINES(TracedRun("workThatIsNeverAwaited").lines("kernel", {"cause"}), "map");
+}
+
+CHILD_CASE(forkAndExit) {
+  const Ints v({1, 2, 3}, Context("emulated:1"));
+  BOOST_CHECK_EQUAL(deviceSum(v), 6);
+  std::fflush(nullptr);
+  if (fork() == 0) std::exit(0);
+  wait(nullptr);
+}
+
+BOOST_AUTO_TEST_CASE(aForkedChildLeavesTheFileAlone) {
+  CHECK_LINES(TracedRun("forkAndExit").lines("upload", {"bytes"}), "12");
+}
+
+CHILD_CASE(findItsOwnFile) {
+  BOOST_CHECK(std::filesystem::remove("of." + std::to_string(getpid()) + ".json"));
+}
+
+BOOST_AUTO_TEST_CASE(eachProcessCanHaveItsOwnFile) {
+  requirePassed(runChild("findItsOwnFile", "MIRRORED_TRACE=of.%p.json"));
 }
 
 CHILD_CASE(aLongRun) {
@@ -127,7 +148,7 @@ BOOST_AUTO_TEST_CASE(memoryDoesNotGrowWithTheRun) {
   const std::string path = "long." + std::to_string(getpid()) + ".json";
   for (const std::string& mode : {path, "summary"s}) {
     const ChildRun run = runChild("aLongRun", "MIRRORED_TRACE=" + mode);
-    REQUIRE_PASSED(run);
+    requirePassed(run);
     BOOST_CHECK_LT(run.output.size(), 10'000);
   }
   BOOST_CHECK_GT(std::filesystem::file_size(path), 15'000 * 100);
@@ -135,16 +156,16 @@ BOOST_AUTO_TEST_CASE(memoryDoesNotGrowWithTheRun) {
 }
 
 BOOST_AUTO_TEST_CASE(aBadRequestIsRefused) {
-  CHECK_SAYS(runChild("oddNames", "MIRRORED_TRACE=1"), "expected summary or a file name");
-  CHECK_SAYS(runChild("oddNames", "MIRRORED_TRACE=missing/folder.json"),
-             "cannot write missing/folder.json: No such");
+  checkSays(runChild("oddNames", "MIRRORED_TRACE=1"), "expected summary or a file name");
+  checkSays(runChild("oddNames", "MIRRORED_TRACE=missing/folder.json"),
+            "cannot write missing/folder.json: No such");
 }
 
 #ifdef NVTX_LISTENER
 BOOST_AUTO_TEST_CASE(aProfilerSeesTheSame) {
   const ChildRun run = runChild("aLittleOfEverything", "NVTX_INJECTION64_PATH='" NVTX_LISTENER "'");
-  CHECK_SAYS(run, "<upload x [0, 5000), 20000 bytes from the host to device 0, for map>");
-  CHECK_SAYS(run, "<kernel y [0, 5000) x [0, 5000), 40000 bytes on device 0, for map>");
+  checkSays(run, "<upload x [0, 5000), 20000 bytes from the host to device 0, for map>");
+  checkSays(run, "<kernel y [0, 5000) x [0, 5000), 40000 bytes on device 0, for map>");
 }
 #endif
 

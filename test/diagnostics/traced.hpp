@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#define BOOST_BIND_GLOBAL_PLACEHOLDERS  // or Boost 1.74 warns of its own header
 #include <boost/property_tree/json_parser.hpp>
 
 #include "child.hpp"
@@ -14,7 +15,7 @@ struct TracedRun {
   explicit TracedRun(const std::string& child) {
     const std::string path = "trace." + std::to_string(getpid()) + ".json";
     const ChildRun run = runChild(child, "MIRRORED_TRACE=" + path);
-    REQUIRE_PASSED(run);
+    requirePassed(run);
     boost::property_tree::read_json(path, root);
     std::filesystem::remove(path);
   }

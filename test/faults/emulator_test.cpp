@@ -1,3 +1,4 @@
+#include <mirrored/containers/mirrored_span.hpp>
 #include <mirrored/runtime/emulator.hpp>
 
 #include "buffers.hpp"
@@ -42,6 +43,18 @@ BOOST_AUTO_TEST_CASE(aTrapShowsWhenItsResultIsNeededAndStays) {
     BOOST_CHECK_THROW(static_cast<void>(v.cbegin()), DeviceError);
     BOOST_CHECK_THROW(deviceSum(v), DeviceError);
   }
+}
+
+BOOST_AUTO_TEST_CASE(aSpanThatCouldNotWriteBackLeavesTheMemoryAlone) {
+  std::vector<int> memory(1000, 1);
+  auto span = std::make_unique<mirrored::MirroredSpan<int>>(memory, context);
+  const Slice<int> slice = *span;
+  deviceAdd(slice, 1);
+  emulator.failOnce(Fault::copy);
+  span.reset();
+  std::ranges::fill(memory, 9);
+  CHECK_SAME(slice, std::vector<int>(1000, 2));
+  CHECK_SAME(memory, std::vector<int>(1000, 9));
 }
 
 BOOST_AUTO_TEST_CASE(badRequestsAreRefused) {

@@ -87,7 +87,7 @@ CHILD_CASE(withoutPinning) {
 
 BOOST_AUTO_TEST_CASE(everythingWorksWhenPinningFails) {
   const ChildRun run = runChild("withoutPinning");
-  REQUIRE_PASSED(run);
+  requirePassed(run);
 }
 
 BOOST_AUTO_TEST_CASE(memoryThatTheUserPinnedInPartStaysUsable) {
@@ -126,7 +126,7 @@ CHILD_CASE(afterATrap) {
 BOOST_AUTO_TEST_CASE(aTrapGivesErrorsAndNeverStaleValues) {
   for (const char* const variables : {"", "PINNED=1"}) {
     const ChildRun run = runChild("afterATrap", variables);
-    REQUIRE_PASSED(run);
+    requirePassed(run);
   }
 }
 

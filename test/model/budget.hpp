@@ -59,6 +59,8 @@ class Budget {
     undownloaded_ += part.model.size_bytes();
   }
 
+  void uploads(std::size_t bytes) { allowed_.up += bytes; }
+
   void deviceReleases(const Part& part) {
     allowed_.down += bytesWhere(part, &Doubt::onlyOnDevices);
     mayLeaveDevices(part);

@@ -21,6 +21,14 @@ struct SumAndDifference {
   }
 };
 
+struct AddTexel {
+  mirrored::Sampler<float> sampler;
+
+  MIRRORED_FN unsigned operator()(unsigned x) const {
+    return x + static_cast<unsigned>(sampler(static_cast<float>(x % World::kTexels) + 0.5F));
+  }
+};
+
 inline unsigned sumOf(std::span<const unsigned> values) {
   return std::accumulate(values.begin(), values.end(), 1U);
 }
@@ -49,6 +57,17 @@ inline void mapTwoOutputs(World& w) {
     std::tie(a.model[i], b.model[i]) = SumAndDifference{}(a.model[i], b.model[i]);
   }
   for (const Part& part : {a, b}) w.budget.devicesRead(part), w.budget.devicesWrite(part);
+}
+
+inline void sampleTheTexture(World& w) {
+  const Part p = w.part(0, w.anyCount());
+  mirrored::map(p.ours, AddTexel{w.texture.sampler()}, p.ours);
+  for (unsigned& x : p.model) x += static_cast<unsigned>(w.textureModel[x % World::kTexels]);
+  w.budget.devicesRead(p), w.budget.devicesWrite(p);
+  if (w.coin()) return;
+  std::ranges::shuffle(w.textureModel, w.random);
+  w.texture.assign(w.textureModel, w.anyStream());
+  w.budget.uploads(World::kTexels * sizeof(float));
 }
 
 inline void reduceOnce(World& w) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mirrored/containers/texture_array.hpp>
 #include <random>
 
 #include "budget.hpp"
@@ -8,11 +9,12 @@
 
 namespace model {
 
-/// What a random program works on: three vectors, a grid, a span, and a buffer.
+/// What a random program works on: three vectors, a grid, a span, a buffer and a texture.
 struct World {
   static constexpr std::size_t kWidth = 100;
-  /// Fits under any memory limit, beside the buffer.
+  /// Fits under any memory limit, beside the buffer and the texture.
   static constexpr std::size_t kSmall = 150;
+  static constexpr std::size_t kTexels = 32;
 
   World(unsigned seed, const Context& context, std::size_t minSize)
       : random(seed), context(context), minSize(minSize), budget(context), kernels(context) {
@@ -24,6 +26,8 @@ struct World {
     twins.push_back({std::move(borrowed), zeros});
     Budget::hostWrites(Part(twins.back()));
     buffer.zeroMemory();
+    texture.assign(textureModel);
+    context.resetStats();
   }
 
   std::size_t below(std::size_t bound) { return random() % bound; }
@@ -60,6 +64,8 @@ struct World {
   std::array<std::size_t, 5> order{0, 1, 2, 3, 4};
   DeviceBuffer<unsigned> buffer{kSmall, context, anyDevice()};
   std::vector<unsigned> bufferModel = std::vector<unsigned>(kSmall);
+  mirrored::TextureArray<float> texture{{.width = kTexels}, context, anyDevice()};
+  std::vector<float> textureModel = counting<float>(kTexels);
 };
 
 }  // namespace model

@@ -66,7 +66,8 @@ BOOST_AUTO_TEST_CASE(copyingBackAPartLeavesTheRestChanged,
   MirroredSpan span(values);
   deviceAdd(span, 1);
   span.slice(2, 3).copyDeviceToHost();
-  CHECK_VALUES(values, 1, 1, 2, 2, 2, 1, 1, 1);
+  CHECK_VALUES(std::span(values).subspan(2, 3), 2, 2, 2);
+  if (!kHasAddressSanitizer) CHECK_VALUES(values, 1, 1, 2, 2, 2, 1, 1, 1);  // a stale read
   BOOST_CHECK(span.deviceChanged() && span.slice(2, 3).hostValid());
   BOOST_CHECK(span.slice(0, 2).deviceChanged() && span.slice(5, 3).deviceChanged());
   span.copyDeviceToHost();

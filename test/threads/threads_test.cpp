@@ -110,6 +110,35 @@ BOOST_AUTO_TEST_CASE(readersOfEveryKindMeetSkeletonsAndEviction) {
   CHECK_SAME(errors, std::vector<std::size_t>(kThreads));
 }
 
+BOOST_AUTO_TEST_CASE(aCopyIsRightThoughItsSourceMovesMeanwhile) {
+  constexpr std::size_t kHalf = 50'000;
+  Ints source(2 * kHalf);
+  source.distribute(Distribution::single(0));
+  int value = 0;
+  const auto change = [&]() noexcept {
+    std::ranges::fill(source.hostWrite(), ++value);
+    deviceFill(source.slice(0, kHalf), value);
+  };
+  std::barrier round(kThreads, change);
+  const auto errors = inThreads([&](std::size_t thread) {
+    int wrong = 0;
+    Ints copy(source.size());
+    for (int k = 0; k < 30; ++k) {
+      std::ranges::fill(copy.hostWrite(), -1);
+      copy.copyHostToDevice();  // an upload for the assignment to wait for
+      round.arrive_and_wait();
+      if (thread % 4 == 0) {
+        source.releaseDevice();
+        continue;
+      }
+      copy = source;
+      wrong += copy.get(0) == value && copy.get(kHalf) == value ? 0 : 1;
+    }
+    return wrong;
+  });
+  CHECK_SAME(errors, std::vector<std::size_t>(kThreads));
+}
+
 BOOST_AUTO_TEST_CASE(eachThreadWorksOnItsOwnSliceOnBothSides) {
   constexpr std::size_t kLength = 3001;  // neighbours share blocks
   constexpr int kRounds = 40;

@@ -47,7 +47,9 @@ class CudaStamp final : public Stamp {
   std::optional<Clock::time_point> time() override {
     const std::scoped_lock lock(anchor_.mutex);
     float milliseconds = 0;
-    if (!isReady(cudaEventElapsedTime(&milliseconds, anchor_.event.get(), event_.get()))) return {};
+    if (!isReady(cudaEventQuery(event_.get())) ||
+        !succeeded(cudaEventElapsedTime(&milliseconds, anchor_.event.get(), event_.get())))
+      return {};
     const Clock::time_point time =
         anchor_.time + std::chrono::round<Clock::duration>(
                            std::chrono::duration<double, std::milli>(milliseconds));
