@@ -29,7 +29,8 @@ BOOST_AUTO_TEST_CASE(aNameFollowsTheStorage) {
   std::array<int, 2> memory{};
   mirrored::MirroredSpan span(memory);
   span.setName("span");
-  BOOST_CHECK_EQUAL(mirrored::MirroredSpan(std::move(span)).name(), "span");
+  const mirrored::MirroredSpan moved(std::move(span));
+  BOOST_CHECK_EQUAL(moved.name(), "span");
 }
 
 CHILD_CASE(aLittleOfEverything) {

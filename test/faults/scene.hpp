@@ -85,8 +85,8 @@ struct Scene {
  private:
   template <class Numbers>
   static std::vector<int> intsOf(const Numbers& numbers) {
-    std::vector<int> ints;
-    for (const auto number : numbers) ints.push_back(static_cast<int>(number));
+    std::vector<int> ints(numbers.size());
+    std::ranges::transform(numbers, ints.begin(), [](auto x) { return static_cast<int>(x); });
     return ints;
   }
 

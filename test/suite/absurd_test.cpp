@@ -11,7 +11,7 @@ BOOST_AUTO_TEST_CASE(sizes) {
   const Ints few{1, 2, 3};
   for (const std::size_t size : {SIZE_MAX, SIZE_MAX / 4 + 1, std::size_t{1} << 50}) {
     const auto namesIt = says(std::to_string(size));
-    BOOST_CHECK_EXCEPTION(Ints{Ints(size)}, std::length_error, namesIt);
+    BOOST_CHECK_EXCEPTION(static_cast<void>(Ints(size, context)), std::length_error, namesIt);
     BOOST_CHECK_EXCEPTION(Ints(size, 1), std::length_error, namesIt);
     BOOST_CHECK_EXCEPTION(mirrored::MirroredGrid<int>({size, 0}), std::length_error, namesIt);
     BOOST_CHECK_EXCEPTION(mirrored::MirroredGrid<int>({2, size}), std::length_error, namesIt);

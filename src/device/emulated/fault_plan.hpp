@@ -27,7 +27,9 @@ class FaultPlan {
   bool strikes(Fault fault) {
     const std::scoped_lock lock(mutex_);
     Countdown& countdown = countdownOf(fault);
-    if (countdown.left == 0 || --countdown.left != 0) return false;
+    if (countdown.left == 0) return false;
+    --countdown.left;
+    if (countdown.left != 0) return false;
     if (countdown.lasts) countdown.left = 1;
     ++struck_;
     return true;

@@ -41,7 +41,8 @@ class SharedRuns {
     const auto four = [](unsigned offset) {
       return *reinterpret_cast<const unsigned*>(byteAt(offset));
     };
-    const unsigned end = begin + kLanes * Length * sizeof(Word);
+    constexpr unsigned kRunBytes = Length * sizeof(Word);
+    const unsigned end = begin + kLanes * kRunBytes;
     const unsigned head = -reinterpret_cast<std::uintptr_t>(out) % 4;
 #pragma unroll 8
     for (unsigned offset = begin + 4 * laneIndex(); offset + head + 4 <= end;
