@@ -22,8 +22,6 @@ target_include_directories(test_support SYSTEM PUBLIC ${MIRRORED_BOOST_INCLUDE_D
 target_link_libraries(test_support PUBLIC mirrored::mirrored)
 mirrored_warn(test_support)
 mirrored_compile_for_gpu(support.cpp)
-# With these checks of sanitizers, the tests' own code would take four times as long to compile.
-target_compile_options(test_support PUBLIC "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=asan-stack=0;--param=asan-globals=0;-fno-sanitize=nonnull-attribute,pointer-overflow>")
 # Boost.Test itself is not under test, and is slow to optimise.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
 

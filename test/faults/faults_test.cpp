@@ -22,7 +22,10 @@ bool isOldOrNew(const std::vector<int>& now, const std::vector<int>& before,
 class Trial {
  public:
   Trial(const Operation& operation, bool isPiecewise, int devices, Start start)
-      : operation_(operation), isPiecewise_(isPiecewise), spec_(specOf(devices)), start_(start) {
+      : operation_(operation),
+        isPiecewise_(isPiecewise),
+        spec_("emulated:" + std::to_string(devices)),
+        start_(start) {
     before_ = Scene(Context(spec_), start).values();
     Scene scene(Context(spec_), start);
     operation.run(scene);
