@@ -35,9 +35,8 @@ Range bytesAt(const Buffer& buffer, const std::byte* address, std::size_t bytes)
 }
 
 Resident::Work copying(Buffer& buffer, Route route, Access access, const Copy& copy) {
-  return {
-      route, bytesAt(buffer, writes(access) ? copy.to : copy.from, copy.bytes),
-      [&buffer, route, &copy](Stream& user) { buffer.device.backend.copyOn(user, route, copy); }};
+  return {route, bytesAt(buffer, writes(access) ? copy.to : copy.from, copy.bytes),
+          [&](Stream& user, Route way) { buffer.device.backend.copyOn(user, way, copy); }};
 }
 
 void copyWithin(Buffer& buffer, Access access, const Copy& copy, StreamRef stream,
@@ -72,7 +71,7 @@ void copyAcross(Buffer& target, Buffer& source, const Copy& copy) {
 }
 
 void fill(Buffer& buffer, int value, std::size_t bytes, std::size_t offset, StreamRef stream) {
-  const auto queue = [&](Stream& user) {
+  const auto queue = [&](Stream& user, Route /*route*/) {
     buffer.device.backend.fillOn(user, buffer.data() + offset, value, bytes);
   };
   buffer.queue(Access::write, stream, "memset",

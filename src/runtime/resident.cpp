@@ -100,7 +100,7 @@ void Resident::run(const Work& work, Stream& user) {
     const auto [from, to] = endsOf(work.route, context.runtime().memoryOf(device.index, ""));
     return describeCopies(label, from, to, Track::caller, {{work.bytes}}, 1);
   };
-  traced(context.runtime().tracer(), user, describe, [&] { work.queue(user); });
+  traced(context.runtime().tracer(), user, describe, [&] { work.queue(user, work.route); });
 }
 
 }  // namespace mirrored::detail

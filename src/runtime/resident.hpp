@@ -13,7 +13,7 @@ class Resident {
   struct Work {
     Route route;
     Range bytes;
-    std::function<void(Stream&)> queue;
+    std::function<void(Stream&, Route)> queue;  ///< With two pointers, it needs no allocation.
   };
 
   Resident(const Resident&) = delete;

@@ -156,8 +156,8 @@ void ResidentTexture::copyFromDevice(const void* texels, StreamRef stream, Resid
 }
 
 Resident::Work ResidentTexture::writing(Route route, const void* texels) {
-  return {route, {0, layout_.bytes()}, [this, route, texels](Stream& user) {
-            array_->write(route, static_cast<const std::byte*>(texels), user);
+  return {route, {0, layout_.bytes()}, [this, texels](Stream& user, Route way) {
+            array_->write(way, static_cast<const std::byte*>(texels), user);
           }};
 }
 
@@ -165,7 +165,9 @@ void ResidentTexture::download(void* texels, std::size_t count, StreamRef stream
   const char* const operation = "TextureArray::copyToHost";
   checkSize(operation, "the target", count, layout_.count());
   checkPointer(operation, texels, layout_.bytes());
-  const auto read = [&](Stream& user) { array_->read(static_cast<std::byte*>(texels), user); };
+  const auto read = [&](Stream& user, Route /*route*/) {
+    array_->read(static_cast<std::byte*>(texels), user);
+  };
   transfer(stream, operation, {Route::download, {0, layout_.bytes()}, read});
 }
 
@@ -180,7 +182,7 @@ void ResidentTexture::readTexel(int rank, const std::array<std::size_t, 3>& posi
   }
   const std::size_t index = (position[2] * sizes[1] + position[1]) * sizes[0] + position[0];
   const std::size_t bytes = layout_.format.bytes;
-  const auto read = [&](Stream& user) {
+  const auto read = [&](Stream& user, Route /*route*/) {
     array_->readOne(index, static_cast<std::byte*>(texel), user);
   };
   transfer({}, operation, {Route::download, {index * bytes, (index + 1) * bytes}, read});
