@@ -15,7 +15,6 @@ struct Free {
 
 template <class T>
   requires std::is_scalar_v<T>
-
 using Zeroed = std::unique_ptr<T[], Free>;
 
 /// Zeros whose pages, if they are many, are not touched. Throws `OutOfMemory`.
@@ -23,7 +22,6 @@ void* allocateZeroed(std::size_t count, std::size_t bytesEach);
 
 template <class T>
   requires std::is_scalar_v<T>
-
 Zeroed<T> allocateZeroed(std::size_t count) {
   return Zeroed<T>(static_cast<T*>(allocateZeroed(count, sizeof(T))));
 }

@@ -1,7 +1,5 @@
 #include "runtime/mirror.hpp"
 
-#include "device/stale_memory.hpp"
-
 namespace mirrored::detail {
 namespace {
 
@@ -144,7 +142,7 @@ void Mirror::commitDeviceWrite(Range range, Memory device) {
   commitWrite(validity(), range, device);
   readAhead.reset();
   watch(range);
-  if (poisonsStaleMemory()) poisonStale(range);
+  poisonStale(range);
   if (waste) waste->forget(range);
   if (!runtime.checking) settled_ = {range, device, Access::write};
 }

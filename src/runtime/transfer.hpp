@@ -15,8 +15,6 @@ struct Place {
   PendingUses* uses = nullptr;
   const Label* label = nullptr;  ///< Whose elements they are.
   HostMemory* host = nullptr;    ///< Set if `memory` is the host.
-
-  friend bool operator==(const Place&, const Place&) = default;
 };
 
 /// Queues copies of sorted `ranges`, ordered against the other work at both ends. Copies within
