@@ -9,6 +9,13 @@
 
 using namespace std::string_literals;
 
+#ifdef __SANITIZE_ADDRESS__
+extern "C" std::size_t __sanitizer_get_current_allocated_bytes();
+static std::size_t heapBytes() { return __sanitizer_get_current_allocated_bytes(); }
+#else
+static std::size_t heapBytes() { return mallinfo2().uordblks; }
+#endif
+
 BOOST_FIXTURE_TEST_SUITE(timeline, Fresh)
 
 BOOST_AUTO_TEST_CASE(aNameFollowsTheStorage) {
@@ -139,9 +146,10 @@ CHILD_CASE(aLongRun) {
     }
     one.synchronize();
     deviceFill(Ints(1, one).slice(0, 1), 1);
-    return mallinfo2().uordblks;
+    return heapBytes();
   };
   const std::size_t early = heapAfter(3000);
+  BOOST_CHECK_GT(early, 0);
   BOOST_CHECK_LE(heapAfter(12'000), early + 200'000);
 }
 

@@ -2,6 +2,8 @@
 # name that line, and have an error that matches TEXT.
 cmake_minimum_required(VERSION 3.25)
 execute_process(COMMAND ${COMPILER} ${FILE} OUTPUT_VARIABLE output ERROR_VARIABLE output)
+# Compilers quote the source, whose comments would match themselves.
+string(REGEX REPLACE "// error: [^\n]*" "" output "${output}")
 file(READ ${FILE} source)
 string(REGEX REPLACE "[][;]" "." source "${source}")
 string(REPLACE "\n" ";" lines "${source}")
@@ -16,7 +18,7 @@ foreach(line IN LISTS lines)
   set(text "${CMAKE_MATCH_1}")
   set(checked ON)
   if(NOT output MATCHES "${name}[:(]${number}[:)]|line ${number} of [^\n]*${name}"
-      OR NOT output MATCHES "error[^\n]*${text}")
+      OR NOT output MATCHES "error[^\n]*(${text})")
     string(APPEND missing "${number}: ${line}\n")
   endif()
 endforeach()

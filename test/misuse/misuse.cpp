@@ -22,7 +22,7 @@ void types() {
   const MirroredVector<Overaligned> aligned;  // error: aligned to at most 256
   const MirroredGrid<int, 5> fiveAxes;  // error: rank 2, 3 or 4
   const DeviceBuffer<const char> constantBuffer;  // error: not const
-  const TextureArray<double> doubles({.width = 4});  // error: channels of float
+  const TextureArray<double> doubles({.width = 4});  // error: channels of float or of 8- or 16-bit
   const TextureArray<std::array<float, 3>> threeChannels({.width = 4});  // error: 1, 2 or 4 channels
 }
 
