@@ -85,7 +85,7 @@ std::size_t runProgram(unsigned seed) {
 
 BOOST_FIXTURE_TEST_CASE(randomProgramsAgreeWithASerialModel, Fresh) {
   const char* const asked = std::getenv("MODEL_OPERATIONS");
-  const std::size_t wanted = asked == nullptr ? 5000 : std::stoul(asked);
+  const std::size_t wanted = asked == nullptr ? 12'000 : std::stoul(asked);
   std::size_t done = 0;
   for (unsigned seed = 0; done < wanted; ++seed) {
     BOOST_TEST_CHECKPOINT("seed " << seed);
