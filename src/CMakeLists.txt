@@ -29,14 +29,17 @@ add_library(mirrored
   runtime/host_access.cpp
   runtime/jobs/checks.cpp
   runtime/jobs/chunks.cpp
-  runtime/jobs/combining.cpp
+  runtime/jobs/combiner.cpp
   runtime/jobs/execution.cpp
+  runtime/jobs/reductions.cpp
   runtime/jobs/rounds.cpp
+  runtime/jobs/scans.cpp
   runtime/jobs/schedule.cpp
   runtime/kept_pointers.cpp
   runtime/memory_manager.cpp
   runtime/mirror.cpp
   runtime/open_views.cpp
+  runtime/parcel.cpp
   runtime/placement.cpp
   runtime/read_ahead.cpp
   runtime/resident.cpp

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -130,6 +131,9 @@ int currentCudaDevice();
 
 /// The devices that a spec such as `cuda:0,2` names.
 Backends openDevices(std::string_view spec);
+
+/// `spec`, with the choice of the current GPU replaced by one of `gpus` for that rank.
+std::string specOfProcess(std::string_view spec, int rankOnNode, int gpus);
 
 /// Whether direct copies from `from` to `to` work. Some systems report success and deliver
 /// garbage, so this tries one.

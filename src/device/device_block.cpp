@@ -1,7 +1,7 @@
 #include "device/device_block.hpp"
 
-#include "device/message.hpp"
 #include "device/quietly.hpp"
+#include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
 

@@ -2,8 +2,9 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "coherence/holders.hpp"
 #include "device/backend.hpp"
-#include "device/message.hpp"
+#include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -50,6 +51,12 @@ std::vector<int> allOrdinals() {
 }
 
 }  // namespace
+
+std::string specOfProcess(std::string_view spec, int rankOnNode, int gpus) {
+  if (rankOnNode < 0) refuse("Context::ofProcess", "the rank ", rankOnNode, " is negative");
+  const bool chooses = gpus > 0 && (spec == "auto" || spec == "cuda");
+  return chooses ? "cuda:" + std::to_string(rankOnNode % gpus) : std::string(spec);
+}
 
 Backends openDevices(std::string_view spec) {
   if (spec == "auto") spec = cudaIsUsable() ? "cuda" : "cpu";

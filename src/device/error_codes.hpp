@@ -1,7 +1,7 @@
 #pragma once
 
-#include "device/message.hpp"
 #include "mirrored/device/errors.hpp"
+#include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
 

@@ -7,15 +7,13 @@
 #include <cstring>
 #include <utility>
 
-#include "device/message.hpp"
 #include "device/stale_memory.hpp"
 #include "mirrored/device/errors.hpp"
+#include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
 namespace {
 
-// Smaller pieces come from the heap. They share pages with strangers, so they are never pinned.
-constexpr std::size_t kMapFrom = std::size_t{128} << 10;
 constexpr std::size_t kMapUnit = std::size_t{64} << 10;
 constexpr std::size_t kPage = std::size_t{4} << 10;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
@@ -54,7 +52,7 @@ void throwNoHostRoom(std::size_t bytes) {
 }
 
 HostMemory::HostMemory(std::size_t bytes) {
-  if (bytes < kMapFrom) {
+  if (bytes < kLeastPinned) {
     data_ = allocateSmall(std::max<std::size_t>(bytes, 1));
   } else {
     mappedBytes_ = roundUp(bytes, kMapUnit);

@@ -13,6 +13,9 @@ namespace mirrored::detail {
 /// later, as a whole.
 class HostMemory {
  public:
+  /// Smaller pieces come from the heap. They share pages with strangers, so they are never pinned.
+  static constexpr std::size_t kLeastPinned = std::size_t{128} << 10;
+
   HostMemory() = default;
   /// Throws `OutOfMemory`.
   explicit HostMemory(std::size_t bytes);
@@ -35,6 +38,8 @@ class HostMemory {
 
   /// Pins it now if that many bytes, which will be announced in parts, are going to earn that.
   void expectTraffic(Backend& backend, std::size_t bytes);
+  /// Pins it now, whatever the traffic.
+  void pinNow(Backend& backend) { expectTraffic(backend, pinPrice()); }
 
  private:
   [[nodiscard]] std::size_t pinPrice() const;

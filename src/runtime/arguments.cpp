@@ -1,6 +1,6 @@
 #include "mirrored/runtime/arguments.hpp"
 
-#include "device/message.hpp"
+#include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
 

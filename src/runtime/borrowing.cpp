@@ -2,8 +2,8 @@
 #include <cstdlib>
 #include <set>
 
-#include "device/message.hpp"
 #include "device/quietly.hpp"
+#include "mirrored/device/message.hpp"
 #include "runtime/mirror.hpp"
 
 // A mirror over the user's memory has `host` but no `hostMemory`, so it never pins or frees it.

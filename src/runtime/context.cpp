@@ -11,9 +11,29 @@ Context::Context(std::string_view spec)
     : runtime_(std::make_shared<detail::Runtime>(detail::openDevices(spec),
                                                  environment("MIRRORED_CHECK", "0") != "0")) {}
 
-const Context& Context::global() {
-  static const Context context(environment("MIRRORED_DEVICES", "auto"));
+namespace {
+
+std::string_view globalSpec() { return environment("MIRRORED_DEVICES", "auto"); }
+
+/// Makes the global context from `spec()`, unless it exists.
+const Context& globalContext(const std::function<std::string()>& spec) {
+  static const Context context(spec());
   return context;
+}
+
+}  // namespace
+
+const Context& Context::global() {
+  static const Context& context = globalContext([] { return std::string(globalSpec()); });
+  return context;
+}
+
+Context Context::ofProcess(int rankOnNode) {
+  const int gpus = detail::cudaIsUsable() ? detail::cudaDeviceCount() : 0;
+  const std::string spec = detail::specOfProcess(globalSpec(), rankOnNode, gpus);
+  const Context& global = globalContext([&] { return std::string(spec); });
+  const bool suits = spec == globalSpec() || spec == "cuda:" + std::to_string(global.cudaOrdinal());
+  return suits ? global : Context(spec);
 }
 
 int Context::deviceCount() const { return runtime_->deviceCount(); }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "device/message.hpp"
+#include "device/memory_name.hpp"
+#include "mirrored/device/message.hpp"
 #include "runtime/mirror.hpp"
 
 namespace mirrored::detail {

@@ -1,6 +1,7 @@
 #include "mirrored/runtime/device_memory.hpp"
 
-#include "device/message.hpp"
+#include "device/memory_name.hpp"
+#include "mirrored/device/message.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/transfer.hpp"
 

@@ -2,7 +2,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "device/message.hpp"
+#include "mirrored/device/message.hpp"
+#include "mirrored/runtime/shares.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/splitter.hpp"
 
@@ -29,8 +30,7 @@ Shares splitEvenly(int deviceCount, std::size_t size, std::size_t rowLength,
                                                     static_cast<std::size_t>(deviceCount));
   Shares shares(parts, memory);
   for (std::size_t k = 0; k < parts; ++k) {
-    shares[k] = {static_cast<int>(k),
-                 {rows * k / parts * rowLength, rows * (k + 1) / parts * rowLength}};
+    shares[k] = {static_cast<int>(k), evenShare(rows, k, parts).scaled(rowLength)};
   }
   return shares;
 }

@@ -1,7 +1,7 @@
 #include "mirrored/runtime/emulator.hpp"
 
 #include "device/emulated/emulated_backend.hpp"
-#include "device/message.hpp"
+#include "mirrored/device/message.hpp"
 #include "runtime/runtime.hpp"
 
 namespace mirrored {

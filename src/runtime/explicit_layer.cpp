@@ -1,4 +1,5 @@
-#include "device/message.hpp"
+#include "device/memory_name.hpp"
+#include "mirrored/device/message.hpp"
 #include "runtime/mirror.hpp"
 
 namespace mirrored::detail {

@@ -1,4 +1,4 @@
-#include "device/message.hpp"
+#include "mirrored/device/message.hpp"
 #include "runtime/mirror.hpp"
 
 // A write through a raw pointer cannot be seen. A large range therefore counts as changed when a

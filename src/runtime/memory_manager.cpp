@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "device/message.hpp"
+#include "device/memory_name.hpp"
+#include "mirrored/device/message.hpp"
 #include "runtime/buffer.hpp"
 
 namespace mirrored {

@@ -19,9 +19,9 @@ void forEachPlace(Mirror& mirror, Memory memory, Range range, Visit visit) {
 }  // namespace
 
 Mirror::Mirror(Runtime& runtime, std::shared_ptr<Runtime> keepAlive, std::size_t elementSize)
-    : keepAlive_(std::move(keepAlive)),
+    : Storage(elementSize),
+      keepAlive_(std::move(keepAlive)),
       runtime(runtime),
-      elementSize(elementSize),
       label(newLabel(keepAlive_ ? runtime.tracer() : nullptr, "container")),
       lent_(elementSize),
       watched_(elementSize) {
@@ -85,6 +85,19 @@ void Mirror::copyTo(Mirror& target, const Transfer& transfer) {
                    queueCopies(runtime, from, to, partsWithin(transfer.ranges, piece), elementSize);
                  });
                });
+}
+
+void Mirror::copyOut(Range range, const Place& to) {
+  if (isDevice(to.memory)) noticeWrites(range);
+  validity().forEach(range, [&](Range run, Holders holders) {
+    const Memory from = holders.has(to.memory) ? to.memory : holders.first();
+    forEachPlace(*this, from, run, [&](const Place& source, Range piece) {
+      queueCopies(runtime, source, to, {{piece}}, elementSize);
+    });
+    if (from != to.memory && from != kZeros) {
+      countTransfer(runtime.stats, from, to.memory, bytesOf(run).size());
+    }
+  });
 }
 
 std::size_t Mirror::expectUpload(Range range, Memory device) {

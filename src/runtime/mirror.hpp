@@ -43,7 +43,6 @@ class Mirror final : public Storage {
 
  public:
   Runtime& runtime;
-  const std::size_t elementSize;
   Label label;
   std::unique_ptr<WasteFinder> waste;  ///< Null unless the process is traced.
   Distribution workDistribution = Distribution::blocks();
@@ -70,9 +69,7 @@ class Mirror final : public Storage {
   [[nodiscard]] Range withTail(Range range) const {
     return {range.begin, range.end == size ? kEverything.end : range.end};
   }
-  [[nodiscard]] Range bytesOf(Range range) const {
-    return {range.begin * elementSize, range.end * elementSize};
-  }
+  [[nodiscard]] Range bytesOf(Range range) const { return range.scaled(elementSize); }
 
   // Size: resizing.cpp
 
@@ -97,6 +94,8 @@ class Mirror final : public Storage {
   void save(Range range, Memory device);
   /// Queues the copies of a transfer, from this mirror to the same indices of `target`.
   void copyTo(Mirror& target, const Transfer& transfer);
+  /// Queues copies of the current values of `range` to a place that is not the mirror's own.
+  void copyOut(Range range, const Place& to);
   /// About how many bytes `device` needs from the host to read `range`. If they will earn pinning,
   /// that is done now.
   std::size_t expectUpload(Range range, Memory device);

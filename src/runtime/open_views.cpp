@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "coherence/planner.hpp"
-#include "device/message.hpp"
+#include "device/memory_name.hpp"
+#include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include "device/message.hpp"
+#include "mirrored/device/message.hpp"
 #include "runtime/mirror.hpp"
 
 namespace mirrored::detail {

@@ -1,7 +1,7 @@
 #include "runtime/runtime.hpp"
 
-#include "device/message.hpp"
 #include "device/quietly.hpp"
+#include "mirrored/device/message.hpp"
 #include "runtime/mirror.hpp"
 
 namespace mirrored::detail {

@@ -1,7 +1,8 @@
 #include "runtime/texture.hpp"
 
-#include "device/message.hpp"
+#include "device/memory_name.hpp"
 #include "device/software_sampler.hpp"
+#include "mirrored/device/message.hpp"
 #include "mirrored/runtime/memory_manager.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/mirror.hpp"

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "device/message.hpp"
+#include "mirrored/device/message.hpp"
 #include "runtime/texture.hpp"
 
 namespace mirrored::detail {

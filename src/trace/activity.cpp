@@ -1,6 +1,7 @@
 #include "trace/activity.hpp"
 
-#include "device/message.hpp"
+#include "device/memory_name.hpp"
+#include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
 namespace {

@@ -7,7 +7,8 @@
 #include <map>
 #include <utility>
 
-#include "device/message.hpp"
+#include "device/memory_name.hpp"
+#include "mirrored/device/message.hpp"
 #include "trace/report.hpp"
 #include "trace/text.hpp"
 

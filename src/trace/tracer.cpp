@@ -6,9 +6,9 @@
 #include <mutex>
 
 #include "device/environment.hpp"
-#include "device/message.hpp"
 #include "device/profiler.hpp"
 #include "device/quietly.hpp"
+#include "mirrored/device/message.hpp"
 #include "trace/report.hpp"
 
 namespace mirrored::detail {

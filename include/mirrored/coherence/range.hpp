@@ -17,6 +17,15 @@ struct Range {
   }
   [[nodiscard]] constexpr bool overlaps(Range other) const { return !intersect(other).empty(); }
 
+  /// The same indices, counted from `offset` earlier.
+  [[nodiscard]] constexpr Range shifted(std::size_t offset) const {
+    return {begin + offset, end + offset};
+  }
+  /// The same, in units of which each index has `factor`.
+  [[nodiscard]] constexpr Range scaled(std::size_t factor) const {
+    return {begin * factor, end * factor};
+  }
+
   /// The indices in both ranges.
   [[nodiscard]] constexpr Range intersect(Range other) const {
     const std::size_t first = begin < other.begin ? other.begin : begin;

@@ -19,6 +19,20 @@ concept GridContainer = requires(const C& grid) {
 template <class C>
 concept Container = FlatContainer<C> || GridContainer<C>;
 
+/// A container of which each of several processes holds a block.
+template <class C>
+concept SharedContainer = requires(const C& container) {
+  { container.local() } -> Container;
+  container.communicator().team();
+};
+
+/// What a skeleton works on.
+template <class C>
+concept Operable = Container<C> || SharedContainer<C>;
+
+template <class C>
+concept AnyGrid = Operable<C> && requires(const C& grid) { grid.extents(); };
+
 template <class C>
 using ValueOf = typename std::remove_cvref_t<C>::value_type;
 
@@ -39,11 +53,13 @@ inline constexpr bool kWritable<const GridSlice<T, Rank>> = !std::is_const_v<T>;
 
 /// A container that a skeleton may write. `C` is deduced from a forwarding reference.
 template <class C>
-concept Output = Container<std::remove_cvref_t<C>> && kWritable<std::remove_reference_t<C>>;
+concept Output = Operable<std::remove_cvref_t<C>> && kWritable<std::remove_reference_t<C>>;
 
-template <Container C>
+template <Operable C>
 Operand operandOf(const C& container, Access access = Access::read, Reach reach = Reach::own) {
-  if constexpr (GridContainer<C>) {
+  if constexpr (SharedContainer<C>) {
+    return container.operand(access, reach);
+  } else if constexpr (GridContainer<C>) {
     Operand operand = operandOf(container.flat(), access, reach);
     operand.shape = toShape(container.extents());
     return operand;

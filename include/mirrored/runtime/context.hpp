@@ -50,6 +50,11 @@ class Context {
   /// The default context, made on first use from `MIRRORED_DEVICES`, or else `auto`.
   static const Context& global();
 
+  /// The context of one of several processes on a machine. If `MIRRORED_DEVICES` is `auto` or
+  /// `cuda` it has the GPU `rankOnNode`, modulo their number. It is `global()` too, unless that was
+  /// made earlier on another GPU. Throws `std::invalid_argument` for a negative rank.
+  static Context ofProcess(int rankOnNode);
+
   /// How many devices there are; `cpu` has one.
   [[nodiscard]] int deviceCount() const;
   /// Whether the devices are GPUs.

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 
+#include "mirrored/runtime/shares.hpp"
 #include "mirrored/runtime/storage.hpp"
 
 // A skeleton describes its operands as a `Job` and supplies kernels for one `Part`. Checking,
@@ -27,6 +29,9 @@ struct Shape {
   friend bool operator==(const Shape&, const Shape&) = default;
 };
 
+/// Such as `3 x 4`.
+std::string describe(const Shape& shape);
+
 /// Which of an operand's items a part needs.
 enum class Reach : std::uint8_t {
   own,      ///< Those that it works on.
@@ -36,6 +41,8 @@ enum class Reach : std::uint8_t {
   result,   ///< None: the operand receives a reduction's result.
 };
 
+class Team;
+
 struct Operand {
   Storage* storage = nullptr;  ///< Null for indices.
   Range range{};
@@ -43,6 +50,9 @@ struct Operand {
   Access access = Access::read;
   Reach reach = Reach::own;
   std::size_t itemLength = 1;  ///< The elements in an item of work: 1, or a row.
+  /// Set if several processes share it. `range` and `shape` are then those of the whole, and
+  /// `storage` holds this process's block.
+  Team* team = nullptr;
 };
 
 /// One call of a skeleton. Work follows the first container among `operands`.
@@ -51,6 +61,8 @@ struct Job {
   std::span<const Operand> operands;
   bool hasGpuCode;
   std::size_t radius = 0;
+  std::size_t results = 0;  ///< The elements that a `Reach::result` operand must have.
+  Frame frame{};
 };
 
 /// Some items of an operand, in the memory where a part runs.
@@ -72,7 +84,8 @@ class Gpu {
   ~Gpu() = default;
 };
 
-/// The share of a job that one kernel does.
+/// The share of a job that one kernel does. `items` and `total` count within the frame, if the job
+/// has one; the items of `operands` do not.
 struct Part {
   Range items{};
   std::size_t total = 0;
@@ -82,6 +95,9 @@ struct Part {
   std::byte* stack = nullptr;     ///< The subtrees before `items` that wait to be combined.
   std::byte* result = nullptr;    ///< Where a reduction's result goes, if this kernel makes it.
   bool samples = false;           ///< Whether the user's function holds a sampler.
+  bool leavesPrefixes = false;    ///< Whether combining replaces each subtree by what precedes it.
+  std::size_t stackFrom = 0;      ///< The first item that `stack` covers.
+  Frame frame{};
 };
 
 /// Refers to a kernel: something that runs or queues the work of a `Part`.
@@ -126,10 +142,10 @@ class KernelRef {
 struct TreeKernels {
   /// Fills `subtrees`; or `result`, if the part is everything.
   KernelRef reduce;
-  /// Pushes `subtrees` on `stack`, and fills `result` if there is one. For a scan it replaces each
-  /// subtree's value by the combination of everything before it.
+  /// Pushes `subtrees` on `stack`, and fills `result` if there is one.
   KernelRef combine;
   std::size_t valueBytes;
+  bool combinesAlikeOnHost;  ///< Whether `combine` is known to give the same bits there.
 };
 
 /// Runs a job whose parts do not depend on each other.
@@ -144,13 +160,10 @@ void runReduction(const Job& job, const TreeKernels& kernels, void* result);
 /// Runs a scan. `scan` starts each subtree from its value in `subtrees`.
 void runScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan);
 
-/// Throws `std::invalid_argument` unless `radius` is sensible.
-std::size_t checkedRadius(std::ptrdiff_t radius);
-
 /// Throws `std::invalid_argument` for a number given as the edge of elements that are no numbers.
 [[noreturn]] void throwBadEdgeConstant();
 
 /// The product of the extents. Throws `std::length_error` if a container could not hold it.
-std::size_t checkedVolume(const Shape& shape);
+std::size_t checkedVolume(const Shape& shape, const char* operation = "MirroredGrid");
 
 }  // namespace mirrored::detail

@@ -71,6 +71,7 @@ class Storage {
   std::size_t appendLimit = 0;           ///< Up to this size, appending is a plain store.
   std::atomic<std::uint64_t> epoch = 1;  ///< Changes whenever what `lend` granted may have ended.
   Lease lease;                           ///< Of all the elements.
+  const std::size_t elementSize;
 
   static std::shared_ptr<Storage> create(const Context& context, std::size_t elementSize);
   /// Storage over the user's memory. It must not be resized, and is handed back when it goes.
@@ -121,7 +122,7 @@ class Storage {
   void markDeviceChanged(Range range, int device, StreamRef stream);
 
  protected:
-  Storage() = default;
+  explicit Storage(std::size_t elementSize) : elementSize(elementSize) {}
   ~Storage() = default;
 };
 

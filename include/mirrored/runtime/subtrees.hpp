@@ -32,4 +32,7 @@ constexpr std::size_t subtreeCount(Range items, std::size_t total) {
 /// The most subtrees that can wait to be combined in a tree of `total` leaves.
 constexpr std::size_t treeDepth(std::size_t total) { return std::bit_width(total) + 1; }
 
+/// The same if the first leaves are left out: the most subtrees that any range falls into.
+constexpr std::size_t mostSubtrees(std::size_t total) { return 2 * treeDepth(total); }
+
 }  // namespace mirrored::detail

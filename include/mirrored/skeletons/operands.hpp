@@ -8,7 +8,7 @@ namespace mirrored {
 
 namespace detail {
 
-template <Container C>
+template <Operable C>
 Elements<ValueOf<C>> sourceOf(const C& /*container*/) {
   return {};
 }
@@ -18,7 +18,7 @@ template <Source S>
 struct SpecialInput {
   Operand operand;
   S source;
-  std::shared_ptr<Storage> owner;
+  std::shared_ptr<const void> owner;
 };
 
 template <Source S>
@@ -46,12 +46,17 @@ inline constexpr bool kHasLength<AllElements<T>> = false;
 template <Element... T>
 struct Tied {
   std::array<Operand, sizeof...(T)> operands;
-  std::array<std::shared_ptr<Storage>, sizeof...(T)> owners;
+  std::array<std::shared_ptr<const void>, sizeof...(T)> owners;
 };
 
-template <Container C>
-std::shared_ptr<Storage> ownerOf(const C& container) {
-  if constexpr (GridContainer<C>) {
+/// Keeps alive what the container's operand points to.
+template <Operable C>
+std::shared_ptr<const void> ownerOf(const C& container) {
+  if constexpr (SharedContainer<C>) {
+    using Owners = std::array<std::shared_ptr<const void>, 2>;
+    return std::make_shared<Owners>(
+        Owners{ownerOf(container.local()), container.communicator().team()});
+  } else if constexpr (GridContainer<C>) {
     return ownerOf(container.flat());
   } else {
     return Internals::storage(container);
@@ -95,7 +100,7 @@ inline detail::SpecialInput<detail::Counter> indices(std::size_t count) {
 }
 
 /// An input that gives each element's `Coordinates` within `grid`. It does not read the grid.
-template <detail::GridContainer Grid>
+template <detail::AnyGrid Grid>
 detail::SpecialInput<detail::CoordinateCounter<Grid::rank>> indices(const Grid& grid) {
   return {
       {.range = {0, grid.size()}, .shape = detail::toShape(grid.extents())}, {grid.extents()}, {}};
@@ -108,6 +113,14 @@ detail::SpecialInput<detail::AllElements<detail::ValueOf<C>>> whole(const C& con
   return {detail::operandOf(container, detail::Access::read, detail::Reach::whole),
           {},
           detail::ownerOf(container)};
+}
+
+/// Refuses a container that processes share.
+template <detail::SharedContainer C>
+auto whole(const C& container) {
+  static_assert(detail::Container<C>,
+                "mirrored: whole() takes an ordinary container; allGather() makes one");
+  return whole(container.local());
 }
 
 /// Several outputs of a `map` whose function returns a `std::tuple`, at their present sizes.

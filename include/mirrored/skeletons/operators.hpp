@@ -35,6 +35,11 @@ struct Max {
 
 namespace detail {
 
+/// Whether an operator leaves a compiler nothing to fuse, and so gives the same bits anywhere.
+template <class Op>
+inline constexpr bool kIsOneOperation =
+    std::same_as<Op, Plus> || std::same_as<Op, Min> || std::same_as<Op, Max>;
+
 struct Identity {
   template <std::copy_constructible T>
   MIRRORED_FN constexpr T operator()(const T& value) const {

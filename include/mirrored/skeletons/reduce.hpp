@@ -16,7 +16,7 @@ struct Reduction {
   ReduceKernel<Acc, Out, 0, Op, F, Sources...> reduce;
   CombineKernel<Acc, Out, Op> combine{reduce.init, reduce.op};
 
-  [[nodiscard]] TreeKernels kernels() const { return {reduce, combine, sizeof(Acc)}; }
+  [[nodiscard]] TreeKernels kernels() const { return combine.after(reduce); }
 };
 
 template <class Acc, class Op, class F, Input... Inputs>
@@ -35,16 +35,17 @@ Acc reduceToHost(const char* name, Acc init, Op op, F f, const Inputs&... in) {
   return init;
 }
 
-template <Container Out, class Acc, class Op, class F, Input... Inputs>
+template <Operable Out, class Acc, class Op, class F, Input... Inputs>
 void reduceToDevice(const char* name, const Out& out, Acc init, Op op, F f, const Inputs&... in) {
   checkReduction<Acc, Op, F, Inputs...>();
   static_assert(std::is_convertible_v<Acc, ValueOf<Out>>,
                 "mirrored: init's type must convert to the output's element type");
-  checkSize(name, "the output", out.size(), 1);
+
   const Operand operands[] = {operandOf(in)..., operandOf(out, Access::write, Reach::result)};
   const Reduction<ValueOf<Out>, Acc, Op, F, SourceOf<Inputs>...> reduction{
       {Prefix<Acc>::of(init), std::move(op), std::move(f), {sourceOf(in)...}}};
-  runReductionInto({name, operands, kHasGpuCode}, reduction.kernels());
+  runReductionInto({.name = name, .operands = operands, .hasGpuCode = kHasGpuCode, .results = 1},
+                   reduction.kernels());
 }
 
 }  // namespace MIRRORED_DETAIL_COMPILER

@@ -105,7 +105,7 @@ struct ColumnsKernel {
 };
 
 /// A grid whose items of work are rows.
-template <Container Out, class Acc, class Op, GridContainer Grid>
+template <Operable Out, class Acc, class Op, AnyGrid Grid>
 Operand rowsToReduce(const Grid& grid) {
   checkAccumulator<Acc, Op, ValueOf<Grid>>();
   static_assert(std::is_convertible_v<Acc, ValueOf<Out>>,
@@ -122,13 +122,14 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 
 /// Queues `out[y]` = `reduce(grid.rows(y, 1), init, op)`, bit for bit, for each index of the first
 /// axis. Work follows the grid. Transfers and errors are as in `map`.
-template <detail::Output Out, detail::GridContainer Grid, class Init, class Op = Plus>
+template <detail::Output Out, detail::AnyGrid Grid, class Init, class Op = Plus>
 void reduceRows(Out&& out, const Grid& grid, const Init& init, Op op = {}) {
   using namespace detail;
   using Acc = Plain<Init>;
-  checkSize("reduceRows", "the output", out.size(), grid.extent(0));
+
   Operand operands[] = {rowsToReduce<std::remove_cvref_t<Out>, Acc, Op>(grid),
                         operandOf(out, Access::write)};
+
   operands[1].shape = {};
   runMap({"reduceRows", operands, kHasGpuCode},
          RowsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Op>{Prefix<Acc>::of(init), std::move(op),
@@ -137,19 +138,20 @@ void reduceRows(Out&& out, const Grid& grid, const Init& init, Op op = {}) {
 
 /// Queues the reduction along the first axis: `out` has one element for each element of a row.
 /// The bits do not depend on the distribution. Otherwise as `reduceRows`.
-template <detail::Output Out, detail::GridContainer Grid, class Init, class Op = Plus>
+template <detail::Output Out, detail::AnyGrid Grid, class Init, class Op = Plus>
 void reduceColumns(Out&& out, const Grid& grid, const Init& init, Op op = {}) {
   using namespace detail;
   using Acc = Plain<Init>;
   const Operand operands[] = {rowsToReduce<std::remove_cvref_t<Out>, Acc, Op>(grid),
                               operandOf(out, Access::write, Reach::result)};
   const std::size_t width = operands[0].itemLength;
-  checkSize("reduceColumns", "the output", out.size(), width);
+
   const ColumnsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Op> reduce{Prefix<Acc>::of(init), op,
                                                                    width};
   const CombineKernel<Acc, ValueOf<Out>, Op> combine{reduce.init, op, width};
-  runReductionInto({"reduceColumns", operands, kHasGpuCode},
-                   {reduce, combine, width * sizeof(Acc)});
+  runReductionInto(
+      {.name = "reduceColumns", .operands = operands, .hasGpuCode = kHasGpuCode, .results = width},
+      combine.after(reduce));
 }
 
 }  // namespace MIRRORED_DETAIL_COMPILER

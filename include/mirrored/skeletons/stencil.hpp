@@ -11,7 +11,7 @@ namespace detail {
 
 template <class C>
 inline constexpr std::size_t kRankOf = 1;
-template <GridContainer Grid>
+template <AnyGrid Grid>
 inline constexpr std::size_t kRankOf<Grid> = Grid::rank;
 
 template <Trivial T>
@@ -29,7 +29,7 @@ Field<T> fieldOf(const Operand& input, std::ptrdiff_t radius, const TypedEdge<T>
 
 inline namespace MIRRORED_DETAIL_COMPILER {
 
-/// The operands are the output, the input with its halo, the sources, and perhaps the wrapped rows.
+/// The operands are the output, the input with its halo, the sources, and perhaps the far rows.
 template <std::size_t Rank, Trivial T, Trivial Out, class F, Source... Sources>
 struct StencilKernel {
   Field<T> field;
@@ -55,14 +55,14 @@ struct StencilKernel {
     const Placed& halo = part.operands[1];
     Field<T> placed = field;
     placed.rows = part.items;
-    placed.haloRows = halo.items;
-    placed.first =
-        reinterpret_cast<const T*>(halo.data) +
-        static_cast<std::ptrdiff_t>(part.items.begin - halo.items.begin) * field.strides[Rank - 1];
-    if (field.edge.rule == EdgeRule::wrap) {
-      const Placed& wrapped = part.operands[2 + sizeof...(Sources)];
-      placed.wrapped = reinterpret_cast<const T*>(wrapped.data);
-      placed.wrappedRows = wrapped.items;
+    placed.haloRows = halo.items.shifted(part.frame.first);
+    placed.first = reinterpret_cast<const T*>(halo.data) +
+                   static_cast<std::ptrdiff_t>(part.items.begin - placed.haloRows.begin) *
+                       field.strides[Rank - 1];
+    if (part.frame.hasGhosts || (field.edge.rule == EdgeRule::wrap && part.frame.total == 0)) {
+      const Placed& far = part.operands[2 + sizeof...(Sources)];
+      placed.far = reinterpret_cast<const T*>(far.data);
+      placed.farRows = part.frame.hasGhosts ? part.frame.ghosts : FarRows{far.items.begin};
     }
     return placed;
   }
@@ -78,7 +78,7 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 ///
 /// Each device gets its part of `in` and a halo. Transfers and errors are as in `map`; `out` must
 /// not overlap `in`, and a negative radius throws `std::invalid_argument`.
-template <detail::Output Out, class F, detail::Container In, class EdgeType, detail::Input... More>
+template <detail::Output Out, class F, detail::Operable In, class EdgeType, detail::Input... More>
 void stencil(Out&& out, F f, const In& in, std::ptrdiff_t radius, const EdgeType& edge,
              const More&... more) {
   using namespace detail;
@@ -95,7 +95,7 @@ void stencil(Out&& out, F f, const In& in, std::ptrdiff_t radius, const EdgeType
   }
   const Field<T> field = fieldOf(operands[1], radius, edge.template as<T>());
   const std::size_t used = std::size(operands) - (field.edge.rule == EdgeRule::wrap ? 0 : 1);
-  runMap({"stencil", {operands, used}, kHasGpuCode, checkedRadius(radius)},
+  runMap({"stencil", {operands, used}, kHasGpuCode, static_cast<std::size_t>(radius)},
          StencilKernel<kRankOf<In>, T, ValueOf<Out>, F, SourceOf<More>...>{
              field, std::move(f), {sourceOf(more)...}});
 }

@@ -58,19 +58,25 @@ MIRRORED_FN inline std::size_t countBits(std::size_t bits) {
 }
 
 /// The subtrees that wait for their right-hand neighbours while a tree is built from left to
-/// right: one for each set bit of the position that has been reached.
+/// right: one for each set bit of the position that has been reached. If the leaves before `from`
+/// are left out, they are the largest subtrees between there and that position.
 template <Trivial Acc>
 struct TreeStack {
   Slot<Acc>* slots;
   std::size_t stride = 1;
+  std::size_t from = 0;
 
   /// Adds the next subtree of a tree of `total` leaves.
   MIRRORED_DETAIL_ANY_SPACE
   template <class Op>
   MIRRORED_FN void push(const Op& op, Range subtree, std::size_t total, Slot<Acc> node) const {
-    std::size_t depth = countBits(subtree.begin);
+    std::size_t depth =
+        from == 0 ? countBits(subtree.begin) : subtreeCount({from, subtree.begin}, total);
+    std::size_t begin = subtree.begin;
     for (std::size_t span = subtree.size();
          depth != 0 && (subtree.end == total || (subtree.begin & span) != 0); span *= 2) {
+      begin -= lowestBit(begin);
+      if (begin < from) break;
       node = op(slots[--depth * stride].value, node.value);
     }
     slots[depth * stride] = node;
@@ -135,6 +141,7 @@ struct CombineStep {
   std::size_t width;
   Slot<Acc>* subtrees;
   Slot<Acc>* stack;
+  std::size_t stackFrom;
   Finish<Acc, Out> finish;  ///< With no `out` until the last step.
   bool leavesPrefixes;      ///< Whether each subtree is replaced by what precedes it.
 
@@ -142,7 +149,7 @@ struct CombineStep {
   template <class Op>
   MIRRORED_FN void operator()(const Op& op, std::size_t tree) const {
     if (total == 0) return finish.empty(tree);
-    const TreeStack<Acc> waiting{stack + tree, width};
+    const TreeStack<Acc> waiting{stack + tree, width, stackFrom};
     std::size_t next = tree;
     for (Range rest = items; !rest.empty(); next += width) {
       const Range subtree = firstSubtree(rest, total);

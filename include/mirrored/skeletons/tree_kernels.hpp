@@ -51,7 +51,6 @@ struct CombineKernel {
   Prefix<Acc> init;
   Op op;
   std::size_t width = 1;
-  bool leavesPrefixes = false;
 
   void operator()(const Part& part) const {
     forEachStep<Acc>(part, width, op,
@@ -60,8 +59,14 @@ struct CombineKernel {
                                            width,
                                            reinterpret_cast<Slot<Acc>*>(part.subtrees),
                                            reinterpret_cast<Slot<Acc>*>(part.stack),
+                                           part.stackFrom,
                                            {init, reinterpret_cast<Out*>(part.result)},
-                                           leavesPrefixes});
+                                           part.leavesPrefixes});
+  }
+
+  /// What the runtime needs of this and of `reduce`. It refers to both.
+  [[nodiscard]] TreeKernels after(const KernelRef& reduce) const {
+    return {reduce, *this, width * sizeof(Acc), Number<Acc> && kIsOneOperation<Op>};
   }
 };
 

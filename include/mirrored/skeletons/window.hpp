@@ -18,11 +18,11 @@ struct Field {
   PerAxis strides;
   std::ptrdiff_t radius;
   TypedEdge<T> edge;
-  Range rows{};                ///< Those that the part writes.
-  const T* first = nullptr;    ///< The first element of `rows`, which have their halo around them.
-  Range haloRows{};            ///< `rows` with that halo.
-  const T* wrapped = nullptr;  ///< The rows that the halo reaches by wrapping round.
-  Range wrappedRows{};
+  Range rows{};              ///< Those that the part writes.
+  const T* first = nullptr;  ///< The first element of `rows`, which have their halo around them.
+  Range haloRows{};          ///< `rows` with as much of that halo as lies beside them.
+  const T* far = nullptr;  ///< The rest: what it reaches by wrapping round, or in other processes.
+  FarRows farRows{};
 
   /// The position of element `i` of the part.
   template <std::size_t Rank>
@@ -37,13 +37,25 @@ struct Field {
     return position;
   }
 
-  /// Whether a window there lies within the array, on the axes from `firstAxis`.
+  /// Along one axis, the positions that can be read at an offset from `first`.
+  template <std::size_t Rank>
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN std::ptrdiff_t nearBegin(
+      std::size_t axis) const {
+    return axis + 1 == Rank ? static_cast<std::ptrdiff_t>(haloRows.begin) : 0;
+  }
+  template <std::size_t Rank>
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN std::ptrdiff_t nearEnd(std::size_t axis) const {
+    return axis + 1 == Rank ? static_cast<std::ptrdiff_t>(haloRows.end) : extents[axis];
+  }
+
+  /// Whether a window there lies within those, on the axes from `firstAxis`.
   template <std::size_t Rank>
   [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN bool isInterior(
       const PerAxis& position, std::size_t firstAxis = 0) const {
     bool inside = true;
     for (std::size_t axis = firstAxis; axis < Rank; ++axis) {
-      inside = inside && position[axis] >= radius && position[axis] + radius < extents[axis];
+      inside = inside && position[axis] - radius >= nearBegin<Rank>(axis) &&
+               position[axis] + radius < nearEnd<Rank>(axis);
     }
     return inside;
   }
@@ -61,9 +73,10 @@ struct Field {
     }
     const auto row = static_cast<std::size_t>(position[rank - 1]);
     const bool isNear = haloRows.contains({row, row + 1});
-    const auto offset =
-        static_cast<std::ptrdiff_t>(row - (isNear ? rows.begin : wrappedRows.begin));
-    return (isNear ? first : wrapped)[offset * strides[rank - 1] + inRow];
+    const auto offset = static_cast<std::ptrdiff_t>(
+        isNear ? row - rows.begin
+               : farRows.placeOf(row, static_cast<std::size_t>(extents[rank - 1])));
+    return (isNear ? first : far)[offset * strides[rank - 1] + inRow];
   }
 };
 

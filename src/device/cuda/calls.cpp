@@ -1,8 +1,8 @@
 #include "device/cuda/calls.hpp"
 
 #include "device/backend.hpp"
-#include "device/message.hpp"
 #include "mirrored/device/errors.hpp"
+#include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "device/cuda/cuda_stream.hpp"
 
-#include "device/message.hpp"
+#include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
 namespace {

@@ -1,5 +1,7 @@
 #include "device/emulated/emulated_backend.hpp"
 
+#include "device/memory_name.hpp"
+
 #include <algorithm>
 #include <cstring>
 

@@ -1,6 +1,7 @@
 #include "device/emulated/emulated_heap.hpp"
 
 #include "device/error_codes.hpp"
+#include "device/memory_name.hpp"
 
 namespace mirrored::detail {
 

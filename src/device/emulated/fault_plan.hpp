@@ -3,8 +3,8 @@
 #include <array>
 #include <mutex>
 
-#include "device/message.hpp"
 #include "mirrored/device/fault.hpp"
+#include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
 

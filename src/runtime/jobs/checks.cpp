@@ -1,14 +1,8 @@
-#include "device/message.hpp"
+#include "mirrored/device/message.hpp"
 #include "runtime/jobs/schedule.hpp"
 
 namespace mirrored::detail {
 namespace {
-
-std::string describe(const Shape& shape) {
-  std::string text = std::to_string(shape.extents[0]);
-  for (std::size_t k = 1; k < shape.rank; ++k) text += " x " + std::to_string(shape.extents[k]);
-  return text;
-}
 
 bool isSplit(const Operand& operand) {
   return operand.reach != Reach::whole && operand.reach != Reach::result;
@@ -21,13 +15,12 @@ std::size_t itemCount(const Operand& operand) {
 }
 
 void checkAgreement(const Job& job, const Operand& a, const Operand& b) {
-  if (!isSplit(a) || !isSplit(b)) return;
-  if (a.shape.rank != 0 && b.shape.rank != 0 && a.shape != b.shape) {
+  if (a.itemLength != b.itemLength) {
+    // An output has one element for each row of a grid.
+    checkSize(job.name, "the output", itemCount(b), itemCount(a));
+  } else if (a.shape.rank != 0 && b.shape.rank != 0 && a.shape != b.shape) {
     refuse(job.name, "operands of unequal shapes, ", describe(a.shape), " and ", describe(b.shape));
-  }
-  // Items differ in length where an output has one element for each row of a grid.
-  if (a.itemLength == b.itemLength ? a.range.size() != b.range.size()
-                                   : itemCount(a) != itemCount(b)) {
+  } else if (a.range.size() != b.range.size()) {
     refuse(job.name, "operands of unequal sizes, ", a.range.size(), " and ", b.range.size());
   }
 }
@@ -46,39 +39,55 @@ void checkOverlap(const Job& job, const Operand& output, const Operand& other) {
 
 }  // namespace
 
-std::size_t checkOperands(const Job& job) {
-  for (const Operand& a : job.operands) {
-    for (const Operand& b : std::span(&a + 1, job.operands.data() + job.operands.size())) {
-      checkAgreement(job, a, b);
-      if (a.storage != b.storage) continue;
-      if (writes(a.access)) checkOverlap(job, a, b);
-      if (writes(b.access)) checkOverlap(job, b, a);
-    }
+std::string describe(const Shape& shape) {
+  std::string text = std::to_string(shape.extents[0]);
+  for (std::size_t k = 1; k < shape.rank; ++k) text += " x " + std::to_string(shape.extents[k]);
+  return text;
+}
+
+std::size_t checkSizes(const Job& job) {
+  if (job.radius > kMaxBytes) {
+    refuse(job.name, "the radius ", static_cast<std::ptrdiff_t>(job.radius),
+           " is not between 0 and ", kMaxBytes);
   }
-  const std::size_t count = itemCount(*std::ranges::find_if(job.operands, isSplit));
+  const Operand& first = *std::ranges::find_if(job.operands, isSplit);
+  const Operand* shaped = &first;
+  for (const Operand& operand : job.operands) {
+    if (operand.reach == Reach::result) {
+      checkSize(job.name, "the output", operand.range.size(), job.results);
+    }
+    if (!isSplit(operand)) continue;
+    checkAgreement(job, *shaped, operand);
+    if (operand.shape.rank != 0) shaped = &operand;
+  }
+  const std::size_t count = itemCount(first);
   if (count > kMaxBytes) {
     throw std::length_error(message(job.name, count, " indices exceed the most, ", kMaxBytes));
   }
   return count;
 }
 
-std::size_t checkedRadius(std::ptrdiff_t radius) {
-  if (radius < 0 || static_cast<std::size_t>(radius) > kMaxBytes) {
-    refuse("stencil", "the radius ", radius, " is not between 0 and ", kMaxBytes);
+std::size_t checkOperands(const Job& job) {
+  const std::size_t count = checkSizes(job);
+  for (const Operand& output : job.operands) {
+    if (!writes(output.access)) continue;
+    for (const Operand& other : job.operands) {
+      if (&other != &output && other.storage == output.storage) checkOverlap(job, output, other);
+    }
   }
-  return static_cast<std::size_t>(radius);
+  return count;
 }
 
 void throwBadEdgeConstant() {
   refuse("stencil", "the edge's constant is a number, which does not convert to the element type");
 }
 
-std::size_t checkedVolume(const Shape& shape) {
+std::size_t checkedVolume(const Shape& shape, const char* operation) {
   std::size_t bound = 1;
   std::size_t volume = 1;
   for (std::size_t k = 0; k < shape.rank; ++k) {
     if (shape.extents[k] > kMaxBytes / bound) {
-      throw std::length_error(message("MirroredGrid", describe(shape), " is too large"));
+      throw std::length_error(message(operation, describe(shape), " is too large"));
     }
     bound *= std::max<std::size_t>(shape.extents[k], 1);
     volume *= shape.extents[k];

@@ -1,6 +1,7 @@
 #include <bit>
 
-#include "device/message.hpp"
+#include "device/memory_name.hpp"
+#include "mirrored/device/message.hpp"
 #include "runtime/jobs/execution.hpp"
 
 // A job runs in chunks if it does not fit, or so that its kernels can start while it is still

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "device/message.hpp"
+#include "mirrored/device/message.hpp"
 #include "runtime/texture.hpp"
 
 namespace mirrored::detail {
@@ -16,6 +16,16 @@ void warnOnceAboutHost(const char* operation) {
         "GPU. This is said only once.\n");
     std::fputs(text.c_str(), stderr);
   });
+}
+
+void checkUse(const char* operation, Mirror& mirror, const Operand& operand) {
+  checkRange(operation, operand.range.begin, operand.range.size(), mirror.size);
+  mirror.views.check(operand.range, operand.access, operation);
+  mirror.checkWatched(operand.range, operation);
+}
+
+Range elementsUsed(const Operand& operand, const Placed& placed) {
+  return operand.reach == Reach::result ? operand.range : elementsOf(operand, placed.items);
 }
 
 void launchDeferred(Backend& backend, const KernelRef& kernel, Part part,
@@ -38,16 +48,15 @@ Execution::Execution(const Job& job, const KernelRef& kernel)
       runtime(textures.empty() ? runtimeOf(job) : textures.front()->context.runtime()),
       lock(runtime, job.name),
       total(checkOperands(job)),
-      shares(textures.empty() ? splitItems(job, total, &arena_)
-                              : Shares({{textures.front()->device.index, {0, total}}}, &arena_)),
+      shares(textures.empty()
+                 ? splitItems(job, total, &arena_)
+                 : Shares({{textures.front()->device.index, itemsToDo(job, total)}}, &arena_)),
       job_(job) {
   for (const Operand& operand : job.operands) {
     if (operand.storage == nullptr) continue;
     Mirror& mirror = mirrorOf(*operand.storage);
     checkSameContext(job.name, runtime, mirror.runtime);
-    checkRange(job.name, operand.range.begin, operand.range.size(), mirror.size);
-    mirror.views.check(operand.range, operand.access, job.name);
-    mirror.checkWatched(operand.range, job.name);
+    checkUse(job.name, mirror, operand);
   }
 }
 
@@ -55,7 +64,7 @@ bool Execution::needsHost() const {
   return runtime.sharesHost() || (runtime.kind == DeviceKind::cuda && !job_.hasGpuCode);
 }
 
-void Execution::runOnHost(const KernelRef& kernel, std::byte* result) {
+void Execution::runOnHost(const KernelRef& kernel, Part part) {
   if (!runtime.sharesHost()) warnOnceAboutHost(job_.name);
   // Downloaded now, because the kernel's threads could not report a failure.
   for (ResidentTexture* const texture : textures) {
@@ -63,20 +72,24 @@ void Execution::runOnHost(const KernelRef& kernel, std::byte* result) {
     texture->hostTexels();
     lock.lock();
   }
+  const Range items = itemsToDo(job_, total);
   std::vector<Placed> placed(job_.operands.size());
   // Outputs are recorded as written last, when nothing can fail any more.
   for (std::size_t k = 0; k < placed.size(); ++k) {
     const Operand& operand = job_.operands[k];
-    placed[k].items = itemsNeeded(job_, operand, {0, total}, total);
-    if (operand.storage == nullptr || operand.range.empty()) continue;
+    placed[k].items = itemsNeeded(job_, operand, items, total);
+    const Range range = elementsUsed(operand, placed[k]);
+    if (operand.storage == nullptr || range.empty()) continue;
     Mirror& mirror = mirrorOf(*operand.storage);
-    while (!mirror.tryReadyHost(lock, operand.range, operand.access, job_.name)) {
+    while (!mirror.tryReadyHost(lock, range, operand.access, job_.name)) {
     }
-    placed[k].data = mirror.host + elementsOf(operand, placed[k].items).begin * mirror.elementSize;
-    if (operand.reach == Reach::result) result = placed[k].data;
+    placed[k].data = mirror.host + range.begin * mirror.elementSize;
+    if (operand.reach == Reach::result) part.result = placed[k].data;
   }
-  for (const Operand& operand : job_.operands) {
-    if (writes(operand.access)) mirrorOf(*operand.storage).commitHostWrite(operand.range);
+  for (std::size_t k = 0; k < placed.size(); ++k) {
+    const Operand& operand = job_.operands[k];
+    if (writes(operand.access))
+      mirrorOf(*operand.storage).commitHostWrite(elementsUsed(operand, placed[k]));
   }
   lock.unlock();
   const auto describe = [&] {
@@ -87,10 +100,17 @@ void Execution::runOnHost(const KernelRef& kernel, std::byte* result) {
     }
     return activity;
   };
+  part.items = framed(items);
+  complete(part, placed);
   InlineStream now;
-  traced(runtime.tracer(), now, describe, [&] {
-    kernel({.items = {0, total}, .total = total, .operands = placed.data(), .result = result});
-  });
+  traced(runtime.tracer(), now, describe, [&] { kernel(part); });
+}
+
+void Execution::complete(Part& part, std::span<const Placed> operands) const {
+  part.total = framedTotal();
+  part.frame = job_.frame;
+  part.samples = !textures.empty();
+  part.operands = operands.data();
 }
 
 Activity Execution::describeKernel(Memory device, std::span<const Placed> placed) const {
@@ -101,8 +121,7 @@ Activity Execution::describeKernel(Memory device, std::span<const Placed> placed
     const Operand& operand = job_.operands[k];
     if (operand.storage == nullptr) continue;
     const Mirror& mirror = mirrorOf(*operand.storage);
-    const Range range =
-        operand.reach == Reach::result ? operand.range : elementsOf(operand, placed[k].items);
+    const Range range = elementsUsed(operand, placed[k]);
     activity.portions.push_back(
         {mirror.label, range, mirror.bytesOf(range).size(), operand.access});
   }
@@ -119,9 +138,7 @@ void Execution::launchOn(Memory device, const KernelRef& kernel, Part part,
                          std::span<const Placed> operands) {
   Device& home = runtime.device(device);
   home.followResidentWork();
-  part.total = total;
-  part.samples = !textures.empty();
-  part.operands = operands.data();
+  complete(part, operands);
   const auto describe = [&] { return describeKernel(device, operands); };
   traced(runtime.tracer(), home.backend.stream(Lane::work), describe, [&] {
     if (home.backend.defersKernels()) return launchDeferred(home.backend, kernel, part, operands);
@@ -131,13 +148,13 @@ void Execution::launchOn(Memory device, const KernelRef& kernel, Part part,
 }
 
 void Execution::launchReading(const Task& task, const KernelRef& kernel, Part part) {
-  part.items = task.share.items;
+  part.items = framed(task.share.items);
   launchOn(task.share.device, kernel, part, task.placed);
   recordUses(task, false);
 }
 
 void Execution::launchWriting(const Task& task, const KernelRef& kernel, Part part) {
-  part.items = task.share.items;
+  part.items = framed(task.share.items);
   launchOn(task.share.device, kernel, part, task.placed);
   wroteOutputs_ = true;
   recordUses(task, true);
@@ -161,7 +178,19 @@ void Execution::recordUses(const Task& task, bool wroteOutputs) {
   }
 }
 
+void checkAccess(const char* operation, const Operand& operand) {
+  Mirror& mirror = mirrorOf(*operand.storage);
+  const Lock lock = mirror.runtime.lock();
+  checkUse(operation, mirror, operand);
+}
+
+void checkJob(const Job& job, const KernelRef& kernel) {
+  Execution execution(job, kernel);
+  if (execution.total != 0 && !execution.needsHost()) execution.makeRoom();
+}
+
 void runMap(const Job& job, const KernelRef& kernel) {
+  if (Team* const team = teamOf(job)) return team->map(job, kernel);
   Execution execution(job, kernel);
   if (execution.total == 0) return;
   if (execution.needsHost()) {

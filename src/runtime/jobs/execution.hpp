@@ -49,21 +49,34 @@ class Execution {
 
   /// Whether kernels must run in the host's memory.
   [[nodiscard]] bool needsHost() const;
-  /// Runs `kernel` on all the items, on the host, and leaves the lock released.
-  void runOnHost(const KernelRef& kernel, std::byte* result = nullptr);
+  /// Runs `kernel` on all the items, on the host, and leaves the lock released. `part` brings the
+  /// pointers that it needs.
+  void runOnHost(const KernelRef& kernel, Part part = {});
+
+  /// Some of the job's items, as kernels count them.
+  [[nodiscard]] Range framed(Range items) const { return items.shifted(job_.frame.first); }
+  /// The number of items, as kernels count them.
+  [[nodiscard]] std::size_t framedTotal() const { return std::max(total, job_.frame.total); }
 
   /// Brings parts to their devices and hands them to `launchAll`, in order of their items: all at
   /// once, or in rounds of chunks if they do not fit or have much to upload.
   void forEachRound(Dependence dependence, const LaunchAll& launchAll);
 
+  /// Allocates what the job needs, or else throws `OutOfMemory` unless it can run in chunks.
+  void makeRoom();
+
   /// Queues a kernel that reads the task's inputs. `part` brings the pointers that it needs.
   void launchReading(const Task& task, const KernelRef& kernel, Part part);
   /// Queues a kernel that also writes the task's outputs.
   void launchWriting(const Task& task, const KernelRef& kernel, Part part);
-  /// Queues a kernel that touches no operand.
+  /// Queues a kernel whose items are framed already.
   void launchOn(Memory device, const KernelRef& kernel, Part part,
                 std::span<const Placed> operands = {});
 
+  /// Whether a task does all of the job's items.
+  [[nodiscard]] bool isEverything(const Task& task) const {
+    return task.share.items.size() == total;
+  }
   /// Whether a share is sure not to fit on its device, beside `otherBytes` that are held there.
   [[nodiscard]] bool exceedsDevice(const Share& share, std::size_t otherBytes = 0) const;
 
@@ -88,6 +101,7 @@ class Execution {
   void stream(Dependence dependence, const LaunchAll& launchAll);
   void runChunks(Dependence dependence, std::size_t length, const LaunchAll& launchAll);
 
+  void complete(Part& part, std::span<const Placed> operands) const;
   void runRounds(Dependence dependence, const LaunchAll& launchAll);
   void recordUses(const Task& task, bool wroteOutputs);
   /// What a trace shows of a kernel. `placed` is empty if it only combines partial results.

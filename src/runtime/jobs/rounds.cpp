@@ -18,11 +18,18 @@ void Execution::forEachRound(Dependence dependence, const LaunchAll& launchAll) 
 void Execution::runRounds(Dependence dependence, const LaunchAll& launchAll) {
   const Shares everywhere = dependence == Dependence::combined ? Shares() : replicas();
   replicating_ = !everywhere.empty();
-  exactFences_ = replicating_ || shares.size() > 1;
+  exactFences_ = replicating_ || shares.size() > 1 || job_.frame.hasGhosts;
   if (replicating_ && tryRound(everywhere, true, launchAll)) return;
   replicating_ = false;
   if (tryOverlap(dependence, launchAll) || tryRound(shares, true, launchAll)) return;
   stream(dependence, launchAll);
+}
+
+void Execution::makeRoom() {
+  Tasks tasks(&arena_);
+  if (tryReserve(tasks, shares, true)) return;
+  tasks.clear();
+  static_cast<void>(chunkLength());
 }
 
 Shares Execution::replicas() {
@@ -30,7 +37,7 @@ Shares Execution::replicas() {
   if (runtime.deviceCount() > 1 && textures.empty() &&
       Splitter::isReplicated(mirrorOf(*leadOperand(job_)->storage).workDistribution)) {
     for (int device = 0; device < runtime.deviceCount(); ++device)
-      all.push_back({device, {0, total}});
+      all.push_back({device, itemsToDo(job_, total)});
   }
   return all;
 }

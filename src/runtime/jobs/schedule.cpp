@@ -50,7 +50,7 @@ Runtime& runtimeOf(const Job& job) {
 
 Shares splitItems(const Job& job, std::size_t total, std::pmr::memory_resource* memory) {
   const int deviceCount = runtimeOf(job).deviceCount();
-  if (deviceCount == 1) return Shares({{0, {0, total}}}, memory);
+  if (deviceCount == 1) return Shares({{0, itemsToDo(job, total)}}, memory);
   const Operand* const lead = leadOperand(job);
   Shares shares(memory);
   if (lead == nullptr) {
@@ -61,6 +61,7 @@ Shares splitItems(const Job& job, std::size_t total, std::pmr::memory_resource* 
     shares =
         Splitter::split(mirrorOf(*lead->storage).workDistribution, deviceCount, total, 1, memory);
   }
+  for (Share& share : shares) share.items = share.items.intersect(job.frame.only);
   std::erase_if(shares, [&](const Share& share) { return share.items.empty() && total != 0; });
   if (total == 0) shares.resize(1);
   return shares;

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "mirrored/runtime/job.hpp"
+#include "mirrored/runtime/team.hpp"
 #include "runtime/mirror.hpp"
 #include "runtime/splitter.hpp"
 
 namespace mirrored::detail {
 
-/// Throws `std::invalid_argument` unless the operands agree in size and shape, and no output
-/// overlaps another operand other than element for element. Returns the number of items.
+/// `checkSizes`, and that no output overlaps another operand other than element for element.
 std::size_t checkOperands(const Job& job);
 
 /// The operand whose distribution the work follows; null if there is no container.
@@ -16,7 +15,13 @@ const Operand* leadOperand(const Job& job);
 /// The context of the job's containers, or else the global one.
 Runtime& runtimeOf(const Job& job);
 
-/// The non-empty shares of the items, in order. There is at least one, which may then be empty.
+/// Those of its `total` items that the job is to do.
+inline Range itemsToDo(const Job& job, std::size_t total) {
+  return job.frame.only.intersect({0, total});
+}
+
+/// The non-empty shares of the items to do, in order. There is at least one, which may then be
+/// empty.
 Shares splitItems(const Job& job, std::size_t total, std::pmr::memory_resource* memory);
 
 /// The items of `operand` that the part `items` needs.
@@ -24,13 +29,7 @@ Range itemsNeeded(const Job& job, const Operand& operand, Range items, std::size
 
 /// The elements of the operand's container that make up `items`.
 inline Range elementsOf(const Operand& operand, Range items) {
-  return {operand.range.begin + items.begin * operand.itemLength,
-          operand.range.begin + items.end * operand.itemLength};
-}
-
-/// `items` and `radius` more on each side, within `total`.
-inline Range withHalo(Range items, std::size_t radius, std::size_t total) {
-  return {items.begin - std::min(items.begin, radius), std::min(total, items.end + radius)};
+  return items.scaled(operand.itemLength).shifted(operand.range.begin);
 }
 
 /// The device memory that a part needs: a fixed amount, and more for each item.

@@ -16,7 +16,8 @@ void stencilRun(Range run, const Field<T> field, const Out out, const F& f,
   };
   Range interior{run.end, run.end};
   if (field.template isInterior<Rank>(start, 1)) {
-    interior = run.intersect({indexAt(field.radius), indexAt(field.extents[0] - field.radius)});
+    interior = run.intersect({indexAt(field.template nearBegin<Rank>(0) + field.radius),
+                              indexAt(field.template nearEnd<Rank>(0) - field.radius)});
   }
 #pragma omp simd
   for (std::size_t i = interior.begin; i < interior.end; ++i) {

@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <string>
 
-#include "coherence/holders.hpp"
 #include "mirrored/coherence/range.hpp"
 
 namespace mirrored::detail {
@@ -29,10 +28,6 @@ std::string message(const char* operation, const Parts&... parts) {
 template <Printable... Parts>
 [[noreturn]] void refuse(const char* operation, const Parts&... why) {
   throw std::invalid_argument(message(operation, why...));
-}
-
-inline std::string nameOf(Memory memory) {
-  return memory == kHost ? "the host" : "device " + std::to_string(memory);
 }
 
 }  // namespace mirrored::detail

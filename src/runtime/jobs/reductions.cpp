@@ -1,0 +1,129 @@
+#include <cstring>
+
+#include "runtime/jobs/combiner.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+// The result lands on the first share's device, at the address that `destination` gives when the
+// last kernel is about to be queued.
+template <std::invocable Destination>
+void reduceOnDevices(Execution& execution, const TreeKernels& kernels, Destination destination) {
+  Combiner combiner(execution, kernels);
+  std::vector<Subtrees> parts;
+  const auto launchAll = [&](std::span<Task> tasks) {
+    for (const Task& task : tasks) {
+      if (execution.isEverything(task)) {
+        execution.launchReading(task, kernels.reduce, {.result = destination()});
+      } else {
+        parts.push_back(combiner.reduce(task));
+      }
+    }
+  };
+  if (execution.total != 0) {
+    execution.forEachRound(Dependence::combined, std::cref(launchAll));
+    if (parts.empty()) return;
+  }
+  combiner.pushAll(parts);
+  combiner.finish(execution.shares.front().device, destination());
+}
+
+// For when the host has no memory that a kernel can write.
+void reduceAndDownload(Execution& execution, const TreeKernels& kernels, Device& device,
+                       void* result) {
+  const auto onDevice = device.allocateTemporary(kernels.valueBytes);
+  reduceOnDevices(execution, kernels, [&] { return onDevice->data(); });
+  copyNow(execution, device.index, Route::download,
+          {static_cast<std::byte*>(result), onDevice->data(), kernels.valueBytes});
+}
+
+}  // namespace
+
+void runReduction(const Job& job, const TreeKernels& kernels, void* result) {
+  if (Team* const team = teamOf(job)) return team->reduce(job, kernels, result);
+  Execution execution(job, kernels.reduce);
+  if (execution.total == 0) return;
+  if (execution.needsHost()) {
+    execution.runOnHost(kernels.reduce, {.result = static_cast<std::byte*>(result)});
+    return;
+  }
+  Device& device = execution.runtime.device(execution.shares.front().device);
+  std::shared_ptr<std::byte> mailbox = device.takeMailbox();
+  if (!mailbox) return reduceAndDownload(execution, kernels, device, result);
+  reduceOnDevices(execution, kernels, [&] { return mailbox.get(); });
+  waitUnlocked(execution.lock, {{device.backend.stream(Lane::work).mark()}});
+  std::memcpy(result, mailbox.get(), kernels.valueBytes);
+  device.returnMailbox(std::move(mailbox));
+}
+
+void runReductionInto(const Job& job, const TreeKernels& kernels) {
+  if (Team* const team = teamOf(job)) return team->reduce(job, kernels, nullptr);
+  Execution execution(job, kernels.reduce);
+  const Operand& output = *std::ranges::find(job.operands, Reach::result, &Operand::reach);
+  if (output.range.empty()) return;
+  if (execution.needsHost()) {
+    execution.runOnHost(execution.total == 0 ? kernels.combine : kernels.reduce);
+    return;
+  }
+  Mirror& mirror = mirrorOf(*output.storage);
+  const Memory device = execution.shares.front().device;
+  const auto reserve = [&] {
+    return mirror.reserveOn(device, {output.range, output.range}, job.name);
+  };
+  Hold hold = reserve();
+  if (hold->range != output.range &&
+      execution.exceedsDevice(execution.shares.front(), hold->bytes())) {
+    // The result may lie in a large allocation, which would leave the inputs no room.
+    hold = Hold();
+    execution.runtime.device(device).evictDownTo(0);
+    hold = reserve();
+  }
+  reduceOnDevices(execution, kernels, [&] {
+    hold = reserve();  // an input in the same container may have moved it
+    mirror.prepareDevice(output.range, Access::write, device, job.name);
+    hold->uses().orderBefore(hold->device.backend.stream(Lane::work), output.range, Access::write);
+    return hold->at(output.range.begin);
+  });
+  hold->uses().add(output.range, Access::write, execution.fenceOn(device));
+  mirror.commitDeviceWrite(output.range, device);
+}
+
+void reduceBlock(const Job& job, const TreeKernels& kernels, std::byte* subtrees) {
+  Execution execution(job, kernels.reduce);
+  if (execution.total == 0) return;
+  if (execution.needsHost()) return execution.runOnHost(kernels.reduce, {.subtrees = subtrees});
+  Combiner combiner(execution, kernels, job.frame.first);
+  std::vector<Subtrees> parts;
+  execution.forEachRound(Dependence::combined, [&](std::span<Task> tasks) {
+    for (const Task& task : tasks) parts.push_back(combiner.reduce(task));
+  });
+  if (parts.size() == 1) {
+    DeviceBlock& values = *parts.front().values;
+    return copyNow(execution, parts.front().device, Route::download,
+                   {subtrees, values.data(), values.bytes()});
+  }
+  combiner.pushAll(parts);
+  combiner.downloadStack(subtrees);
+}
+
+void combineNow(const Job& job, const TreeKernels& kernels, const Part& part,
+                std::size_t resultBytes) {
+  if (kernels.combinesAlikeOnHost) return kernels.combine(part);
+  Execution execution(job, kernels.reduce);
+  if (execution.needsHost()) {
+    execution.lock.unlock();
+    return kernels.combine(part);
+  }
+  const Memory device = execution.shares.front().device;
+  Combiner combiner(execution, kernels, part.stackFrom);
+  combiner.uploadStack(device, part.items.begin, part.stack);
+  if (part.result == nullptr) {
+    combiner.push(combiner.upload(device, part.items, part.subtrees));
+    return combiner.downloadStack(part.stack);
+  }
+  const auto result = execution.runtime.device(device).allocateTemporary(resultBytes);
+  combiner.finish(device, result->data());
+  copyNow(execution, device, Route::download, {part.result, result->data(), resultBytes});
+}
+
+}  // namespace mirrored::detail

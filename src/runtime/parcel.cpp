@@ -1,0 +1,91 @@
+#include "mirrored/runtime/parcel.hpp"
+
+#include "runtime/mirror.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+constexpr const char* kHaloExchange = "halo exchange";
+
+}  // namespace
+
+struct Parcel::State {
+  std::shared_ptr<Storage> storage;
+  Memory memory;
+  Mirror& mirror = mirrorOf(*storage);
+  Hold onDevice{};
+  PendingUses packing{};  // by the indices of the sources
+
+  ~State() {
+    packing.waitForAll();
+    const Lock lock = mirror.runtime.lock();
+    onDevice = Hold();
+  }
+
+  [[nodiscard]] Stream& work() const { return mirror.runtime.device(0).backend.stream(Lane::work); }
+};
+
+bool Parcel::canBeOnDevice(const Context& context) {
+  return context.deviceCount() == 1 && !context.runtime().sharesHost();
+}
+
+Parcel::Parcel(const Context& context, std::size_t bytes, bool onDevice)
+    : state_(new State{Storage::create(context, 1), onDevice ? 0 : kHost}) {
+  Mirror& mirror = state_->mirror;
+  mirror.setName("(halo)");
+  mirror.assignZeros(std::max(bytes, onDevice ? 1 : HostMemory::kLeastPinned), kHaloExchange);
+  Call lock(mirror.runtime, kHaloExchange);
+  if (onDevice) {
+    state_->onDevice = mirror.reserveOn(0, {{0, mirror.size}, {}}, kHaloExchange);
+    waitUnlocked(lock, {{state_->work().mark()}});
+  } else {
+    mirror.allocateHost();
+    mirror.hostMemory.pinNow(mirror.runtime.device(0).backend);
+  }
+}
+
+Parcel::~Parcel() = default;
+
+std::byte* Parcel::data() const {
+  return state_->onDevice ? state_->onDevice->at(0) : state_->mirror.host;
+}
+
+std::size_t Parcel::size() const { return state_->mirror.size; }
+
+void Parcel::pack(Storage& source, Range range, std::size_t offset) {
+  Mirror& mirror = mirrorOf(source);
+  const Call lock(mirror.runtime, kHaloExchange);
+  PendingUses& packing = state_->packing;
+  mirror.copyOut(range, {state_->memory, data() + offset, range.begin, &packing, &mirror.label,
+                         state_->onDevice ? nullptr : &state_->mirror.hostMemory});
+  if (!state_->onDevice) return;
+  // Copies within a device have no event of their own.
+  packing.orderBefore(state_->work(), range, Access::write);
+  packing.add(range, Access::write, state_->work().markExactly());
+}
+
+bool Parcel::isPacked() const {
+  const Lock lock = state_->mirror.runtime.lock();
+  return state_->packing.isFreeFor(kEverything, Access::read);
+}
+
+void Parcel::waitUntilPacked() {
+  Lock lock = state_->mirror.runtime.lock();
+  waitForConflicts(lock, state_->packing, kEverything, Access::read);
+}
+
+void Parcel::receive(std::size_t bytes) {
+  Mirror& mirror = state_->mirror;
+  const Range range{0, bytes};
+  Call lock(mirror.runtime, kHaloExchange);
+  if (!state_->onDevice) return mirror.acquireHost(lock, range, Access::write, kHaloExchange);
+  waitForConflicts(lock, state_->onDevice->uses(), range, Access::write);
+  mirror.prepareDevice(range, Access::write, 0, kHaloExchange);
+  mirror.commitDeviceWrite(range, 0);
+}
+
+Operand Parcel::received(std::size_t bytes) const {
+  return {.storage = &state_->mirror, .range = {0, bytes}, .reach = Reach::whole};
+}
+
+}  // namespace mirrored::detail
