@@ -1,0 +1,149 @@
+#include "agreement.hpp"
+
+#include <string_view>
+#include <utility>
+
+#include "mirrored/device/message.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+std::uint64_t hashOf(const Signature& call) {
+  const auto& extents = call.shape.extents;
+  const std::size_t numbers[] = {std::hash<std::string_view>()(call.name),
+                                 call.size,
+                                 call.shape.rank,
+                                 extents[0],
+                                 extents[1],
+                                 extents[2],
+                                 extents[3],
+                                 call.elementSize,
+                                 call.radius,
+                                 call.partialBytes,
+                                 call.wraps ? 1U : 0U,
+                                 static_cast<std::size_t>(call.root)};
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(numbers), sizeof(numbers)});
+}
+
+std::string describeCall(const Signature& call) {
+  std::ostringstream text;
+  text << call.name << " on ";
+  call.shape.rank == 0 ? text << call.size : text << describe(call.shape);
+  text << " elements of " << call.elementSize << " bytes";
+  if (call.radius != 0) text << ", radius " << call.radius << (call.wraps ? ", wrapping" : "");
+  if (call.partialBytes != 0) text << ", into " << call.partialBytes << " bytes";
+  if (call.root != kEveryRank) text << ", root " << call.root;
+  return text.str();
+}
+
+/// An exception, as it travels.
+struct Report {
+  enum class Type : std::uint8_t {
+    invalidArgument,
+    length,
+    range,
+    conflict,
+    memory,
+    device,
+    other
+  };
+
+  Type type = Type::other;
+  int code = 0;
+  char text[512] = {};
+
+  static Report of(Type type, std::string_view text, int code = 0) {
+    Report report{type, code};
+    text.copy(report.text, sizeof(report.text) - 1);
+    return report;
+  }
+
+  static Report of(const std::exception_ptr& failure) try {
+    std::rethrow_exception(failure);
+  } catch (const std::invalid_argument& error) {
+    return of(Type::invalidArgument, error.what());
+  } catch (const std::length_error& error) {
+    return of(Type::length, error.what());
+  } catch (const std::out_of_range& error) {
+    return of(Type::range, error.what());
+  } catch (const AccessConflict& error) {
+    return of(Type::conflict, error.what());
+  } catch (const std::bad_alloc& error) {
+    return of(Type::memory, error.what());
+  } catch (const DeviceError& error) {
+    return of(Type::device, error.what(), error.code());
+  } catch (const std::exception& error) {
+    return of(Type::other, error.what());
+  } catch (...) {
+    return of(Type::other, "an exception of unknown type");
+  }
+
+  void broadcast(const Link& link, int root) {
+    checkMpi(MPI_Bcast(this, sizeof(*this), MPI_BYTE, root, link.comm), "MPI_Bcast");
+  }
+
+  [[noreturn]] void raise(const std::string& what) const {
+    switch (type) {
+      case Type::invalidArgument:
+        throw std::invalid_argument(what);
+      case Type::length:
+        throw std::length_error(what);
+      case Type::range:
+        throw std::out_of_range(what);
+      case Type::conflict:
+        throw AccessConflict(what);
+      case Type::memory:
+        throw OutOfMemory(what);
+      case Type::device:
+        throw DeviceError(what, code);
+      default:
+        throw MpiError(what);
+    }
+  }
+};
+
+[[noreturn]] void throwFailureOf(const Link& link, int culprit, bool earlier, const char* operation,
+                                 const std::exception_ptr& own) {
+  Report report = link.rank == culprit ? Report::of(own) : Report();
+  report.broadcast(link, culprit);
+  if (link.rank == culprit && !earlier) std::rethrow_exception(own);
+  report.raise(message(operation, "rank ", culprit,
+                       earlier ? " failed in the call before: " : " failed: ", report.text));
+}
+
+[[noreturn]] void throwMismatch(const Link& link, const Signature& signature) {
+  const std::string own = describeCall(signature);
+  Report first = Report::of(Report::Type::invalidArgument, own);
+  first.broadcast(link, 0);
+  const int offer = own == first.text ? 0 : link.rank;
+  int dissenter = 0;
+  checkMpi(MPI_Allreduce(&offer, &dissenter, 1, MPI_INT, MPI_MAX, link.comm), "MPI_Allreduce");
+  Report other = Report::of(Report::Type::invalidArgument, own);
+  other.broadcast(link, dissenter);
+  refuse(signature.name, "the ranks' calls differ: rank 0 makes ", first.text, "; rank ", dissenter,
+         " makes ", other.text);
+}
+
+}  // namespace
+
+void settle(Link& link, const Signature& signature, std::exception_ptr failure) {
+  checkMpiRuns(signature.name);
+  const bool earlier = link.unreported != nullptr;
+  if (earlier) failure = std::exchange(link.unreported, nullptr);
+
+  // The greatest of each: the hash, its complement, and a number for the lowest rank that failed.
+  const std::uint64_t hash = hashOf(signature);
+  const auto ranks = static_cast<std::uint64_t>(link.size);
+  const std::uint64_t mark =
+      2 * (ranks - static_cast<std::uint64_t>(link.rank)) + (earlier ? 1 : 0);
+  std::uint64_t most[] = {hash, ~hash, failure ? mark : 0};
+  checkMpi(MPI_Allreduce(MPI_IN_PLACE, most, 3, MPI_UINT64_T, MPI_MAX, link.comm), "MPI_Allreduce");
+
+  if (most[2] != 0) {
+    throwFailureOf(link, static_cast<int>(ranks - most[2] / 2), most[2] % 2 != 0, signature.name,
+                   failure);
+  }
+  if (most[0] != ~most[1]) throwMismatch(link, signature);
+}
+
+}  // namespace mirrored::detail

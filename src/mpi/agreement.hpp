@@ -1,0 +1,41 @@
+#pragma once
+
+#include "link.hpp"
+#include "mirrored/mpi/collectives.hpp"
+
+namespace mirrored::detail {
+
+/// Runs `step`, and returns what it threw.
+template <std::invocable Step>
+std::exception_ptr failureOf(const Step& step) noexcept {
+  try {
+    step();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+/// One small collective, after which every rank throws if any has a `failure` or another signature.
+void settle(Link& link, const Signature& signature, std::exception_ptr failure);
+
+/// Makes a `Prepared`, and returns it once all ranks have made theirs.
+template <class Prepared, class... Arguments>
+  requires std::constructible_from<Prepared, Arguments&...>
+std::unique_ptr<Prepared> prepareTogether(Link& link, const Signature& signature,
+                                          Arguments&... arguments) {
+  std::unique_ptr<Prepared> prepared;
+  settle(link, signature, failureOf([&] { prepared = std::make_unique<Prepared>(arguments...); }));
+  return prepared;
+}
+
+/// Runs what follows an agreement. If that throws, the next agreement fails on every rank.
+template <std::invocable Step>
+void afterAgreement(Link& link, const Step& step) {
+  const std::exception_ptr failure = failureOf(step);
+  if (!failure) return;
+  if (link.size > 1) link.unreported = failure;
+  std::rethrow_exception(failure);
+}
+
+}  // namespace mirrored::detail

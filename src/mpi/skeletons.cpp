@@ -1,0 +1,98 @@
+#include <cstring>
+
+#include "halo_step.hpp"
+#include "subtree_exchange.hpp"
+
+// Each skeleton does what can fail and changes nothing, agrees with the other ranks, and then acts.
+
+namespace mirrored::detail {
+namespace {
+
+/// A reduction's block whose outputs have become inputs of no elements, and so keep their places.
+BlockJob withoutOutputs(BlockJob block) {
+  for (Operand& operand : block.operands) {
+    if (writes(operand.access)) operand = {.storage = operand.storage, .reach = Reach::whole};
+  }
+  return block;
+}
+
+/// What a map or stencil has done before the agreement.
+struct PreparedMap {
+  PreparedMap(const Job& whole, const KernelRef& kernel) : block(whole) {
+    checkJob(block.job(), kernel);
+    if (whole.radius == 0 || block.items.empty() || block.isEverything()) return;
+    step.emplace(ranksOf(firstShared(whole)), block);
+  }
+
+  BlockJob block;
+  std::optional<HaloStep> step;  ///< None if no halos travel.
+};
+
+/// What a reduction or scan has done before the agreement.
+struct PartialResults {
+  PartialResults(const Job& whole, const TreeKernels& kernels)
+      : block(whole), inputs(withoutOutputs(block)) {
+    checkJob(block.job(), kernels.reduce);
+    if (ranksOf(firstShared(whole)).link->size > 1)
+      exchange.emplace(inputs.job(), kernels, block.items);
+  }
+
+  const BlockJob block;
+  const BlockJob inputs;
+  std::optional<SubtreeExchange> exchange;  ///< None if there is only one rank.
+};
+
+void store(const Operand& output, const std::byte* values) {
+  const OpenedView view = output.storage->openHostView(output.range, Access::write);
+  std::memcpy(view.data, values, output.range.size() * output.storage->elementSize);
+  output.storage->closeView(view.id);
+}
+
+void finishReduction(const PartialResults& partial, const TreeKernels& kernels, std::byte* root,
+                     void* result) {
+  const Operand& output = partial.block.operands.back();
+  const std::size_t bytes =
+      result == nullptr ? output.range.size() * output.storage->elementSize : kernels.valueBytes;
+  if (bytes == 0) return;
+  const std::size_t total = partial.block.total;
+  AlignedBytes values(bytes);
+  combineNow(partial.inputs.job(), kernels,
+             {.items = {total, total}, .total = total, .stack = root, .result = values.data()},
+             bytes);
+  if (result == nullptr) return store(output, values.data());
+  std::memcpy(result, values.data(), bytes);
+}
+
+}  // namespace
+
+void Ranks::map(const Job& whole, const KernelRef& kernel) {
+  const auto prepared = prepareTogether<PreparedMap>(*link, signatureOf(whole), whole, kernel);
+  afterAgreement(*link, [&] {
+    if (prepared->step) return prepared->step->run(kernel);
+    const BlockJob& block = prepared->block;
+    runMap(block.isEverything() ? block.alone() : block.job(), kernel);
+  });
+}
+
+void Ranks::reduce(const Job& whole, const TreeKernels& kernels, void* result) {
+  const auto partial = prepareTogether<PartialResults>(
+      *link, signatureOf(whole, kernels.valueBytes), whole, kernels);
+  afterAgreement(*link, [&] {
+    if (partial->exchange)
+      return finishReduction(*partial, kernels, partial->exchange->all(*link), result);
+    const Job job = partial->block.alone();
+    result == nullptr ? runReductionInto(job, kernels) : runReduction(job, kernels, result);
+  });
+}
+
+void Ranks::scan(const Job& whole, const TreeKernels& kernels, const KernelRef& scan) {
+  const auto partial = prepareTogether<PartialResults>(
+      *link, signatureOf(whole, kernels.valueBytes), whole, kernels);
+  afterAgreement(*link, [&] {
+    if (!partial->exchange) return runScan(partial->block.alone(), kernels, scan);
+    std::byte* const before = partial->exchange->before(*link);
+    scanBlock(partial->block.job(), kernels, scan, before, partial->exchange->own());
+  });
+}
+
+}  // namespace mirrored::detail

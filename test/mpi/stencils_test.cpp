@@ -1,0 +1,172 @@
+#include <mirrored/mpi.hpp>
+
+#include "edges.hpp"
+#include "world.hpp"
+
+namespace {
+
+using mirrored::Edge;
+using mirrored::Window;
+
+struct HashSquare {
+  MIRRORED_FN unsigned operator()(Window<unsigned> w, std::size_t i) const {
+    auto hash = static_cast<unsigned>(i);
+    for (std::ptrdiff_t dy = -w.radius(); dy <= w.radius(); ++dy) {
+      for (std::ptrdiff_t dx = -w.radius(); dx <= w.radius(); ++dx) hash = hash * 31 + w(dy, dx);
+    }
+    return hash;
+  }
+};
+
+/// Only for devices that can reach the counter.
+struct CountCalls {
+  std::size_t* calls;
+
+  MIRRORED_FN unsigned operator()(Window<unsigned> w) const {
+    ++*calls;
+    return w[-1] + w[1];
+  }
+};
+
+template <class Grid>
+void hashStep(Grid& grid, Grid& spare, std::ptrdiff_t radius, Rule rule) {
+  mirrored::stencil(spare, HashSquare{}, grid, radius, edgeOf(rule),
+                    mirrored::indices(grid.size()));
+  grid.swap(spare);
+}
+
+void checkVectors(const Communicator& world, const Distribution& distribution) {
+  for (const std::size_t size : {0, 1, 2, 3, 4, 7, 20, 5003}) {
+    const std::vector<unsigned> values = counting<unsigned>(size);
+    const DistributedVector<unsigned> in = scattered(values, world);
+    DistributedVector<unsigned> out(size, world);
+    out.local().distribute(distribution);
+    for (const std::ptrdiff_t radius : {0, 1, 2, 3, 9, 25}) {
+      for (const Rule rule : kRules) {
+        mirrored::stencil(out, HashWindow{}, in, radius, edgeOf(rule));
+        BOOST_TEST_INFO("size " << size << ", radius " << radius << ", rule " << int(rule));
+        CHECK_SAME(out.allGather(), serialStencil(values, radius, rule));
+      }
+    }
+  }
+}
+
+// After the first step, the halos come from the devices.
+void checkGrids(const Communicator& world, const Distribution& distribution) {
+  using Size = mirrored::Extents<2>;
+  for (const Size size : {Size{3, 0}, Size{2, 5}, Size{7, 3}, Size{83, 37}}) {
+    for (const Rule rule : kRules) {
+      mirrored::MirroredGrid<unsigned> alone(size, world.context());
+      std::iota(alone.begin(), alone.end(), 1U);
+      mirrored::MirroredGrid<unsigned> aloneSpare = alone;
+      DistributedGrid<unsigned> shared(size, world);
+      shared.scatter(alone);
+      shared.local().distribute(distribution);
+      DistributedGrid<unsigned> sharedSpare = shared;
+      for (const std::ptrdiff_t radius : {1, 4, 1, 2}) {
+        hashStep(alone, aloneSpare, radius, rule);
+        hashStep(shared, sharedSpare, radius, rule);
+      }
+      BOOST_TEST_INFO(size[0] << " rows, rule " << int(rule));
+      BOOST_CHECK(shared.allGather() == alone);
+    }
+  }
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(distributedStencils, World)
+
+BOOST_AUTO_TEST_CASE(anyRadiusAndEdgeGivesTheSerialResult) {
+  for (const Distribution& local : {uneven(), Distribution::replicated()}) {
+    checkVectors(world, local);
+    checkGrids(world, local);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(blocksThatDoNotFitAreStreamed, *boost::unit_test::precondition(withCopies)) {
+  context.setMemoryLimit(4000);
+  checkGrids(world, uneven());
+}
+
+BOOST_AUTO_TEST_CASE(onlyHalosTravelAndOnlyTheyAreStaged) {
+  constexpr std::size_t kHaloBytes = sizeof(unsigned) * 2 * 50;
+  DistributedGrid<unsigned> grid({120, 50}, 1U, world);
+  DistributedGrid<unsigned> spare(grid.extents(), world);
+  for (const Rule rule : {Rule::clamp, Rule::wrap}) {
+    const bool isRing = rule == Rule::wrap && ranks > 1;
+    const std::size_t neighbours = isRing ? 2 : (rank > 0 ? 1 : 0) + (isLast ? 0 : 1);
+    const std::size_t staged = world.passesDevicePointers() ? 0 : neighbours * kHaloBytes;
+    hashStep(grid, spare, 2, rule);
+    takeTraffic();
+    wire() = {};
+    hashStep(grid, spare, 2, rule);
+    CHECK_TRAFFIC(.up = staged, .down = staged);
+    BOOST_CHECK_EQUAL(wire().messages, neighbours);
+    BOOST_CHECK_EQUAL(wire().bytes, neighbours * kHaloBytes);
+    BOOST_CHECK_EQUAL(wire().collectives, 1U);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(theExchangeOverlapsTheInterior,
+                     *boost::unit_test::precondition(withSeveralRanks)) {
+  for (const char* const spec : {"cpu", "emulated:1"}) {
+    const Communicator communicator(MPI_COMM_WORLD, Context(spec));
+    DistributedVector<unsigned> in(100, communicator);
+    DistributedVector<unsigned> out(100, communicator);
+    mirrored::stencil(in, HashWindow{}, out, 1, Edge::wrap());
+    std::size_t calls = 0;
+    // The halos did not wait for the interior, and it does not wait for them.
+    wire().beforeSend = [&] { BOOST_CHECK_EQUAL(calls, 0U); };
+    wire().beforeWait = [&] {
+      communicator.context().synchronize();
+      BOOST_CHECK_EQUAL(calls, in.local().size() - 2);
+    };
+    mirrored::stencil(out, CountCalls{&calls}, in, 1, Edge::wrap());
+    wire() = {};
+    communicator.context().synchronize();
+    BOOST_CHECK_EQUAL(calls, in.local().size());
+  }
+}
+
+BOOST_AUTO_TEST_CASE(devicePointersGoOnlyToAnMpiThatTakesThem) {
+  if (context.isCuda()) {
+    BOOST_TEST_MESSAGE("passes device pointers: " << world.passesDevicePointers());
+    BOOST_CHECK(devices == 1 || !world.passesDevicePointers());
+    return;
+  }
+  BOOST_CHECK(!Communicator(MPI_COMM_WORLD, Context("emulated:1")).passesDevicePointers());
+  wire().claimsDevicePointers = true;
+  BOOST_CHECK(!Communicator(MPI_COMM_WORLD, Context("cpu")).passesDevicePointers());
+  BOOST_CHECK(!Communicator(MPI_COMM_WORLD, Context("emulated:2")).passesDevicePointers());
+  const Communicator direct(MPI_COMM_WORLD, Context("emulated:1"));
+  BOOST_CHECK(direct.passesDevicePointers());
+  checkVectors(direct, Distribution::blocks());
+  checkGrids(direct, Distribution::blocks());
+
+  DistributedVector<unsigned> in(60, direct);
+  DistributedVector<unsigned> out(60, direct);
+  mirrored::stencil(in, HashWindow{}, out, 1, Edge::wrap());
+  mirrored::stencil(out, HashWindow{}, in, 1, Edge::wrap());
+  takeTraffic(direct.context());
+  mirrored::stencil(in, HashWindow{}, out, 1, Edge::wrap());
+  BOOST_CHECK_EQUAL(takeTraffic(direct.context()), Traffic{});
+}
+
+BOOST_AUTO_TEST_CASE(aHostWriteAtTheBorderReachesTheNeighbour) {
+  for (const bool direct : {false, true}) {
+    wire().claimsDevicePointers = direct;
+    const Communicator communicator(MPI_COMM_WORLD);
+    std::vector<unsigned> values(12'000);
+    DistributedVector<unsigned> in = scattered(values, communicator);
+    DistributedVector<unsigned> out(in.size(), communicator);
+    for (unsigned round = 1; round < 4; ++round) {
+      in.local()[0] = round;
+      for (int other = 0; other < ranks; ++other) values[in.offset(other)] = round;
+      mirrored::stencil(out, HashWindow{}, in, 1, Edge::wrap());
+      CHECK_SAME(out.allGather(), serialStencil(values, 1, Rule::wrap));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
