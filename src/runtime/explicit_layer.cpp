@@ -86,7 +86,8 @@ void Storage::markDeviceChanged(Range range, int device, StreamRef stream) {
   mirror.views.check(range, Access::write, operation);
   mirror.noticeWrites(range);
   if (!isCurrent(mirror.validity(), range, memory)) throwNotCurrent(operation, range, memory);
-  if (mirror.movedSinceView.has(memory)) {
+  if (!mirror.movedSinceView.allOf(range,
+                                   [=](Range, Holders moved) { return !moved.has(memory); })) {
     throw AccessConflict(
         message(operation, "the memory on ", nameOf(memory),
                 " has moved since its last view, so kept pointers into it dangle"));

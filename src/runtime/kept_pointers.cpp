@@ -1,3 +1,4 @@
+#include "device/quietly.hpp"
 #include "mirrored/device/message.hpp"
 #include "runtime/mirror.hpp"
 
@@ -33,7 +34,10 @@ void Mirror::lendHost(Lock& lock, Range range, Access access, const char* operat
     return;
   }
   unwatch(range);
-  for (const Range run : notHostOnly(validity(), range)) lent_.take(host, run, snapshotLength);
+  for (const Range run : notHostOnly(validity(), range)) {
+    // With no room for a snapshot, the range counts as changed, as a large one does.
+    if (!quietly([&] { lent_.take(host, run, snapshotLength); })) commitHostWrite(run);
+  }
 }
 
 void Mirror::extendLoan(Lock& lock, Range added, const char* operation) {

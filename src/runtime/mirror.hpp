@@ -48,7 +48,7 @@ class Mirror final : public Storage {
   Distribution workDistribution = Distribution::blocks();
   std::size_t rowLength = 1;
   OpenViews views;
-  Holders movedSinceView;  ///< The devices on which memory that a view gave out has gone.
+  RangeMap<Holders> movedSinceView;  ///< The devices on which memory that a view gave out has gone.
 
   HostMemory hostMemory;
   PendingUses hostUses;

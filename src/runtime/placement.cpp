@@ -57,7 +57,7 @@ Hold Mirror::moveInto(std::shared_ptr<Allocation> allocation) {
   Segments& segments = segmentsOn(device);
   segments.forEach(allocation->range, [&](Range run, const auto& old) {
     if (!old) return;
-    if (old->viewed) movedSinceView = movedSinceView.with(device);
+    if (old->viewed) movedSinceView.update(run, [=](Holders moved) { return moved.with(device); });
     queueCopies(runtime, placeOf(*old), placeOf(*allocation), heldBy(validity(), run, device),
                 elementSize);
     allocation->regrowths = std::max(allocation->regrowths, old->regrowths + 1);
@@ -109,7 +109,8 @@ void Mirror::release(Memory device, Range range) {
   segments.forEach(range, [&](Range run, const auto& allocation) {
     if (!allocation || segments.runAt(run.begin).first != run) return;
     inside.push_back(run);
-    if (allocation->viewed) movedSinceView = movedSinceView.with(device);
+    if (allocation->viewed)
+      movedSinceView.update(run, [=](Holders moved) { return moved.with(device); });
   });
   for (const Range run : inside) segments.assign(run, nullptr);
 }

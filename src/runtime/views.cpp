@@ -71,7 +71,7 @@ OpenedView Storage::openDeviceView(Range range, Access access, int device, Strea
   if (mirror.runtime.kind == DeviceKind::emulated) poisonUnwritten(mirror, view);
   if (writes(access)) mirror.commitDeviceWrite(range, memory);
   view.allocation->viewed = true;
-  mirror.movedSinceView = mirror.movedSinceView.without(memory);
+  mirror.movedSinceView.update(range, [=](Holders moved) { return moved.without(memory); });
   std::byte* const data = view.allocation->at(range.begin);
   return {data, mirror.views.add(std::move(view))};
 }

@@ -40,7 +40,7 @@ BOOST_AUTO_TEST_CASE(gridsAreSplitBetweenRows) {
   grid.scatter(all);
   BOOST_CHECK_EQUAL(grid.extent(0), 5U);
   BOOST_CHECK_EQUAL(grid.size(), 30U);
-  BOOST_CHECK_EQUAL(grid.local().get(0, 1, 2), static_cast<int>(grid.offset() * 6 + 5));
+  CHECK_SAME(grid.local(), all.rows(grid.offset(), grid.local().extent(0)));
   BOOST_CHECK(grid.allGather() == all);
   BOOST_CHECK_EXCEPTION(grid.scatter(mirrored::MirroredGrid<int, 3>({5, 3, 2})),
                         std::invalid_argument, says("5 x 3 x 2"));

@@ -213,4 +213,19 @@ BOOST_AUTO_TEST_CASE(aWriteThroughAnInvalidPointerCannotBeDeclared,
   BOOST_CHECK(v.deviceChanged());
 }
 
+BOOST_AUTO_TEST_CASE(aKeptDevicePointerIsJudgedByItsOwnRange,
+                     *boost::unit_test::precondition(withCopies)) {
+  Ints v(6000);
+  Slice<int> released = v.slice(0, 1000);
+  Slice<int> kept = v.slice(5000, 1000);
+  released.deviceRead().close();
+  kept.deviceRead().close();
+  released.releaseDevice();
+  BOOST_CHECK_NO_THROW(kept.markDeviceChanged());
+
+  kept.deviceRead().close();
+  released.copyHostToDevice();
+  BOOST_CHECK_EXCEPTION(released.markDeviceChanged(), AccessConflict, says("has moved"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -311,4 +311,7 @@ BOOST_AUTO_TEST_CASE(randomCopiesAgreeWithAModel) {
   }
 }
 
+static_assert(std::is_convertible_v<mirrored::Span<int>, mirrored::Span<const int>>);
+static_assert(!std::is_convertible_v<mirrored::Span<const int>, mirrored::Span<int>>);
+
 BOOST_AUTO_TEST_SUITE_END()

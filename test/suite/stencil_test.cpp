@@ -179,4 +179,11 @@ BOOST_AUTO_TEST_CASE(emptyAndBadOperands) {
       std::invalid_argument, says("2 x 3 and 3 x 2"));
 }
 
+BOOST_AUTO_TEST_CASE(anIntegerConstantConvertsAsIntegersDo) {
+  BOOST_CHECK_EQUAL(mirrored::Edge::constant(0xFFFFFFFFU).as<int>().constant.value, -1);
+  BOOST_CHECK_EQUAL(mirrored::Edge::constant(300).as<std::uint8_t>().constant.value, 44);
+  BOOST_CHECK_EQUAL(mirrored::Edge::constant(-200).as<std::int8_t>().constant.value, 56);
+  BOOST_CHECK(mirrored::Edge::constant(256).as<bool>().constant.value);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -154,4 +154,14 @@ BOOST_AUTO_TEST_CASE(aContainerKeepsItsContextAlive) {
   CHECK_VALUES(tail, 3, 4);
 }
 
+BOOST_AUTO_TEST_CASE(aProcessPicksItsGpuByItsRankOnTheNode) {
+  using mirrored::detail::specOfProcess;
+  BOOST_CHECK_EQUAL(specOfProcess("auto", 3, 8), "cuda:3");
+  BOOST_CHECK_EQUAL(specOfProcess("cuda", 5, 4), "cuda:1");
+  BOOST_CHECK_EQUAL(specOfProcess("auto", 3, 0), "auto");
+  BOOST_CHECK_EQUAL(specOfProcess("cuda:0,2", 3, 8), "cuda:0,2");
+  BOOST_CHECK_EQUAL(specOfProcess("emulated:2", 3, 8), "emulated:2");
+  BOOST_CHECK_THROW(specOfProcess("auto", -1, 8), std::invalid_argument);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -20,6 +20,10 @@ class Span {
   Span() = default;
   /// The `size` elements at `data`.
   MIRRORED_FN constexpr Span(T* data, std::size_t size) : data_(data), size_(size) {}
+  /// The elements of `other`, read-only.
+  template <class U>
+    requires(std::same_as<const U, T> && !std::same_as<U, T>)
+  MIRRORED_FN constexpr Span(Span<U> other) : Span(other.data(), other.size()) {}
   /// The elements of `other`.
   template <class U>
     requires std::is_convertible_v<std::span<U>, std::span<T>>

@@ -62,10 +62,10 @@ class Edge {
   template <detail::Trivial T>
   [[nodiscard]] detail::TypedEdge<T> as() const {
     if (rule_ != detail::EdgeRule::constant) return {rule_, {}};
-    if constexpr (std::is_unsigned_v<T>) {
-      // As with integers, a negative constant wraps round.
+    if constexpr (std::integral<T> && !std::same_as<T, bool>) {
+      // As between integers, a constant that is out of range wraps round.
       return {rule_, number_ < 0 ? static_cast<T>(static_cast<std::int64_t>(number_))
-                                 : static_cast<T>(number_)};
+                                 : static_cast<T>(static_cast<std::uint64_t>(number_))};
     } else if constexpr (detail::Number<T>) {
       return {rule_, static_cast<T>(number_)};
     } else if constexpr (std::is_convertible_v<double, T>) {
