@@ -34,7 +34,6 @@ class Holders {
   [[nodiscard]] constexpr Holders among(Holders other) const {
     return Holders(bits_ & other.bits_);
   }
-  [[nodiscard]] constexpr Holders devices() const { return without(kHost).without(kZeros); }
 
   /// The lowest member of a set that is not empty.
   [[nodiscard]] constexpr Memory first() const { return std::countr_zero(bits_) + kZeros; }

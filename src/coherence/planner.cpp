@@ -18,7 +18,7 @@ void add(Plan& plan, Memory from, Memory to, Range range) {
 
 Memory bestSource(Holders holders, Memory to, Holders peers) {
   if (holders.has(kZeros)) return kZeros;
-  const Holders direct = to == kHost ? holders : holders.devices().among(peers);
+  const Holders direct = to == kHost ? holders : holders.among(peers);
   return direct.empty() ? kHost : direct.first();
 }
 

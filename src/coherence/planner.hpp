@@ -73,12 +73,6 @@ inline std::vector<Range> notHostOnly(const Validity& validity, Range range) {
                      [](Holders holders) { return holders != Holders::only(kHost); });
 }
 
-/// Whether the holders of every element of `range` pass `test`.
-template <std::predicate<Holders> Test>
-bool everywhere(const Validity& validity, Range range, Test test) {
-  return validity.allOf(range, [&](Range, Holders holders) { return test(holders); });
-}
-
 /// Whether `memory` has the current values of all of `range`.
 bool isCurrent(const Validity& validity, Range range, Memory memory);
 

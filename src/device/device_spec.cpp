@@ -1,6 +1,5 @@
 #include <charconv>
 #include <numeric>
-#include <stdexcept>
 
 #include "coherence/holders.hpp"
 #include "device/backend.hpp"

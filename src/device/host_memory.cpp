@@ -23,8 +23,6 @@ constexpr std::size_t kPinShare = 4;
 constexpr std::size_t kPinPrice = std::size_t{16} << 20;
 constexpr std::size_t kCopyPrice = std::size_t{32} << 10;
 
-std::size_t roundUp(std::size_t value, std::size_t unit) { return ceilDiv(value, unit) * unit; }
-
 std::byte* mapPages(std::size_t bytes) {
   void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   return pages == MAP_FAILED ? nullptr : static_cast<std::byte*>(pages);

@@ -42,12 +42,12 @@ struct RecordType {
 };
 
 std::size_t roomForValues(const Job& job, std::size_t valueBytes) {
-  const std::size_t words = ceilDiv(mostSubtrees(job.frame.total) * valueBytes, sizeof(Word));
-  if (words > INT_MAX - 8) {
+  const std::size_t bytes = roundUp(mostSubtrees(job.frame.total) * valueBytes, sizeof(Word));
+  if (bytes / sizeof(Word) > INT_MAX / 2) {
     throw std::length_error(
         message(job.name, "partial results of ", valueBytes, " bytes are too large to exchange"));
   }
-  return words * sizeof(Word);
+  return bytes;
 }
 
 }  // namespace

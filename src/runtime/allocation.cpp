@@ -13,8 +13,7 @@ std::size_t leadBytes(const Mirror& owner, Range range) {
 
 // Kernels read small elements as whole words, even at the end.
 std::size_t blockBytes(const Mirror& owner, Range range) {
-  return ceilDiv(leadBytes(owner, range) + range.size() * owner.elementSize, sizeof(unsigned)) *
-         sizeof(unsigned);
+  return roundUp(leadBytes(owner, range) + range.size() * owner.elementSize, sizeof(unsigned));
 }
 
 }  // namespace

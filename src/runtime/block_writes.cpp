@@ -52,9 +52,8 @@ void BlockWrites::forEachWord(Range range, std::size_t stride, Visit visit) cons
 void BlockWrites::allow(Range range, std::size_t size) {
   const Range blocks = blocksWithin(range, size, shift_);
   if (blocks.empty()) return;
-  active_.assign(
-      {blocks.begin / kGroup * kGroup, std::min(blocks_, ceilDiv(blocks.end, kGroup) * kGroup)},
-      true);
+  active_.assign({blocks.begin / kGroup * kGroup, std::min(blocks_, roundUp(blocks.end, kGroup))},
+                 true);
   assignBits(allowed(), blocks, true);
 }
 
@@ -92,8 +91,7 @@ void BlockWrites::retireGroups(Range range) {
   const Range inside = blocksWithin(range, kEverything.end, shift_);
   std::vector<Range> idle;
   forEachActive(range, [&](Range blocks) {
-    for (std::size_t first = ceilDiv(blocks.begin, kGroup) * kGroup; first < blocks.end;
-         first += kGroup) {
+    for (std::size_t first = roundUp(blocks.begin, kGroup); first < blocks.end; first += kGroup) {
       const Range group{first, std::min(blocks_, first + kGroup)};
       if (inside.contains(group) &&
           std::all_of(allowed() + group.begin / kBitsPerWord,

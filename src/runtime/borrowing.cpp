@@ -3,7 +3,6 @@
 #include <set>
 
 #include "device/quietly.hpp"
-#include "mirrored/device/message.hpp"
 #include "runtime/mirror.hpp"
 
 // A mirror over the user's memory has `host` but no `hostMemory`, so it never pins or frees it.
@@ -83,8 +82,7 @@ std::shared_ptr<Storage> Storage::over(const void* memory, std::size_t count,
                                        destroy);
   mirror->checkedSize(0, count, kOperation);
   checkPointer(kOperation, memory, count * elementSize);
-  mirror->setCapacity(count, BlockFlags(count, blockShift(elementSize)),
-                      BlockWrites(count, blockShift(elementSize)));
+  mirror->moveTo(mirror->makeRoom(count, false));
   mirror->host = static_cast<std::byte*>(const_cast<void*>(memory));
   mirror->commitHostWrite({0, count});
   mirror->size = count;

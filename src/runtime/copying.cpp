@@ -76,7 +76,8 @@ bool tryAssign(Mirror& source, Mirror& target, Lock& lock) {
   if ((needsHost || grows) && target.waitForHost(lock, contents, Access::write)) return false;
   std::optional<Room> room;
   if (grows) {
-    room = target.prepareRoom(lock, source.size, needsHost, kCopy);
+    target.checkWatched({0, target.size}, kCopy);
+    room = target.makeRoom(source.size, needsHost);
   } else if (needsHost) {
     target.allocateHost();
   }

@@ -128,6 +128,10 @@ bool Mirror::tryReadyHost(Lock& lock, Range range, Access access, const char* op
   return true;
 }
 
+void Mirror::readyHost(Lock& lock, Range range, Access access, const char* operation) {
+  while (!tryReadyHost(lock, range, access, operation)) views.check(range, access, operation);
+}
+
 void Mirror::commitHostWrite(Range range) {
   unwatch(range);
   commitWrite(validity(), range, kHost);
@@ -156,7 +160,7 @@ void Mirror::unpoison(Range range) const {
 
 void Mirror::acquireHost(Lock& lock, Range range, Access access, const char* operation) {
   if (range.empty()) return;
-  while (!tryReadyHost(lock, range, access, operation)) views.check(range, access, operation);
+  readyHost(lock, range, access, operation);
   if (writes(access)) commitHostWrite(range);
 }
 

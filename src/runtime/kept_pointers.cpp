@@ -23,7 +23,7 @@ std::uint64_t Storage::lend(Range range, Access access) {
 }
 
 void Mirror::lendHost(Lock& lock, Range range, Access access, const char* operation) {
-  while (!tryReadyHost(lock, range, access, operation)) views.check(range, access, operation);
+  readyHost(lock, range, access, operation);
   loan_ = std::max(loan_, writes(access) ? Loan::writable : Loan::readable);
   if (!writes(access)) return;
 

@@ -75,8 +75,7 @@ class Mirror final : public Storage {
 
   /// The sum. Throws `std::length_error` if a container could not hold that many elements.
   std::size_t checkedSize(std::size_t count, std::size_t added, const char* operation) const;
-  /// Installs a capacity, with clear flags for that many elements.
-  void setCapacity(std::size_t count, BlockFlags forReading, BlockWrites forWriting);
+
   /// Does all that can fail of a change of capacity, and changes nothing.
   Room prepareRoom(Lock& lock, std::size_t count, bool needsHost, const char* operation);
   /// Only its allocations.
@@ -119,6 +118,8 @@ class Mirror final : public Storage {
   /// One attempt at making `range` current for reading, or quiet for writing; it records no write.
   /// Returns false if the lock was released, after which the caller must think again.
   bool tryReadyHost(Lock& lock, Range range, Access access, const char* operation);
+  /// The same until it succeeds. The caller has checked the views.
+  void readyHost(Lock& lock, Range range, Access access, const char* operation);
   void commitHostWrite(Range range);
   /// Tells the trace that all of a range that the host has is about to be marked changed.
   void noteMarking(Range range, Waste culprit);

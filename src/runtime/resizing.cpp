@@ -40,15 +40,6 @@ std::size_t Mirror::checkedSize(std::size_t count, std::size_t added, const char
   return count + added;
 }
 
-void Mirror::setCapacity(std::size_t count, BlockFlags forReading, BlockWrites forWriting) {
-  capacity = count;
-  blockFlags = std::move(forReading);
-  blockWrites = std::move(forWriting);
-  blocks = blockFlags.data();
-  writable = blockWrites.allowed();
-  written = blockWrites.marks();
-}
-
 Room Mirror::prepareRoom(Lock& lock, std::size_t count, bool needsHost, const char* operation) {
   const Range contents{0, size};
   views.check(contents, Access::write, operation);
@@ -76,7 +67,12 @@ HostMemory Mirror::moveTo(Room room) {
     std::memcpy(room.host.data() + bytes.begin, host + bytes.begin, bytes.size());
   });
   invalidatePointers();
-  setCapacity(room.capacity, std::move(room.readable), std::move(room.writable));
+  capacity = room.capacity;
+  blockFlags = std::move(room.readable);
+  blockWrites = std::move(room.writable);
+  blocks = blockFlags.data();
+  writable = blockWrites.allowed();
+  written = blockWrites.marks();
   return room.host.data() == nullptr ? HostMemory() : adoptHost(std::move(room.host));
 }
 

@@ -34,8 +34,7 @@ void checkExtents(const TextureExtents& extents, const Device& device) {
 bool isOnlyOnHost(Mirror& mirror, Range range) {
   const Lock lock = mirror.runtime.lock();
   mirror.noticeWrites(range);
-  return everywhere(mirror.validity(), range,
-                    [](Holders holders) { return holders == Holders::only(kHost); });
+  return notHostOnly(mirror.validity(), range).empty();
 }
 
 // Makes a range the last to be evicted from a device.

@@ -11,10 +11,7 @@ constexpr const char* kDeviceViewNames[] = {"deviceRead", "deviceWrite", "device
 
 // What a write-only view leaves unwritten keeps its value where the host had it. Emulated devices
 // poison the rest, so that relying on it shows.
-void prepareHostWrite(Mirror& mirror, Lock& lock, Range range, const char* operation) {
-  while (!mirror.tryReadyHost(lock, range, Access::write, operation)) {
-    mirror.views.check(range, Access::write, operation);
-  }
+void fillUnwritten(Mirror& mirror, Range range) {
   mirror.validity().forEach(range, [&](Range run, Holders holders) {
     if (holders.has(kHost)) return;
     if (holders.has(kZeros) || mirror.runtime.kind == DeviceKind::emulated) {
@@ -22,7 +19,6 @@ void prepareHostWrite(Mirror& mirror, Lock& lock, Range range, const char* opera
                   run.size() * mirror.elementSize);
     }
   });
-  mirror.commitHostWrite(range);
 }
 
 // The view's stream is the calling thread, which has waited for all other work on this memory.
@@ -41,15 +37,10 @@ OpenedView Storage::openHostView(Range range, Access access) {
   Mirror& mirror = mirrorOf(*this);
   Call lock(mirror.runtime, kHostViewNames[static_cast<std::size_t>(access)]);
   mirror.views.check(range, access, operation);
-  if (access == Access::write) {
-    prepareHostWrite(mirror, lock, range, operation);
-  } else {
-    if (mirror.waste && writes(access)) {
-      mirror.acquireHost(lock, range, Access::read, operation);
-      mirror.noteMarking(range, Waste::viewedWritable);
-    }
-    mirror.acquireHost(lock, range, access, operation);
-  }
+  mirror.readyHost(lock, range, access, operation);
+  if (access == Access::write) fillUnwritten(mirror, range);
+  if (access == Access::readWrite) mirror.noteMarking(range, Waste::viewedWritable);
+  if (writes(access)) mirror.commitHostWrite(range);
   mirror.revokeHost(range, access);
   return {host + range.begin * mirror.elementSize,
           mirror.views.add({0, range, access, kHost, {}, {}})};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstddef>
 
 #include "mirrored/coherence/range.hpp"
@@ -20,6 +21,16 @@ constexpr Range firstSubtree(Range rest, std::size_t total) {
   if (rest.end == total && span >= rest.size()) return rest;
   while (span > rest.size()) span /= 2;
   return {rest.begin, rest.begin + span};
+}
+
+/// Calls `visit(subtree, ordinal)` for the subtrees that `items` falls into.
+template <std::invocable<Range, std::size_t> Visit>
+void forEachSubtree(Range items, std::size_t total, const Visit& visit) {
+  for (std::size_t ordinal = 0; !items.empty(); ++ordinal) {
+    const Range subtree = firstSubtree(items, total);
+    visit(subtree, ordinal);
+    items.begin = subtree.end;
+  }
 }
 
 /// How many subtrees `items` falls into.

@@ -35,6 +35,13 @@ constexpr void checkAccumulator() {
                 "mirrored: the operator must take two accumulators and return one");
 }
 
+/// Refuses an output that cannot take an accumulator.
+template <class Acc, Operable Out>
+constexpr void checkResult() {
+  static_assert(std::is_convertible_v<Acc, ValueOf<Out>>,
+                "mirrored: init's type must convert to the output's element type");
+}
+
 /// What `reduce(in)` adds up in.
 template <Element T>
 using SumOf =

@@ -38,8 +38,7 @@ Acc reduceToHost(const char* name, Acc init, Op op, F f, const Inputs&... in) {
 template <Operable Out, class Acc, class Op, class F, Input... Inputs>
 void reduceToDevice(const char* name, const Out& out, Acc init, Op op, F f, const Inputs&... in) {
   checkReduction<Acc, Op, F, Inputs...>();
-  static_assert(std::is_convertible_v<Acc, ValueOf<Out>>,
-                "mirrored: init's type must convert to the output's element type");
+  checkResult<Acc, Out>();
 
   const Operand operands[] = {operandOf(in)..., operandOf(out, Access::write, Reach::result)};
   const Reduction<ValueOf<Out>, Acc, Op, F, SourceOf<Inputs>...> reduction{

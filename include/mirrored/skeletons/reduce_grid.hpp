@@ -90,12 +90,10 @@ struct ColumnsKernel {
       return reduce(columnsOf(part, part.items),
                     Finish<Acc, Out>{init, reinterpret_cast<Out*>(part.result)});
     }
-    auto* values = reinterpret_cast<Acc*>(part.subtrees);
-    for (Range rest = part.items; !rest.empty(); values += rowLength) {
-      const Range subtree = firstSubtree(rest, part.total);
-      reduce(columnsOf(part, subtree), Finish<Acc, Acc>{{}, values});
-      rest.begin = subtree.end;
-    }
+    auto* const values = reinterpret_cast<Acc*>(part.subtrees);
+    forEachSubtree(part.items, part.total, [&](Range subtree, std::size_t k) {
+      reduce(columnsOf(part, subtree), Finish<Acc, Acc>{{}, values + k * rowLength});
+    });
   }
 
   [[nodiscard]] Lines<T> columnsOf(const Part& part, Range rows) const {
@@ -108,8 +106,7 @@ struct ColumnsKernel {
 template <Operable Out, class Acc, class Op, AnyGrid Grid>
 Operand rowsToReduce(const Grid& grid) {
   checkAccumulator<Acc, Op, ValueOf<Grid>>();
-  static_assert(std::is_convertible_v<Acc, ValueOf<Out>>,
-                "mirrored: init's type must convert to the output's element type");
+  checkResult<Acc, Out>();
   Operand operand = operandOf(grid);
   operand.itemLength = rowLengthOf(operand.shape);
   return operand;

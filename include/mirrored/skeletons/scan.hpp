@@ -32,8 +32,7 @@ struct ScanKernel {
 template <bool Exclusive, Operable Out, Input In, class Acc, class Op>
 void scan(const char* name, const Out& out, const In& in, const Prefix<Acc>& init, const Op& op) {
   checkAccumulator<Acc, Op, ItemOf<In>>();
-  static_assert(std::is_convertible_v<Acc, ValueOf<Out>>,
-                "mirrored: init's type must convert to the output's element type");
+  checkResult<Acc, Out>();
   const Operand operands[] = {operandOf(out, Access::write), operandOf(in)};
   const ReduceKernel<Acc, Acc, 1, Op, Identity, SourceOf<In>> reduce{init, op, {}, {sourceOf(in)}};
   const CombineKernel<Acc, Acc, Op> combine{init, op};

@@ -104,13 +104,10 @@ void reduce(const Part& part, const Finish<Acc, Out>& finish, const Op& op, cons
     return static_cast<Acc>(f(sources[i - first]...));
   };
   const Reducer<Acc, Op, decltype(leaf)> reducer(op, leaf);
-  auto* value = reinterpret_cast<Slot<Acc>*>(part.subtrees);
-  if (value == nullptr) return finish(Sealed<Acc, Op>{op}, 0, reducer.parallel(part.items));
-  for (Range rest = part.items; !rest.empty(); ++value) {
-    const Range subtree = firstSubtree(rest, part.total);
-    *value = reducer.parallel(subtree);
-    rest.begin = subtree.end;
-  }
+  auto* const values = reinterpret_cast<Slot<Acc>*>(part.subtrees);
+  if (values == nullptr) return finish(Sealed<Acc, Op>{op}, 0, reducer.parallel(part.items));
+  forEachSubtree(part.items, part.total,
+                 [&](Range subtree, std::size_t k) { values[k] = reducer.parallel(subtree); });
 }
 
 }  // namespace mirrored::detail::cpu

@@ -59,13 +59,10 @@ template <Trivial Acc, Trivial Out, bool Exclusive, class Op, Source S>
 void scan(const Part& part, const ScanTarget<Acc, Out, Exclusive>& target, const Op& op,
           const S& source) {
   const Scanner<Acc, Out, Exclusive, Op, S> scanner{target, {op}, source};
-  std::size_t ordinal = 0;
-  for (Range rest = part.items; !rest.empty(); ++ordinal) {
-    const Range subtree = firstSubtree(rest, part.total);
+  forEachSubtree(part.items, part.total, [&](Range subtree, std::size_t k) {
     scanner.parallel({subtree.begin - part.items.begin, subtree.end - part.items.begin},
-                     target.prefixOf(subtree, ordinal));
-    rest.begin = subtree.end;
-  }
+                     target.prefixOf(subtree, k));
+  });
 }
 
 }  // namespace mirrored::detail::cpu

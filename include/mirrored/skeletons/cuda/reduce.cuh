@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mirrored/skeletons/cuda/blocks.cuh"
-#include "mirrored/skeletons/cuda/warp.cuh"
+#include "mirrored/skeletons/cuda/warp_reduce.cuh"
 #include "mirrored/skeletons/operators.hpp"
 
 // One launch: each block reduces a span of leaves, and the last one to finish reduces their values.

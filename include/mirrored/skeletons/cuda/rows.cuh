@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mirrored/skeletons/cuda/warp.cuh"
+#include "mirrored/skeletons/cuda/warp_reduce.cuh"
 #include "mirrored/skeletons/lines.hpp"
 #include "mirrored/skeletons/operators.hpp"
 
