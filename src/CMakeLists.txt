@@ -3,7 +3,7 @@ add_library(mirrored
   device/backend.cpp
   device/cpu_backend.cpp
   device/device_block.cpp
-  device/device_spec.cpp
+  device/devices.cpp
   device/emulated/emulated_backend.cpp
   device/emulated/emulated_heap.cpp
   device/emulated/emulated_stream.cpp
@@ -14,19 +14,11 @@ add_library(mirrored
   device/software_sampler.cpp
   device/stale_memory.cpp
   device/stream.cpp
-  runtime/allocation.cpp
   runtime/arguments.cpp
-  runtime/block_flags.cpp
-  runtime/block_writes.cpp
-  runtime/borrowing.cpp
   runtime/context.cpp
-  runtime/copying.cpp
   runtime/device.cpp
-  runtime/device_memory.cpp
   runtime/distribution.cpp
   runtime/emulator.cpp
-  runtime/explicit_layer.cpp
-  runtime/host_access.cpp
   runtime/jobs/checks.cpp
   runtime/jobs/chunks.cpp
   runtime/jobs/combiner.cpp
@@ -35,22 +27,31 @@ add_library(mirrored
   runtime/jobs/rounds.cpp
   runtime/jobs/scans.cpp
   runtime/jobs/schedule.cpp
-  runtime/kept_pointers.cpp
-  runtime/memory_manager.cpp
-  runtime/mirror.cpp
-  runtime/open_views.cpp
-  runtime/parcel.cpp
-  runtime/placement.cpp
-  runtime/read_ahead.cpp
-  runtime/resident.cpp
-  runtime/resizing.cpp
+  runtime/mirror/allocation.cpp
+  runtime/mirror/block_flags.cpp
+  runtime/mirror/block_writes.cpp
+  runtime/mirror/borrowing.cpp
+  runtime/mirror/copying.cpp
+  runtime/mirror/eviction.cpp
+  runtime/mirror/explicit_layer.cpp
+  runtime/mirror/host_access.cpp
+  runtime/mirror/kept_pointers.cpp
+  runtime/mirror/mirror.cpp
+  runtime/mirror/open_views.cpp
+  runtime/mirror/parcel.cpp
+  runtime/mirror/placement.cpp
+  runtime/mirror/read_ahead.cpp
+  runtime/mirror/resizing.cpp
+  runtime/mirror/snapshot.cpp
+  runtime/mirror/storage.cpp
+  runtime/mirror/views.cpp
+  runtime/resident/device_memory.cpp
+  runtime/resident/memory_manager.cpp
+  runtime/resident/resident.cpp
+  runtime/resident/texture.cpp
+  runtime/resident/texture_uses.cpp
   runtime/runtime.cpp
-  runtime/snapshot.cpp
-  runtime/storage.cpp
-  runtime/texture.cpp
-  runtime/texture_uses.cpp
   runtime/transfer.cpp
-  runtime/views.cpp
   trace/activity.cpp
   trace/summary.cpp
   trace/text.cpp

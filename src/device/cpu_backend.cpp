@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "device/devices.hpp"
+
 namespace mirrored::detail {
 
 void CpuBackend::finish() {

@@ -1,4 +1,4 @@
-#include "device/backend.hpp"
+#include "device/devices.hpp"
 #include "device/error_codes.hpp"
 #include "device/profiler.hpp"
 

@@ -25,6 +25,12 @@ void checkPointer(const char* operation, const void* pointer, std::size_t bytes)
   if (pointer == nullptr && bytes != 0) refuse(operation, "a null pointer to ", bytes, " bytes");
 }
 
+void checkDeviceIndex(const char* operation, int device, int deviceCount) {
+  if (device < 0 || device >= deviceCount) {
+    refuse(operation, "there is no device ", device, " in a context of ", deviceCount);
+  }
+}
+
 std::size_t checkedBytes(const char* operation, std::size_t count, std::size_t unitBytes) {
   if (count > SIZE_MAX / unitBytes) {
     throw std::length_error(message(operation, count, " times ", unitBytes, " bytes overflow"));

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "device/memory_name.hpp"
+#include "mirrored/device/errors.hpp"
 #include "mirrored/device/message.hpp"
-#include "runtime/mirror.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -19,16 +19,6 @@ Device::Device(Backend& backend, Memory index) : backend(backend), index(index) 
   scratch_ = allocateTemporary(kFirstScratchBytes);
   counter_ = allocateTemporary(sizeof(unsigned));
   backend.copy(Route::zero, {{{counter_->data(), nullptr, sizeof(unsigned)}}}, false, Lane::work);
-}
-
-std::size_t Device::obtainableBytes() const {
-  std::size_t held = claimedBytes_;
-  for (const Allocation* allocation : byLastUse_) {
-    if (allocation->held()) held += allocation->bytes();
-  }
-  const std::size_t underLimit = limit - std::min(limit, held);
-  const std::size_t evictable = allocatedBytes_ - held;
-  return std::min(underLimit, std::min(backend.freeBytes(), SIZE_MAX - evictable) + evictable);
 }
 
 void Device::throwNoRoom(std::size_t bytes, const char* operation) const {
@@ -56,13 +46,6 @@ void Device::unclaim(std::size_t bytes) {
 void Device::followResidentWork() {
   backend.stream(Lane::work).waitFor(residentWork);
   residentWork = {};
-}
-
-bool Device::evictOne() {
-  const auto victim = std::ranges::find_if_not(byLastUse_, &Allocation::held);
-  if (victim == byLastUse_.end()) return false;
-  (*victim)->owner.evict(**victim);
-  return true;
 }
 
 void Device::evictDownTo(std::size_t bytes) {

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "mirrored/device/message.hpp"
+#include "mirrored/runtime/arguments.hpp"
 #include "mirrored/runtime/shares.hpp"
-#include "runtime/runtime.hpp"
 #include "runtime/splitter.hpp"
 
 namespace mirrored {

@@ -2,7 +2,7 @@
 
 #include "device/quietly.hpp"
 #include "mirrored/device/message.hpp"
-#include "runtime/mirror.hpp"
+#include "mirrored/runtime/arguments.hpp"
 
 namespace mirrored::detail {
 
@@ -14,7 +14,7 @@ Runtime::Runtime(Backends backends, bool checking)
       if (&from != &to && linkWorks(from.backend, to.backend)) to.peers = to.peers.with(from.index);
     }
   }
-  placeholder_ = std::make_unique<Mirror>(*this, nullptr, 1);
+  placeholder_ = makePlaceholder(*this);
 }
 
 Runtime::~Runtime() {
@@ -34,12 +34,6 @@ Device& Runtime::checkedDevice(int device, const char* operation) {
 Memory Runtime::memoryOf(int device, const char* operation) const {
   checkDeviceIndex(operation, device, deviceCount());
   return sharesHost() ? kHost : device;
-}
-
-void checkDeviceIndex(const char* operation, int device, int deviceCount) {
-  if (device < 0 || device >= deviceCount) {
-    refuse(operation, "there is no device ", device, " in a context of ", deviceCount);
-  }
 }
 
 void checkSameContext(const char* operation, const Runtime& a, const Runtime& b) {

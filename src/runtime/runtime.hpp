@@ -3,6 +3,7 @@
 #include <deque>
 #include <mutex>
 
+#include "device/devices.hpp"
 #include "device/host_memory.hpp"
 #include "device/pending_uses.hpp"
 #include "mirrored/runtime/context.hpp"
@@ -11,7 +12,11 @@
 
 namespace mirrored::detail {
 
-class Mirror;
+class Runtime;
+class Storage;
+
+/// The storage that a context's empty containers share. It does not keep the context alive.
+std::shared_ptr<Storage> makePlaceholder(Runtime& runtime);
 
 using Lock = std::unique_lock<std::mutex>;
 
@@ -44,14 +49,14 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// The memory of the user's device number. Throws `std::invalid_argument` if there is none.
   [[nodiscard]] Memory memoryOf(int device, const char* operation) const;
 
-  Mirror& placeholder() { return *placeholder_; }
+  Storage& placeholder() { return *placeholder_; }
 
  private:
   std::mutex mutex_;
   std::unique_ptr<Tracer> tracer_ = Tracer::ifAskedFor();
   Backends backends_;
   std::deque<Device> devices_;
-  std::unique_ptr<Mirror> placeholder_;
+  std::shared_ptr<Storage> placeholder_;
 };
 
 /// Holds the lock for one of the user's calls, which a trace then gives as the cause of the work.
@@ -65,8 +70,6 @@ class Call : public Lock {
 
 /// Throws `std::invalid_argument` unless both are the same.
 void checkSameContext(const char* operation, const Runtime& a, const Runtime& b);
-/// Throws `std::invalid_argument` unless `device` is one of a context's `deviceCount`.
-void checkDeviceIndex(const char* operation, int device, int deviceCount);
 
 /// Waits for `fences` with the lock released. Returns false at once if there are none.
 bool waitUnlocked(Lock& lock, std::span<const Fence> fences);

@@ -2,9 +2,16 @@
 
 #include <memory_resource>
 
+#include "mirrored/coherence/range.hpp"
 #include "mirrored/runtime/distribution.hpp"
 
 namespace mirrored::detail {
+
+/// The work of one device.
+struct Share {
+  int device = 0;
+  Range items;
+};
 
 using Shares = std::pmr::vector<Share>;
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "device/cpu_backend.hpp"
+#include "device/devices.hpp"
 #include "mirrored/containers/concepts.hpp"
 #include "mirrored/containers/texture_array.hpp"
 #include "runtime/runtime.hpp"

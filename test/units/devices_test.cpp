@@ -1,4 +1,5 @@
 
+#include "device/devices.hpp"
 #include "buffers.hpp"
 #include "device/emulated/emulated_backend.hpp"
 #include "mirrored/containers/mirrored_span.hpp"

@@ -148,4 +148,20 @@ class ElementProxy {
   T value_;
 };
 
+namespace detail {
+
+template <class T>
+struct Unproxied {
+  using Type = T;
+};
+template <Number T>
+struct Unproxied<ElementProxy<T>> {
+  using Type = T;
+};
+
+/// The type that an `init` or a constant stands for: `v[0]` is its value.
+template <class T>
+using Plain = typename Unproxied<T>::Type;
+
+}  // namespace detail
 }  // namespace mirrored

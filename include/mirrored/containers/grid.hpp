@@ -3,7 +3,7 @@
 #include <array>
 
 #include "mirrored/containers/vector.hpp"
-#include "mirrored/runtime/job.hpp"
+#include "mirrored/runtime/operand.hpp"
 
 namespace mirrored {
 

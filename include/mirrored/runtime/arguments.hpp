@@ -30,6 +30,9 @@ void checkSameBytes(const char* operation, std::size_t source, std::size_t targe
 /// Throws `std::invalid_argument` if there are bytes and `pointer` is null.
 void checkPointer(const char* operation, const void* pointer, std::size_t bytes);
 
+/// Throws `std::invalid_argument` unless `device` is one of a context's `deviceCount`.
+void checkDeviceIndex(const char* operation, int device, int deviceCount);
+
 /// The bytes in `count` units. Throws `std::length_error` if they are no `std::size_t`.
 std::size_t checkedBytes(const char* operation, std::size_t count, std::size_t unitBytes);
 

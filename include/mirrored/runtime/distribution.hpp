@@ -4,17 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "mirrored/coherence/range.hpp"
-
 namespace mirrored {
 
 namespace detail {
-
-/// The work of one device.
-struct Share {
-  int device = 0;
-  Range items;
-};
 
 struct Splitter;
 

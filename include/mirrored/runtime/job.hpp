@@ -1,59 +1,21 @@
 #pragma once
 
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string>
 
+#include "mirrored/runtime/operand.hpp"
 #include "mirrored/runtime/shares.hpp"
-#include "mirrored/runtime/storage.hpp"
 
 // A skeleton describes its operands as a `Job` and supplies kernels for one `Part`. Checking,
 // splitting, transfers, streaming and the hand-over between devices are compiled once.
 
 namespace mirrored::detail {
 
-inline constexpr std::size_t kMaxRank = 4;
-
 /// The largest accumulator of a reduction or scan.
 inline constexpr std::size_t kMaxAccumulatorBytes = 1024;
-
-/// The extents of a grid. A flat operand has rank 0.
-struct Shape {
-  std::size_t rank = 0;
-  std::array<std::size_t, kMaxRank> extents{};
-
-  friend bool operator==(const Shape&, const Shape&) = default;
-};
-
-/// Such as `3 x 4`.
-std::string describe(const Shape& shape);
-
-/// Which of an operand's items a part needs.
-enum class Reach : std::uint8_t {
-  own,      ///< Those that it works on.
-  whole,    ///< All of them.
-  halo,     ///< Its own, and `radius` more on each side.
-  wrapped,  ///< What that halo reaches by wrapping round the ends.
-  result,   ///< None: the operand receives a reduction's result.
-};
-
-class Team;
-
-struct Operand {
-  Storage* storage = nullptr;  ///< Null for indices.
-  Range range{};
-  Shape shape{};
-  Access access = Access::read;
-  Reach reach = Reach::own;
-  std::size_t itemLength = 1;  ///< The elements in an item of work: 1, or a row.
-  /// Set if several processes share it. `range` and `shape` are then those of the whole, and
-  /// `storage` holds this process's block.
-  Team* team = nullptr;
-};
 
 /// One call of a skeleton. Work follows the first container among `operands`.
 struct Job {
@@ -162,8 +124,5 @@ void runScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan);
 
 /// Throws `std::invalid_argument` for a number given as the edge of elements that are no numbers.
 [[noreturn]] void throwBadEdgeConstant();
-
-/// The product of the extents. Throws `std::length_error` if a container could not hold it.
-std::size_t checkedVolume(const Shape& shape, const char* operation = "MirroredGrid");
 
 }  // namespace mirrored::detail

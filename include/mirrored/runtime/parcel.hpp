@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mirrored/runtime/job.hpp"
+#include "mirrored/runtime/operand.hpp"
 
 namespace mirrored::detail {
 

@@ -5,7 +5,7 @@
 #include "mirrored/device/annotations.hpp"
 #include "mirrored/device/texture_options.hpp"
 #include "mirrored/runtime/device_memory.hpp"
-#include "mirrored/runtime/job.hpp"
+#include "mirrored/runtime/operand.hpp"
 
 namespace mirrored::detail {
 

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 
-#include "mirrored/skeletons/operands.hpp"
+#include "mirrored/containers/element_proxy.hpp"
+#include "mirrored/runtime/job.hpp"
+#include "mirrored/skeletons/values.hpp"
 
 namespace mirrored {
 

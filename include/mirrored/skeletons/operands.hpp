@@ -66,19 +66,6 @@ std::shared_ptr<const void> ownerOf(const C& container) {
 template <Input In>
 using ItemOf = std::remove_cvref_t<ArgumentOf<SourceOf<In>>>;
 
-template <class T>
-struct Unproxied {
-  using Type = T;
-};
-template <Number T>
-struct Unproxied<ElementProxy<T>> {
-  using Type = T;
-};
-
-/// The type that an `init` or a constant stands for: `v[0]` is its value.
-template <class T>
-using Plain = typename Unproxied<T>::Type;
-
 /// Refuses a function that cannot take `Arguments`.
 template <class F, class... Arguments>
 constexpr void checkFunction() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mirrored/skeletons/cpu/stencil.hpp"
+#include "mirrored/skeletons/operands.hpp"
 #ifdef __CUDACC__
 #include "mirrored/skeletons/cuda/stencil.cuh"
 #endif

@@ -1,6 +1,6 @@
 #include "device/cuda/calls.hpp"
 
-#include "device/backend.hpp"
+#include "device/devices.hpp"
 #include "mirrored/device/errors.hpp"
 #include "mirrored/device/message.hpp"
 

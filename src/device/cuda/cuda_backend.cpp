@@ -1,11 +1,11 @@
 #include <array>
 
-#include "device/backend.hpp"
 #include "device/cuda/batch_copier.hpp"
 #include "device/cuda/copy_kernel.hpp"
 #include "device/cuda/cuda_array.hpp"
 #include "device/cuda/cuda_pool.hpp"
 #include "device/cuda/cuda_stream.hpp"
+#include "device/devices.hpp"
 #include "device/quietly.hpp"
 
 namespace mirrored::detail {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "device/devices.hpp"
 #include "device/host_memory.hpp"
 #include "device/stale_memory.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdio>
 
 #include "mirrored/device/message.hpp"
-#include "runtime/texture.hpp"
+#include "runtime/resident/texture.hpp"
 
 namespace mirrored::detail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "runtime/jobs/arena.hpp"
 #include "runtime/jobs/schedule.hpp"
-#include "runtime/texture_uses.hpp"
+#include "runtime/resident/texture_uses.hpp"
 
 namespace mirrored::detail {
 

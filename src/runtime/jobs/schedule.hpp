@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mirrored/runtime/team.hpp"
-#include "runtime/mirror.hpp"
+#include "runtime/mirror/mirror.hpp"
 #include "runtime/splitter.hpp"
 
 namespace mirrored::detail {

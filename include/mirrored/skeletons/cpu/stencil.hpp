@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mirrored/skeletons/cpu/basics.hpp"
+#include "mirrored/skeletons/sources.hpp"
 #include "mirrored/skeletons/window.hpp"
 
 namespace mirrored::detail::cpu {

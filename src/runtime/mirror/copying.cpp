@@ -1,6 +1,6 @@
 #include <optional>
 
-#include "runtime/mirror.hpp"
+#include "runtime/mirror/mirror.hpp"
 
 // One container is assigned to another within each memory that has it. All the memory is found
 // first, and the target keeps its old state until every copy on a device is queued.

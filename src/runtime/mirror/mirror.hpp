@@ -2,10 +2,10 @@
 
 #include "coherence/planner.hpp"
 #include "mirrored/runtime/storage.hpp"
-#include "runtime/block_writes.hpp"
-#include "runtime/open_views.hpp"
-#include "runtime/read_ahead.hpp"
-#include "runtime/snapshot.hpp"
+#include "runtime/mirror/block_writes.hpp"
+#include "runtime/mirror/open_views.hpp"
+#include "runtime/mirror/read_ahead.hpp"
+#include "runtime/mirror/snapshot.hpp"
 #include "runtime/transfer.hpp"
 #include "trace/waste_finder.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "device/memory_name.hpp"
 #include "mirrored/device/message.hpp"
-#include "runtime/buffer.hpp"
+#include "runtime/runtime.hpp"
 
 namespace mirrored {
 

@@ -1,6 +1,6 @@
-#include "runtime/allocation.hpp"
+#include "runtime/mirror/allocation.hpp"
 
-#include "runtime/mirror.hpp"
+#include "runtime/mirror/mirror.hpp"
 
 namespace mirrored::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/mirror.hpp"
+#include "runtime/mirror/mirror.hpp"
 
 namespace mirrored::detail {
 namespace {

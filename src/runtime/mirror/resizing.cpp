@@ -1,7 +1,7 @@
 #include <cstring>
 
 #include "mirrored/device/message.hpp"
-#include "runtime/mirror.hpp"
+#include "runtime/mirror/mirror.hpp"
 
 namespace mirrored::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "device/quietly.hpp"
 #include "mirrored/device/message.hpp"
-#include "runtime/mirror.hpp"
+#include "runtime/mirror/mirror.hpp"
 
 // A write through a raw pointer cannot be seen. A large range therefore counts as changed when a
 // writable pointer is lent; a small one is compared with a snapshot when a device next needs it.

@@ -1,4 +1,4 @@
-#include "runtime/block_flags.hpp"
+#include "runtime/mirror/block_flags.hpp"
 
 #include <algorithm>
 #include <atomic>

@@ -1,4 +1,4 @@
-#include "runtime/resident.hpp"
+#include "runtime/resident/resident.hpp"
 
 #include "device/quietly.hpp"
 #include "runtime/transfer.hpp"

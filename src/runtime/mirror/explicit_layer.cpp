@@ -1,6 +1,6 @@
 #include "device/memory_name.hpp"
 #include "mirrored/device/message.hpp"
-#include "runtime/mirror.hpp"
+#include "runtime/mirror/mirror.hpp"
 
 namespace mirrored::detail {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/resident.hpp"
+#include "runtime/resident/resident.hpp"
 
 namespace mirrored::detail {
 

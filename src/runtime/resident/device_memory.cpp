@@ -2,7 +2,7 @@
 
 #include "device/memory_name.hpp"
 #include "mirrored/device/message.hpp"
-#include "runtime/buffer.hpp"
+#include "runtime/resident/buffer.hpp"
 #include "runtime/transfer.hpp"
 
 namespace mirrored {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "runtime/allocation.hpp"
+#include "runtime/mirror/allocation.hpp"
 
 namespace mirrored::detail {
 

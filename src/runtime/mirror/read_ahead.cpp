@@ -1,4 +1,4 @@
-#include "runtime/read_ahead.hpp"
+#include "runtime/mirror/read_ahead.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "runtime/mirror.hpp"
+#include "runtime/mirror/mirror.hpp"
 #include "runtime/splitter.hpp"
 
 namespace mirrored::detail {
@@ -6,6 +6,10 @@ namespace mirrored::detail {
 std::shared_ptr<Storage> Storage::create(const Context& context, std::size_t elementSize) {
   Runtime& runtime = context.runtime();
   return std::make_shared<Mirror>(runtime, runtime.shared_from_this(), elementSize);
+}
+
+std::shared_ptr<Storage> makePlaceholder(Runtime& runtime) {
+  return std::make_shared<Mirror>(runtime, nullptr, 1);
 }
 
 std::shared_ptr<Storage> Storage::placeholder(const Context& context) noexcept {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "coherence/range_map.hpp"
-#include "runtime/block_flags.hpp"
+#include "runtime/mirror/block_flags.hpp"
 
 namespace mirrored::detail {
 

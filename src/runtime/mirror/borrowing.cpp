@@ -3,7 +3,7 @@
 #include <set>
 
 #include "device/quietly.hpp"
-#include "runtime/mirror.hpp"
+#include "runtime/mirror/mirror.hpp"
 
 // A mirror over the user's memory has `host` but no `hostMemory`, so it never pins or frees it.
 // Pinning a part of someone else's allocation would make their own copies of the whole fail.

@@ -1,4 +1,4 @@
-#include "runtime/snapshot.hpp"
+#include "runtime/mirror/snapshot.hpp"
 
 #include "coherence/range_list.hpp"
 #include "device/stale_memory.hpp"

@@ -1,9 +1,9 @@
-#include "runtime/texture_uses.hpp"
+#include "runtime/resident/texture_uses.hpp"
 
 #include <map>
 
 #include "mirrored/device/message.hpp"
-#include "runtime/texture.hpp"
+#include "runtime/resident/texture.hpp"
 
 namespace mirrored::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/block_writes.hpp"
+#include "runtime/mirror/block_writes.hpp"
 
 #include <atomic>
 

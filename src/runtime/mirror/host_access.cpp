@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "device/stale_memory.hpp"
-#include "runtime/mirror.hpp"
+#include "runtime/mirror/mirror.hpp"
 
 namespace mirrored::detail {
 namespace {

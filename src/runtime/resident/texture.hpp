@@ -3,7 +3,7 @@
 #include "device/host_memory.hpp"
 #include "device/texel_array.hpp"
 #include "mirrored/runtime/texture.hpp"
-#include "runtime/resident.hpp"
+#include "runtime/resident/resident.hpp"
 
 namespace mirrored::detail {
 

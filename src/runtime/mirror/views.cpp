@@ -1,7 +1,7 @@
 #include <cstring>
 
 #include "device/quietly.hpp"
-#include "runtime/mirror.hpp"
+#include "runtime/mirror/mirror.hpp"
 
 namespace mirrored::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "mirrored/runtime/parcel.hpp"
 
-#include "runtime/mirror.hpp"
+#include "runtime/mirror/mirror.hpp"
 
 namespace mirrored::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/open_views.hpp"
+#include "runtime/mirror/open_views.hpp"
 
 #include <algorithm>
 

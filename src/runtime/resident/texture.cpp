@@ -1,12 +1,12 @@
-#include "runtime/texture.hpp"
+#include "runtime/resident/texture.hpp"
 
 #include "device/memory_name.hpp"
 #include "device/software_sampler.hpp"
 #include "mirrored/device/message.hpp"
 #include "mirrored/runtime/memory_manager.hpp"
-#include "runtime/buffer.hpp"
-#include "runtime/mirror.hpp"
-#include "runtime/texture_uses.hpp"
+#include "runtime/mirror/mirror.hpp"
+#include "runtime/resident/buffer.hpp"
+#include "runtime/resident/texture_uses.hpp"
 
 namespace mirrored::detail {
 namespace {
