@@ -13,3 +13,9 @@ add_dependencies(bench cold)
 
 # g++ 12 takes an empty member in CUB's scan for an uninitialised one.
 target_compile_options(bench PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wno-maybe-uninitialized>)
+
+if(MIRRORED_ENABLE_MPI)
+  mirrored_add_program(bench_mpi mpi/main.cu gpu.cu harness.cpp report.cpp)
+  target_include_directories(bench_mpi PRIVATE . ../samples)
+  target_link_libraries(bench_mpi PRIVATE mirrored::mpi)
+endif()

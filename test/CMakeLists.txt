@@ -79,5 +79,8 @@ if(MIRRORED_ENABLE_CUDA)
   set_tests_properties(full.cuda PROPERTIES RUN_SERIAL ON)
 endif()
 
+if(MIRRORED_ENABLE_MPI)
+  add_subdirectory(mpi)
+endif()
 add_subdirectory(misuse)
 add_subdirectory(programs)
