@@ -19,7 +19,7 @@ using Arguments = std::vector<std::string>;
 
 /// Runs a sample's main function, and reports what it throws.
 template <std::invocable<const Arguments&> Main>
-int run(int argc, char** argv, const char* usage, std::size_t maxArguments, Main main) {
+int run(int argc, char** argv, const char* usage, std::size_t maxArguments, Main body) {
   try {
     const Arguments arguments(argv + 1, argv + argc);
     const bool wantsHelp = !arguments.empty() && arguments.front() == "--help";
@@ -27,7 +27,7 @@ int run(int argc, char** argv, const char* usage, std::size_t maxArguments, Main
       std::fprintf(wantsHelp ? stdout : stderr, "usage: %s\n", usage);
       return wantsHelp ? 0 : 2;
     }
-    main(arguments);
+    body(arguments);
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());
