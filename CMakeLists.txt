@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25...4.0)
-project(mirrored VERSION 0.1.0 LANGUAGES CXX
+include(cmake/Version.cmake)
+project(mirrored VERSION ${version} LANGUAGES CXX
   DESCRIPTION "Arrays that live on the host and on GPUs, and move only what is stale")
 
 if(NOT DEFINED MIRRORED_ENABLE_CUDA OR MIRRORED_ENABLE_CUDA)
@@ -13,6 +14,7 @@ option(MIRRORED_ENABLE_CUDA "Build the CUDA back end" ${nvcc_found})
 option(MIRRORED_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(MIRRORED_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
 option(MIRRORED_BUILD_BENCHMARKS "Build the benchmarks, which need CUDA" ${PROJECT_IS_TOP_LEVEL})
+option(MIRRORED_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(MIRRORED_JOIN_SOURCES "Compile the files of each target as one, which is quicker" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -22,15 +24,20 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 if(MIRRORED_ENABLE_CUDA)
+  include(cmake/Cuda20.cmake)
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
 endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-include(GNUInstallDirs)
+# As find_package does, for a project that has this one as a subdirectory.
+set(mirrored_HAS_CUDA ${MIRRORED_ENABLE_CUDA} CACHE INTERNAL "")
+
 include(cmake/Targets.cmake)
 add_subdirectory(src)
-include(cmake/Install.cmake)
+if(MIRRORED_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(MIRRORED_BUILD_SAMPLES)
   add_subdirectory(samples)

@@ -1,15 +1,26 @@
-mirrored_add_program(bench
-  main.cpp harness.cpp report.cpp cpu.cpp host.cpp processes.cpp
+option(MIRRORED_ONLY_CHECK_BENCHMARKS "Compile the benchmarks for their diagnostics, and make no program" OFF)
+
+set(bench_sources harness.cpp report.cpp cpu.cpp host.cpp processes.cpp
   gpu.cu buffers.cu calls.cu elements.cu growth.cu kernels.cu sweep.cu textures.cu transfers.cu)
-target_include_directories(bench PRIVATE ../samples)
+# The whole programs, which bench starts afresh for each run.
+set(cold_sources cold/with_mirrored.cu cold/with_thrust.cu)
+include_directories(../samples)
+
+if(MIRRORED_ONLY_CHECK_BENCHMARKS)
+  add_library(bench OBJECT main.cpp ${bench_sources} ${cold_sources})
+  target_link_libraries(bench PRIVATE mirrored::mirrored)
+  target_compile_options(bench PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fsyntax-only)
+  mirrored_warn(bench)
+  mirrored_join_sources(bench)
+  target_sources(bench PRIVATE cold/main.cpp)
+else()
+  mirrored_add_program(bench main.cpp ${bench_sources})
+  mirrored_add_program(cold cold/main.cpp ${cold_sources})
+  add_dependencies(bench cold)
+endif()
+
 target_link_libraries(bench PRIVATE OpenMP::OpenMP_CXX)
 target_compile_definitions(bench PRIVATE BENCH_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
   BENCH_CXX="${CMAKE_CXX_COMPILER}" BENCH_NVCC="${CMAKE_CUDA_COMPILER}")
-
-# The whole programs, which bench starts afresh for each run.
-mirrored_add_program(cold cold/main.cpp cold/with_mirrored.cu cold/with_thrust.cu)
-target_include_directories(cold PRIVATE ../samples)
-add_dependencies(bench cold)
-
 # g++ 12 takes an empty member in CUB's scan for an uninitialised one.
 target_compile_options(bench PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wno-maybe-uninitialized>)

@@ -17,12 +17,13 @@ endfunction()
 function(mirrored_join_sources target)
   get_target_property(sources ${target} SOURCES)
   list(LENGTH sources count)
-  if(NOT MIRRORED_JOIN_SOURCES OR count LESS 3)
+  if(NOT MIRRORED_JOIN_SOURCES OR count LESS 2 OR sources MATCHES TARGET_OBJECTS)
     return()
   endif()
   set_property(TARGET ${target} PROPERTY SOURCES)
   # g++ would take the included files for headers.
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-Wno-subobject-linkage)
+  target_compile_options(${target} PRIVATE
+    $<$<CXX_COMPILER_ID:GNU>:$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-Wno-subobject-linkage>)
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source)
     get_source_file_property(language ${source} LANGUAGE)
@@ -38,6 +39,22 @@ function(mirrored_join_sources target)
       target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/all_${target}.${extension})
     endif()
   endforeach()
+endfunction()
+
+# Adds a library that users link as mirrored::NAME. It is installed with the others.
+function(mirrored_add_library target name)
+  add_library(${target} ${ARGN})
+  add_library(mirrored::${name} ALIAS ${target})
+  set_property(GLOBAL APPEND PROPERTY MIRRORED_LIBRARIES ${target})
+  # Templates in the headers reach into the library, so each minor version has its own ABI.
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  # Or position-independent code could not inline the library's own functions.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+  mirrored_warn(${target})
 endfunction()
 
 # Adds a program that uses the library.

@@ -1,4 +1,4 @@
-add_library(mirrored
+mirrored_add_library(mirrored mirrored
   coherence/planner.cpp
   device/backend.cpp
   device/cpu_backend.cpp
@@ -55,18 +55,7 @@ add_library(mirrored
   trace/tracer.cpp
   trace/waste_finder.cpp
 )
-add_library(mirrored::mirrored ALIAS mirrored)
-
-target_include_directories(mirrored
-  PUBLIC
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-  PRIVATE .)
-set_target_properties(mirrored PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(mirrored PRIVATE OpenMP::OpenMP_CXX)
-# Or position-independent code could not inline the library's own functions.
-target_compile_options(mirrored PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
-mirrored_warn(mirrored)
 
 # CMake 3.25 has no cuda_std_20. -Wformat catches an element proxy passed to printf.
 target_compile_features(mirrored PUBLIC cxx_std_20)
@@ -86,7 +75,12 @@ if(MIRRORED_ENABLE_CUDA)
     device/cuda/cuda_stamp.cpp
     device/cuda/cuda_stream.cpp
     device/cuda/profiler.cpp)
-  target_link_libraries(mirrored PUBLIC CUDA::cudart_static)
+  # A process must have one CUDA runtime: each copy has its own last error and its own kernels.
+  if(BUILD_SHARED_LIBS)
+    target_link_libraries(mirrored PUBLIC CUDA::cudart)
+  else()
+    target_link_libraries(mirrored PUBLIC CUDA::cudart_static)
+  endif()
 else()
   target_sources(mirrored PRIVATE device/no_cuda.cpp)
 endif()

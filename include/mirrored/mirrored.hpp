@@ -15,3 +15,4 @@
 #include "mirrored/skeletons/reduce_grid.hpp"
 #include "mirrored/skeletons/scan.hpp"
 #include "mirrored/skeletons/stencil.hpp"
+#include "mirrored/version.hpp"

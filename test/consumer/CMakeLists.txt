@@ -1,11 +1,26 @@
+# A user's project. scripts/consume copies it out of the checkout, then builds and runs it.
 cmake_minimum_required(VERSION 3.25)
-project(consumer LANGUAGES CXX)
+project(app LANGUAGES CXX)
 
-if(CMAKE_CUDA_COMPILER)
-  enable_language(CUDA)
-  set_source_files_properties(main.cpp PROPERTIES LANGUAGE CUDA)
+if(url)
+  # [fetch]
+  include(FetchContent)
+  FetchContent_Declare(mirrored GIT_REPOSITORY ${url} GIT_TAG main)
+  FetchContent_MakeAvailable(mirrored)
+  # [fetch]
+  include(no_leaks.cmake)
+else()
+  # [find]
+  find_package(mirrored 0.1 REQUIRED)
+  # [find]
 endif()
 
-find_package(mirrored REQUIRED)
-add_executable(consumer main.cpp)
-target_link_libraries(consumer PRIVATE mirrored::mirrored)
+# [link]
+if(mirrored_HAS_CUDA)
+  enable_language(CUDA)
+else()
+  set_source_files_properties(device.cu PROPERTIES LANGUAGE CXX)
+endif()
+add_executable(app main.cpp device.cu)
+target_link_libraries(app PRIVATE mirrored::mirrored)
+# [link]

@@ -1,13 +1,32 @@
+// Runs on MIRRORED_DEVICES. If that names CUDA devices, it fails unless a GPU did the work.
+
+#include <cstdio>
+#include <cstdlib>
 #include <mirrored/mirrored.hpp>
 
+#include "device.hpp"
+
+// [version]
+#if MIRRORED_VERSION < 100
+#error "this program needs mirrored 0.1.0"
+#endif
+// [version]
+
 int main() try {
-  mirrored::MirroredVector<float> x(1'000'000, 1.F);
-  mirrored::MirroredVector<float> y(x.size());
-  x[7] = 3;
-  mirrored::map(y, [] MIRRORED_FN(float a) { return 2 * a; }, x);
-  const float total = mirrored::reduce(y, 0.F, mirrored::Plus{});
-  const float one = y[7];
-  return total == 2'000'004 && one == 6 ? 0 : 1;
-} catch (...) {
+  constexpr int kCount = 1'000'000;
+  mirrored::MirroredVector<int> values(kCount, 1);
+  values[7] = 3;
+  const int onGpu = doubleOnDevice(values);
+  const bool right = values[7] == 6 && mirrored::reduce(values) == 2 * kCount + 4;
+  std::printf("mirrored %d.%d.%d: %s values, %d of %d from a GPU\n", MIRRORED_VERSION_MAJOR,
+              MIRRORED_VERSION_MINOR, MIRRORED_VERSION_PATCH, right ? "right" : "wrong", onGpu,
+              kCount);
+
+  const char* const spec = std::getenv("MIRRORED_DEVICES");
+  const bool needsGpu =
+      values.context().isCuda() || (spec != nullptr && std::string_view(spec).starts_with("cuda"));
+  return right && onGpu == (needsGpu ? kCount : 0) ? 0 : 1;
+} catch (const std::exception& error) {
+  std::puts(error.what());
   return 1;
 }

@@ -1,5 +1,7 @@
 // Real faults. Those that would harm other tests happen in a child process.
 
+#include <dlfcn.h>
+
 #include <mirrored/skeletons/map.hpp>
 
 #include "buffers.hpp"
@@ -58,20 +60,29 @@ void moveEveryWay(Ints& v) {
 
 }  // namespace
 
-// The linker sends the library's calls here. No limit that a test can set makes CUDA refuse to pin.
+// The linker, or for a shared library the loader, sends the library's calls here. No limit that a
+// test can set makes CUDA refuse to pin.
+#ifdef SHARED_CUDART
+#define WRAPPER(name) name
+#define REAL(name) reinterpret_cast<decltype(&__real_##name)>(dlsym(RTLD_NEXT, #name))
+#else
+#define WRAPPER(name) __wrap_##name
+#define REAL(name) __real_##name
+#endif
+
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" {
 cudaError_t __real_cudaHostAlloc(void** memory, std::size_t bytes, unsigned flags);
 cudaError_t __real_cudaHostRegister(void* memory, std::size_t bytes, unsigned flags);
 
-cudaError_t __wrap_cudaHostAlloc(void** memory, std::size_t bytes, unsigned flags) {
+cudaError_t WRAPPER(cudaHostAlloc)(void** memory, std::size_t bytes, unsigned flags) {
   refusedPins += pinningFails ? 1 : 0;
-  return __real_cudaHostAlloc(memory, pinningFails ? std::size_t{1} << 60 : bytes, flags);
+  return REAL(cudaHostAlloc)(memory, pinningFails ? std::size_t{1} << 60 : bytes, flags);
 }
 
-cudaError_t __wrap_cudaHostRegister(void* memory, std::size_t bytes, unsigned flags) {
+cudaError_t WRAPPER(cudaHostRegister)(void* memory, std::size_t bytes, unsigned flags) {
   refusedPins += pinningFails ? 1 : 0;
-  return __real_cudaHostRegister(pinningFails ? nullptr : memory, bytes, flags);
+  return REAL(cudaHostRegister)(pinningFails ? nullptr : memory, bytes, flags);
 }
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

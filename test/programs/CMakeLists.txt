@@ -48,16 +48,10 @@ if(MIRRORED_BUILD_SAMPLES)
 endif()
 
 # A project outside this one finds the installed package.
-set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
-if(MIRRORED_ENABLE_CUDA)
-  set(cuda_option -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER})
+if(MIRRORED_INSTALL)
+  set(options -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} "-DCMAKE_EXE_LINKER_FLAGS=${CMAKE_EXE_LINKER_FLAGS}")
+  if(MIRRORED_ENABLE_CUDA)
+    list(APPEND options -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER})
+  endif()
+  add_test(NAME package COMMAND ${PROJECT_SOURCE_DIR}/scripts/consume install ${PROJECT_BINARY_DIR} ${options})
 endif()
-add_test(NAME package.install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
-add_test(NAME package.consume COMMAND ${CMAKE_CTEST_COMMAND}
-  --build-and-test ${PROJECT_SOURCE_DIR}/test/consumer consumer
-  --build-generator ${CMAKE_GENERATOR}
-  --build-options -DCMAKE_PREFIX_PATH=${prefix} ${cuda_option}
-    "-DCMAKE_EXE_LINKER_FLAGS=${CMAKE_EXE_LINKER_FLAGS}"
-  --test-command consumer)
-set_tests_properties(package.install PROPERTIES FIXTURES_SETUP installed)
-set_tests_properties(package.consume PROPERTIES FIXTURES_REQUIRED installed)

@@ -6,7 +6,7 @@
 
 namespace {
 
-constexpr std::size_t kCount = std::size_t{1} << 20;
+constexpr std::size_t kElements = std::size_t{1} << 20;
 constexpr std::size_t kThreads = 8;
 
 /// What `work(thread)` gives on each thread.
@@ -27,17 +27,17 @@ std::vector<std::size_t> inThreads(Work work) {
 BOOST_FIXTURE_TEST_SUITE(threads, Fresh)
 
 BOOST_AUTO_TEST_CASE(readersDownloadEachByteOnce) {
-  Ints v(kCount);
+  Ints v(kElements);
   deviceFill(v, 1);
   const Ints& shared = v;
   const auto sums = inThreads([&](std::size_t thread) {
     if (thread % 4 == 3) return std::accumulate(shared.begin(), shared.end(), 0);
     int sum = 0;
-    for (std::size_t i = 0; i < kCount; ++i) sum += shared[i];
+    for (std::size_t i = 0; i < kElements; ++i) sum += shared[i];
     return sum;
   });
-  CHECK_SAME(sums, std::vector(kThreads, kCount));
-  CHECK_TRAFFIC(.down = kCount * sizeof(int));
+  CHECK_SAME(sums, std::vector(kThreads, kElements));
+  CHECK_TRAFFIC(.down = kElements * sizeof(int));
 }
 
 BOOST_AUTO_TEST_CASE(writersOfDistinctElementsLoseNothing) {

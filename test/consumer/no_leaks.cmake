@@ -1,0 +1,11 @@
+# Fails if the library has brought anything but itself into this project.
+get_directory_property(folders DIRECTORY ${mirrored_SOURCE_DIR} SUBDIRECTORIES)
+if(NOT folders STREQUAL "${mirrored_SOURCE_DIR}/src")
+  message(FATAL_ERROR "mirrored builds more than its library: ${folders}")
+endif()
+if(EXISTS ${CMAKE_BINARY_DIR}/CPackConfig.cmake OR DEFINED CMAKE_INSTALL_LIBDIR)
+  message(FATAL_ERROR "mirrored has set up installing or packaging")
+endif()
+if(NOT "${CMAKE_BUILD_TYPE}" STREQUAL "$ENV{CMAKE_BUILD_TYPE}" OR DEFINED CMAKE_CXX_EXTENSIONS)
+  message(FATAL_ERROR "mirrored has changed how this project is compiled")
+endif()
