@@ -1,4 +1,4 @@
-add_library(mirrored_mpi
+mirrored_add_library(mirrored_mpi mpi
   agreement.cpp
   block_job.cpp
   communicator.cpp
@@ -10,8 +10,5 @@ add_library(mirrored_mpi
   skeletons.cpp
   subtree_exchange.cpp
 )
-add_library(mirrored::mpi ALIAS mirrored_mpi)
-set_target_properties(mirrored_mpi PROPERTIES EXPORT_NAME mpi POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(mirrored_mpi PUBLIC mirrored::mirrored MPI::MPI_CXX)
-mirrored_warn(mirrored_mpi)
 mirrored_join_sources(mirrored_mpi)

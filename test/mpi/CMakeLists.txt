@@ -5,6 +5,7 @@ if(MIRRORED_TEST_ON_GPU)
 endif()
 add_test_program(mpi_suite ${sources})
 target_include_directories(mpi_suite PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(mpi_suite PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${MIRRORED_BRIEF_TEST_FLAGS}>")
 target_link_libraries(mpi_suite PRIVATE mirrored::mpi ${CMAKE_DL_LIBS})
 
 # Open MPI is told that ranks may outnumber the cores, and that root may start them.
