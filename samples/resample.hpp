@@ -73,6 +73,7 @@ inline Volume makeVolume(std::size_t size) {
 }
 
 inline Volume rotate(const Volume& volume, double degrees) {
+  // [rotate]
   const mirrored::TextureArray texture(volume);  // device to device
   const auto sample = texture.sampler(mirrored::Filter::linear, mirrored::Address::border);
   const Rotation rotation(volume.extent(0), degrees);
@@ -84,6 +85,7 @@ inline Volume rotate(const Volume& volume, double degrees) {
         return sample(from.z, from.y, from.x);
       },
       mirrored::indices(turned));
+  // [rotate]
   return turned;
 }
 

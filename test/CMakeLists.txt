@@ -39,8 +39,8 @@ target_include_directories(units PRIVATE ../src)
 add_test(NAME units COMMAND units)
 
 # The public interface, on every kind of device.
-set(skeleton_tests absurd element_sizes grid map memory reduce reproducible sampler samples scan
-  stencil)
+set(skeleton_tests absurd element_sizes grid manual map memory reduce reproducible sampler samples
+  scan stencil)
 set(container_tests access allocator buffer distribution slice_view span texture transfers vector)
 foreach(tests skeleton_tests container_tests)
   list(TRANSFORM ${tests} REPLACE .+ suite/\\0_test.cpp)
@@ -84,7 +84,8 @@ if(MIRRORED_ENABLE_CUDA)
   target_compile_definitions(diagnostics PRIVATE NVTX_LISTENER="$<TARGET_FILE:nvtx_listener>")
   add_device_tests(diagnostics cuda diagnostics)
 
-  add_test_program(native gpu/faults_test.cu gpu/memory_test.cu gpu/streams_test.cu gpu/texture_test.cu)
+  add_test_program(native
+    gpu/faults_test.cu gpu/manual_test.cu gpu/memory_test.cu gpu/streams_test.cu gpu/texture_test.cu)
   if(BUILD_SHARED_LIBS)
     # --wrap does not reach into a shared library. There the wrappers take CUDA's own names.
     target_compile_definitions(native PRIVATE SHARED_CUDART)

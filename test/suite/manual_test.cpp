@@ -1,0 +1,69 @@
+// The code that the manual shows, and what it says of it.
+
+#include <mirrored/mirrored.hpp>
+
+#include "support.hpp"
+
+BOOST_FIXTURE_TEST_SUITE(manual, Fresh)
+
+BOOST_AUTO_TEST_CASE(theFirstExampleMovesWhatItSays) {
+  // [first]
+  mirrored::MirroredVector<float> x(1'000'000, 1.F);
+  mirrored::MirroredVector<float> y(x.size());
+  const auto twice = [] MIRRORED_FN(float a) { return 2 * a; };
+
+  mirrored::map(y, twice, x);               // uploads x; y is only written
+  x[7] = 3;                                 // on the host, as in a std::vector
+  mirrored::map(y, twice, x);               // uploads 4 KiB
+  const float total = mirrored::reduce(y);  // uploads nothing
+  const float six = y[7];                   // downloads 4 KiB
+  // [first]
+  BOOST_CHECK_EQUAL(total, 2'000'004);
+  BOOST_CHECK_EQUAL(six, 6);
+  CHECK_TRAFFIC(.up = 4'000'000 + kBlockBytes, .down = kBlockBytes);
+}
+
+BOOST_AUTO_TEST_CASE(skeletonsTakeIndicesTablesAndWindows) {
+  // [skeletons]
+  using mirrored::Coordinates, mirrored::Span, mirrored::Window;
+  mirrored::MirroredGrid<int> image({480, 640});
+  mirrored::MirroredGrid<int> edges(image.extents());
+  const mirrored::MirroredVector<int> shades{0, 100};
+
+  const auto stripes = [] MIRRORED_FN(Coordinates<2> at, Span<const int> table) {
+    return table[at[1] / 64 % table.size()];
+  };
+  mirrored::map(image, stripes, mirrored::indices(image), mirrored::whole(shades));
+
+  const auto slope = [] MIRRORED_FN(Window<int> w) { return std::abs(w(0, 1) - w(0, 0)); };
+  mirrored::stencil(edges, slope, image, 1, mirrored::Edge::clamp());
+
+  const auto isEdge = [] MIRRORED_FN(int step) { return step > 50 ? 1 : 0; };
+  const int count = mirrored::mapReduce(0, mirrored::Plus{}, isEdge, edges);
+  // [skeletons]
+  BOOST_CHECK_EQUAL(count, 480 * 9);
+}
+
+BOOST_AUTO_TEST_CASE(aSpanWritesBackAtItsEnd) {
+  // [span]
+  std::vector<int> values{1, 2, 3};
+  {
+    mirrored::MirroredSpan span(values);
+    mirrored::map(span, std::negate<>{}, span);
+  }  // downloads what the devices changed
+  // [span]
+  CHECK_VALUES(values, -1, -2, -3);
+}
+
+BOOST_AUTO_TEST_CASE(anEmulatorFailsTheThirdCopy) {
+  // [emulator]
+  const mirrored::Context context("emulated:2");
+  const mirrored::Emulator emulator(context);
+  emulator.failOnce(mirrored::Fault::copy, 3);  // the third copy from now throws DeviceError
+  // [emulator]
+  Ints(10, 1, context).copyHostToDevice();
+  Ints(10, 2, context).copyHostToDevice();
+  BOOST_CHECK_THROW(Ints(10, 3, context).copyHostToDevice(), mirrored::DeviceError);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
