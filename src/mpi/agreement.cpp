@@ -3,7 +3,7 @@
 #include <string_view>
 #include <utility>
 
-#include "mirrored/device/message.hpp"
+#include "device/error_codes.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -144,6 +144,20 @@ void settle(Link& link, const Signature& signature, std::exception_ptr failure) 
                    failure);
   }
   if (most[0] != ~most[1]) throwMismatch(link, signature);
+}
+
+// `OutOfMemory` promises that nothing has changed, but other ranks may have written their blocks.
+void throwLateFailure(Link& link, const char* operation, const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const std::bad_alloc& error) {
+    link.unreported = std::make_exception_ptr(
+        deviceError(ErrorCode::memoryAllocation, operation,
+                    "memory ran out after the ranks had begun (", error.what(), ')'));
+  } catch (...) {
+    link.unreported = failure;
+  }
+  std::rethrow_exception(link.unreported);
 }
 
 }  // namespace mirrored::detail

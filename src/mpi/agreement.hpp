@@ -29,13 +29,16 @@ std::unique_ptr<Prepared> prepareTogether(Link& link, const Signature& signature
   return prepared;
 }
 
+/// Throws the failure of a call that the ranks have begun, and keeps it for the next agreement.
+[[noreturn]] void throwLateFailure(Link& link, const char* operation,
+                                   const std::exception_ptr& failure);
+
 /// Runs what follows an agreement. If that throws, the next agreement fails on every rank.
 template <std::invocable Step>
-void afterAgreement(Link& link, const Step& step) {
-  const std::exception_ptr failure = failureOf(step);
-  if (!failure) return;
-  if (link.size > 1) link.unreported = failure;
-  std::rethrow_exception(failure);
+void afterAgreement(Link& link, const char* operation, const Step& step) {
+  if (link.size == 1) return step();
+  if (const std::exception_ptr failure = failureOf(step))
+    throwLateFailure(link, operation, failure);
 }
 
 }  // namespace mirrored::detail

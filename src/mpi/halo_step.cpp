@@ -30,6 +30,7 @@ Parcel& HaloStep::roomFor(std::optional<Parcel>& parcel, std::size_t rows) const
 }
 
 Parcel& HaloStep::pack() {
+  checkAccess(block_.job().name, input_);
   std::size_t count = 0;
   for (const Range rows : plan_.packed) count += rows.size();
   Parcel& outbox = roomFor(ranks_.outbox, count);

@@ -9,7 +9,8 @@ namespace mirrored::detail {
 /// A stencil on a block that has neighbours. Its halos travel while the interior is worked on.
 class HaloStep {
  public:
-  /// Does all that may come before the agreement: it starts to pack the rows that others need.
+  /// Does all that may come before the agreement: it starts to pack the rows that others need,
+  /// and adds those that will arrive to the operands of `block`.
   HaloStep(Ranks& ranks, BlockJob& block);
 
   /// Queues the kernels, and waits for the messages. Even if it fails, it does its part in those.

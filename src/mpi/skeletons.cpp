@@ -19,9 +19,10 @@ BlockJob withoutOutputs(BlockJob block) {
 /// What a map or stencil has done before the agreement.
 struct PreparedMap {
   PreparedMap(const Job& whole, const KernelRef& kernel) : block(whole) {
+    if (whole.radius != 0 && !block.items.empty() && !block.isEverything()) {
+      step.emplace(ranksOf(firstShared(whole)), block);
+    }
     checkJob(block.job(), kernel);
-    if (whole.radius == 0 || block.items.empty() || block.isEverything()) return;
-    step.emplace(ranksOf(firstShared(whole)), block);
   }
 
   BlockJob block;
@@ -67,7 +68,7 @@ void finishReduction(const PartialResults& partial, const TreeKernels& kernels, 
 
 void Ranks::map(const Job& whole, const KernelRef& kernel) {
   const auto prepared = prepareTogether<PreparedMap>(*link, signatureOf(whole), whole, kernel);
-  afterAgreement(*link, [&] {
+  afterAgreement(*link, whole.name, [&] {
     if (prepared->step) return prepared->step->run(kernel);
     const BlockJob& block = prepared->block;
     runMap(block.isEverything() ? block.alone() : block.job(), kernel);
@@ -77,7 +78,7 @@ void Ranks::map(const Job& whole, const KernelRef& kernel) {
 void Ranks::reduce(const Job& whole, const TreeKernels& kernels, void* result) {
   const auto partial = prepareTogether<PartialResults>(
       *link, signatureOf(whole, kernels.valueBytes), whole, kernels);
-  afterAgreement(*link, [&] {
+  afterAgreement(*link, whole.name, [&] {
     if (partial->exchange)
       return finishReduction(*partial, kernels, partial->exchange->all(*link), result);
     const Job job = partial->block.alone();
@@ -88,7 +89,7 @@ void Ranks::reduce(const Job& whole, const TreeKernels& kernels, void* result) {
 void Ranks::scan(const Job& whole, const TreeKernels& kernels, const KernelRef& scan) {
   const auto partial = prepareTogether<PartialResults>(
       *link, signatureOf(whole, kernels.valueBytes), whole, kernels);
-  afterAgreement(*link, [&] {
+  afterAgreement(*link, whole.name, [&] {
     if (!partial->exchange) return runScan(partial->block.alone(), kernels, scan);
     std::byte* const before = partial->exchange->before(*link);
     scanBlock(partial->block.job(), kernels, scan, before, partial->exchange->own());

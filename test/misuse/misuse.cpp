@@ -15,6 +15,15 @@ struct Huge {
   float values[300];
 };
 
+struct Shared {  // as a DistributedVector, without MPI
+  struct Ranks {
+    void team() const;
+  };
+  using value_type = float;
+  const Floats& local() const;
+  Ranks communicator() const;
+};
+
 // clang-format off
 void types() {
   const MirroredVector<std::string> strings;  // error: must be trivially copyable
@@ -65,6 +74,7 @@ void functions(Floats& a, Floats& b, const Floats& constant) {
   map(constant, std::negate<>{}, a);  // error: no matching
   map(a, [owned = std::make_unique<float>()] { return *owned; });  // error: must be copyable
   stencil(a, [](Window<float> w) { return w[0]; }, b, 1, Edge::constant(Pair{}));  // error: edge's constant
+  whole(Shared());  // error: whole.. takes an ordinary container
 }
 // clang-format on
 #endif

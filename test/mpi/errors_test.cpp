@@ -28,16 +28,28 @@ const std::array<std::function<void(Shared&, const Shared&)>, 4> kWriters{
     copyValues, scanValues, scanOnDevices,
     [](Shared& to, const Shared& from) { hashValues(to, from); }};
 
+template <class Error = std::exception>
 bool throwsAnywhere(const std::function<void()>& call) {
   int threw = 0;
   try {
     call();
-  } catch (const std::exception&) {
-    threw = 1;
+  } catch (const std::exception& error) {
+    threw = dynamic_cast<const Error*>(&error) != nullptr ? 1 : 0;
   }
   MPI_Allreduce(MPI_IN_PLACE, &threw, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
   return threw != 0;
 }
+
+struct Base {
+  int a;
+};
+struct Derived : Base {
+  int b;
+};
+template <class All>
+constexpr bool kScatters = requires(DistributedVector<Base> v, All all) { v.scatter(all); };
+static_assert(kScatters<std::vector<Base>> && kScatters<std::span<Base>> &&
+              !kScatters<std::vector<Derived>>);
 
 }  // namespace
 
@@ -111,6 +123,35 @@ BOOST_AUTO_TEST_CASE(noRoomOnOneRankStopsAllOfThem, *boost::unit_test::precondit
   if (isLast) context.setMemoryLimit(4);
   for (const auto& write : kWriters) BOOST_CHECK_THROW(write(out, in), mirrored::OutOfMemory);
   CHECK_SAME(out.allGather(), std::vector<unsigned>(12, 7));
+}
+
+BOOST_AUTO_TEST_CASE(noRoomForTheHalosStopsAllRanksBeforeTheInterior,
+                     *boost::unit_test::precondition(withSeveralRanks)) {
+  const Communicator small(MPI_COMM_WORLD, Context("emulated:1"));
+  const Shared in(3000, 1U, small);
+  Shared out(3000, 7U, small);
+  if (isLast) small.context().setMemoryLimit(300 * sizeof(unsigned));
+  BOOST_CHECK_THROW(hashValues(out, in, 100), mirrored::OutOfMemory);
+  CHECK_SAME(out.allGather(), std::vector<unsigned>(3000, 7));
+}
+
+BOOST_AUTO_TEST_CASE(outOfMemoryOnAnyRankMeansThatNoBlockHasChanged) {
+  for (const auto& write : kWriters) {
+    for (std::size_t nth = 1, failures = 1; failures != 0; ++nth) {
+      const Communicator fragile(MPI_COMM_WORLD, Context("emulated:2"));
+      const mirrored::Emulator emulator(fragile.context());
+      const Shared in(30, 1U, fragile);
+      Shared out(30, 7U, fragile);
+      out.local().distribute(Distribution::weighted({1, 1}));
+      if (isLast) emulator.failFrom(Fault::allocation, nth);
+      const bool refused = throwsAnywhere<mirrored::OutOfMemory>([&] { write(out, in); });
+      emulator.stopFailing();
+      throwsAnywhere([&] { static_cast<void>(in.allGather()); });
+      if (refused) CHECK_SAME(out.allGather(), std::vector<unsigned>(30, 7));
+      failures = emulator.failures();
+      MPI_Bcast(&failures, sizeof(failures), MPI_BYTE, ranks - 1, MPI_COMM_WORLD);
+    }
+  }
 }
 
 BOOST_AUTO_TEST_CASE(aFailingDeviceHangsNoRankAndNeverGoesUnnoticed) {

@@ -48,6 +48,10 @@ void checkSameBitsAsOneProcess(const Communicator& world, std::size_t size,
   mirrored::inclusiveScan(expected, alone, Op{});
   mirrored::inclusiveScan(shared, shared, Op{});
   BOOST_CHECK_MESSAGE(sameBits(shared.allGather(), expected), "the scan of " << size);
+  // The host reads one device's copy, and a map every one.
+  DistributedVector<float> copy(size, world);
+  mirrored::map(copy, std::identity{}, shared);
+  BOOST_CHECK_MESSAGE(sameBits(copy.allGather(), expected), "the devices' scan of " << size);
 }
 
 }  // namespace

@@ -18,6 +18,13 @@ struct HashSquare {
   }
 };
 
+/// A compiler may fuse these products in more than one way.
+struct Products {
+  MIRRORED_FN float operator()(Window<float> w) const {
+    return w(0, 0) * w(0, 0) * 0.3F + w(1, 0) * w(-1, 0) - w(0, 1) * w(0, -1);
+  }
+};
+
 /// Only for devices that can reach the counter.
 struct CountCalls {
   std::size_t* calls;
@@ -82,6 +89,19 @@ BOOST_AUTO_TEST_CASE(anyRadiusAndEdgeGivesTheSerialResult) {
     checkVectors(world, local);
     checkGrids(world, local);
   }
+}
+
+BOOST_AUTO_TEST_CASE(floatsHaveTheBitsOfOneProcess) {
+  mirrored::MirroredGrid<float> in({600, 640});
+  for (std::size_t i = 0; i < in.size(); ++i)
+    in.flat().set(i, 1.F / static_cast<float>(1 + i * 7919 % 101));
+  mirrored::MirroredGrid<float> expected(in.extents());
+  mirrored::stencil(expected, Products{}, in, 1, Edge::clamp());
+  DistributedGrid<float> shared(in.extents(), world);
+  DistributedGrid<float> out(in.extents(), world);
+  shared.scatter(in);
+  mirrored::stencil(out, Products{}, shared, 1, Edge::clamp());
+  BOOST_CHECK(sameBits(out.allGather(), expected));
 }
 
 BOOST_AUTO_TEST_CASE(blocksThatDoNotFitAreStreamed, *boost::unit_test::precondition(withCopies)) {

@@ -8,7 +8,7 @@ namespace mirrored::detail {
 /// A vector, grid, `std::vector` or other contiguous range of `T`.
 template <class R, class T>
 concept ArrayOf = requires(const R& range) {
-  { std::ranges::data(range) } -> std::convertible_to<const T*>;
+  requires std::same_as<std::remove_cvref_t<decltype(*std::ranges::data(range))>, T>;
   std::ranges::size(range);
 };
 

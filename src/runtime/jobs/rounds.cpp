@@ -16,7 +16,10 @@ void Execution::forEachRound(Dependence dependence, const LaunchAll& launchAll) 
 }
 
 void Execution::runRounds(Dependence dependence, const LaunchAll& launchAll) {
-  const Shares everywhere = dependence == Dependence::combined ? Shares() : replicas();
+  // The scan of a block starts from other processes' results, which only one device has.
+  const bool repeatable = dependence == Dependence::none ||
+                          (dependence == Dependence::ordered && job_.frame.total == 0);
+  const Shares everywhere = repeatable ? replicas() : Shares();
   replicating_ = !everywhere.empty();
   exactFences_ = replicating_ || shares.size() > 1 || job_.frame.hasGhosts;
   if (replicating_ && tryRound(everywhere, true, launchAll)) return;

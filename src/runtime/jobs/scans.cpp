@@ -23,9 +23,9 @@ void runScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan) 
   if (execution.needsHost()) return execution.runOnHost(scan);
   Combiner combiner(execution, kernels);
   const auto launchAll = [&](std::span<Task> tasks) {
-    if (execution.isEverything(tasks.front()))
-      return execution.launchWriting(tasks.front(), scan, {});
-    scanInParts(execution, combiner, tasks, scan);
+    if (!execution.isEverything(tasks.front()))
+      return scanInParts(execution, combiner, tasks, scan);
+    for (const Task& task : tasks) execution.launchWriting(task, scan, {});
   };
   execution.forEachRound(Dependence::ordered, std::cref(launchAll));
 }
@@ -52,7 +52,7 @@ void scanBlock(const Job& job, const TreeKernels& kernels, const KernelRef& scan
   const Subtrees block = combiner.upload(device, items, own);
   execution.forEachRound(Dependence::ordered, [&](std::span<Task> tasks) {
     const Task& first = tasks.front();
-    if (!execution.isEverything(first) || first.share.device != device || tasks.size() > 1) {
+    if (!execution.isEverything(first) || first.share.device != device) {
       return scanInParts(execution, combiner, tasks, scan);
     }
     combiner.push(block, true);
