@@ -61,15 +61,6 @@ BOOST_AUTO_TEST_CASE(redistributingMovesOnlyWhatIsMissingBetweenDevices) {
   CHECK_SAME(v, std::vector(kEven, 4));
 }
 
-BOOST_AUTO_TEST_CASE(aScanIntoAReplicatedVectorRunsOnEveryDevice) {
-  v.distribute(Distribution::replicated());
-  deviceFill(v, 1);
-  mirrored::inclusiveScan(v, v);
-  deviceAdd(v, -1);
-  BOOST_CHECK_EQUAL(takeTraffic(context), Traffic{});
-  CHECK_SAME(v, counting(kEven));
-}
-
 BOOST_AUTO_TEST_CASE(anInputFollowsTheOutputAndMovesOnlyWhatIsMissing) {
   Ints out(kEven, context);
   out.distribute(Distribution::weighted({1, 3, 0, 0}));

@@ -50,6 +50,16 @@ BOOST_AUTO_TEST_CASE(agreeWithASerialLoopInPlaceOrNot) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(fillEveryCopyOfAReplicatedVector) {
+  Ints v(1000);
+  v.distribute(Distribution::replicated());
+  deviceFill(v, 1);
+  inclusiveScan(v, v, mirrored::Plus{});
+  deviceAdd(v, -1);
+  CHECK_TRAFFIC();
+  CHECK_SAME(v, counting(1000));
+}
+
 BOOST_AUTO_TEST_CASE(accumulateInAWiderTypeAndStayOnTheDevices) {
   // More tiles than two levels of the GPU's look-back hold.
   constexpr std::size_t kCount = 9'000'001;

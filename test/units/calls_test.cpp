@@ -74,7 +74,7 @@ BOOST_AUTO_TEST_CASE(withNothingStaleACallAllocatesNothingAndRecordsNoEvent) {
     const Operand mapped[] = {operandOf(out, Access::write), operandOf(in), operandOf(out)};
     const Operand reduced[] = {operandOf(in), operandOf(one, Access::write, Reach::result)};
     const auto callAll = [&] {
-      const TreeKernels tree{kernel, kernel, sizeof(int)};
+      const TreeKernels tree{kernel, kernel, sizeof(int), false};
       int result = 0;
       runMap({"map", mapped, true}, kernel);
       runScan({"scan", mapped, true}, tree, kernel);
