@@ -65,7 +65,7 @@ endforeach()
 list(FILTER specs EXCLUDE REGEX emulated)
 add_device_tests(large "${specs}" suite --run_test=reductions/sizesAre64Bit:buffers/aBufferCanExceed4GiB)
 
-add_test_program(faults faults/emulator_test.cpp faults/faults_test.cpp)
+add_test_program(faults faults/captures_test.cpp faults/emulator_test.cpp faults/faults_test.cpp)
 add_test(NAME faults COMMAND faults)
 
 add_test_program(diagnostics

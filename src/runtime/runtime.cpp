@@ -36,6 +36,12 @@ Memory Runtime::memoryOf(int device, const char* operation) const {
   return sharesHost() ? kHost : device;
 }
 
+void throwCapturedContainer() {
+  refuse("skeleton",
+         "a function that runs on a device cannot capture or use a container; pass "
+         "whole(v) as an input");
+}
+
 void checkSameContext(const char* operation, const Runtime& a, const Runtime& b) {
   if (&a != &b) refuse(operation, "the operands belong to different contexts");
 }

@@ -20,6 +20,19 @@ std::shared_ptr<Storage> makePlaceholder(Runtime& runtime);
 
 using Lock = std::unique_lock<std::mutex>;
 
+/// Marks where this thread copies or emulates a skeleton's function, which may hold the lock.
+struct UserFunction {
+  explicit UserFunction(const Runtime& of) { runtime = &of; }
+  UserFunction(const UserFunction&) = delete;
+  UserFunction& operator=(const UserFunction&) = delete;
+  ~UserFunction() { runtime = outer; }
+
+  static inline thread_local const Runtime* runtime = nullptr;
+  const Runtime* const outer = runtime;
+};
+
+[[noreturn]] void throwCapturedContainer();
+
 /// What a `Context` is a handle on. One lock guards it and all its mirrors, because making room
 /// for one mirror evicts another. It is released to wait for a device or to run a CPU kernel.
 class Runtime : public std::enable_shared_from_this<Runtime> {
@@ -34,7 +47,11 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   const bool checking;
   Stats stats;
 
-  [[nodiscard]] Lock lock() { return Lock(mutex_); }
+  /// Throws `std::invalid_argument` within a `UserFunction` of this runtime.
+  [[nodiscard]] Lock lock() {
+    if (UserFunction::runtime == this) throwCapturedContainer();
+    return Lock(mutex_);
+  }
   /// Null unless the process is traced.
   [[nodiscard]] const Tracer* tracer() const { return tracer_.get(); }
   /// Host memory for elements. Throws `OutOfMemory`.

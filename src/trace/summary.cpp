@@ -120,6 +120,9 @@ class Summary final : public Report {
     printTable(out, copies_);
     printTable(out, kernels_);
     printWaste(out);
+    if (copies_.empty())
+      out << "Nothing moved. With no GPU, MIRRORED_DEVICES=emulated:1 shows what would.\n";
+    if (!numbered_.empty()) out << "setName() names a container in this table.\n";
     return out.str();
   }
 

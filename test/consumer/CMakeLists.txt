@@ -23,6 +23,8 @@ else()
 endif()
 add_executable(app main.cpp device.cu)
 target_link_libraries(app PRIVATE mirrored::mirrored)
+# Without this, nvcc only warns of a function that lacks MIRRORED_FN, and drops the call.
+target_compile_options(app PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--Werror=cross-execution-space-call>)
 # [link]
 
 if(MIRRORED_ENABLE_MPI)

@@ -110,4 +110,14 @@ BOOST_AUTO_TEST_CASE(aSkeletonThatMissesTheGpuIsPointedOut) {
             v.context().isCuda() ? "samples: 4.0 MiB processed on the host" : "No waste");
 }
 
+CHILD_CASE(sumAnUnnamedVectorOnTheCpu) {
+  BOOST_CHECK_EQUAL(deviceSum(Ints(10, 1, Context("cpu"))), 10);
+}
+
+BOOST_AUTO_TEST_CASE(aSummarySaysHowToLearnMore) {
+  const ChildRun run = summaryOf("sumAnUnnamedVectorOnTheCpu");
+  checkSays(run, "Nothing moved");
+  checkSays(run, "setName()");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -14,4 +14,9 @@ if(MIRRORED_ENABLE_CUDA)
     COMMAND ${nvcc} -std=c++20 -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu)
   set_tests_properties(misuse.missing_flag PROPERTIES
     PASS_REGULAR_EXPRESSION "error[^\n]*pass --extended-lambda --expt-relaxed-constexpr")
+  # As find_package gives them, the headers are the system's.
+  add_test(NAME misuse.unmarked_operator COMMAND ${nvcc} --expt-relaxed-constexpr -std=c++20 -DMISUSE
+    -isystem ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/unmarked.cu)
+  set_tests_properties(misuse.unmarked_operator PROPERTIES
+    PASS_REGULAR_EXPRESSION "error[^\n]*operator [+][^\n]*checkOperatorIsMarked")
 endif()

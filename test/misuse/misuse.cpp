@@ -61,6 +61,8 @@ void accumulators(Floats& floats, const MirroredVector<std::int64_t>& wide, cons
   static_cast<void>(reduce(wide, 0, Plus{}));  // error: would narrow the values
   exclusiveScan(floats, floats, 0L, Plus{});  // error: would narrow the values
   static_cast<void>(reduce(pairs, 0.F, Plus{}));  // error: must convert to the accumulator
+  static_cast<void>(reduce(floats, Plus{}, 0.F));  // error: init comes before
+  static_cast<void>(reduce(pairs));  // error: Plus needs the accumulator's
   static_cast<void>(reduce(floats, 0.F, [](float a) { return a; }));  // error: take two accumulators
   static_cast<void>(reduce(MirroredVector<Huge>(), Huge{}, [](Huge a, Huge) { return a; }));  // error: at most 1024 bytes
   static_cast<void>(mapReduce(0.F, Plus{}, [](auto all) { return all[0]; }, whole(floats)));  // error: other than whole
@@ -71,7 +73,10 @@ void functions(Floats& a, Floats& b, const Floats& constant) {
   map(a, [](float x) { return x; }, a, b);  // error: one argument for each input
   map(a, [](float x) { return Pair{x, x}; }, a);  // error: result must convert
   map(tie(a, b), [](float x) { return x; }, a);  // error: must return a std::tuple
-  map(constant, std::negate<>{}, a);  // error: no matching
+  map(constant, std::negate<>{}, a);  // error: deleted
+  map(a, std::negate<>{}, std::vector<float>());  // error: deleted
+  stencil(a, [](Window<int> w) { return w[0]; }, b, 1, Edge::clamp());  // error: a Window<T>
+  stencil(a, [](Window<float> w) { return w[0]; }, b, 1, Edge::clamp);  // error: such as Edge::clamp
   map(a, [owned = std::make_unique<float>()] { return *owned; });  // error: must be copyable
   stencil(a, [](Window<float> w) { return w[0]; }, b, 1, Edge::constant(Pair{}));  // error: edge's constant
   whole(Shared());  // error: whole.. takes an ordinary container

@@ -23,6 +23,12 @@ struct Negate {
   MIRRORED_FN int operator()(int a) const { return -a; }
 };
 
+struct HoldsAVector {
+  Ints table{1, 2};
+
+  MIRRORED_FN int operator()(int x) const { return -x; }
+};
+
 struct AddFirst {
   MIRRORED_FN int operator()(int a, Span<const int> all) const { return a + all[0]; }
 };
@@ -136,6 +142,13 @@ BOOST_AUTO_TEST_CASE(badOperandsAreRefusedBeforeAnythingRuns) {
   CHECK_VALUES(v, 1, 2, 3);
   map(v.slice(0, 1), Negate{}, v.slice(2, 1));
   CHECK_VALUES(v, -3, 2, 3);
+}
+
+BOOST_AUTO_TEST_CASE(aFunctionThatHoldsAContainerIsRefused,
+                     *boost::unit_test::precondition(withCopies)) {
+  Ints v{1, 2, 3};
+  BOOST_CHECK_EXCEPTION(map(v, HoldsAVector{}, v), std::invalid_argument, says("pass whole(v)"));
+  CHECK_VALUES(v, 1, 2, 3);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -78,7 +78,8 @@ BOOST_AUTO_TEST_CASE(withNothingStaleACallAllocatesNothingAndRecordsNoEvent) {
       int result = 0;
       runMap({"map", mapped, true}, kernel);
       runScan({"scan", mapped, true}, tree, kernel);
-      runReductionInto({"reduceInto", reduced, true}, tree);
+      runReductionInto(
+          {.name = "reduceInto", .operands = reduced, .hasGpuCode = true, .results = 1}, tree);
       runReduction({"reduce", {reduced, 1}, true}, tree, &result);
     };
     callAll();

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "mirrored/skeletons/operands.hpp"
+#include "mirrored/skeletons/operators.hpp"
 
 namespace mirrored::detail {
 
@@ -20,20 +21,32 @@ constexpr bool keepsValues() {
   }
 }
 
+/// Whether the operator that `Op` stands for exists, where `Op` cannot tell.
+template <class Op, class Acc>
+concept HasOperator = (!std::same_as<Op, Plus> || requires(const Acc& a) { a + a; }) &&
+                      (!OneOf<Op, Min, Max> || requires(const Acc& a) { a < a; });
+
 /// Refuses an accumulator or operator that does not suit values of type `Value`.
 template <class Acc, class Op, class Value>
-constexpr void checkAccumulator() {
-  checkCallable<Op>();
+struct AccumulatorCheck : CallableCheck<Op> {
+  static constexpr bool kConverts = std::is_constructible_v<Acc, const Value&>;
+  static constexpr bool kCombines = std::is_invocable_r_v<Acc, const Op&, const Acc&, const Acc&>;
+  static constexpr bool value = kConverts && kCombines && HasOperator<Op, Acc>;
+
   static_assert(Element<Acc> && sizeof(Acc) <= kMaxAccumulatorBytes,
                 "mirrored: the accumulator must be trivially copyable, of at most 1024 bytes");
-  static_assert(std::is_constructible_v<Acc, const Value&>,
-                "mirrored: the values must convert to the accumulator, which has init's type");
+  static_assert(kConverts,
+                "mirrored: the values must convert to the accumulator, which has init's type. "
+                "init comes before the operator");
   static_assert(keepsValues<Value, Acc>(),
                 "mirrored: the accumulator would narrow the values. It has init's type (in "
                 "inclusiveScan, the output's): write 0.f, 0.0 or std::int64_t{0} rather than 0");
-  static_assert(std::is_invocable_r_v<Acc, const Op&, const Acc&, const Acc&>,
+  static_assert(!kConverts || kCombines,
                 "mirrored: the operator must take two accumulators and return one");
-}
+  static_assert(!kConverts || HasOperator<Op, Acc>,
+                "mirrored: Plus needs the accumulator's operator+, and Min and Max its operator<. "
+                "Define it and mark it MIRRORED_FN, or pass an operator of your own");
+};
 
 /// Refuses an output that cannot take an accumulator.
 template <class Acc, Operable Out>

@@ -56,20 +56,22 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 template <detail::Output Out, class F, detail::Input... Inputs>
 void map(Out&& out, F f, const Inputs&... in) {
   using namespace detail;
-  checkFunction<F, ArgumentOf<SourceOf<Inputs>>...>();
-  static_assert(std::is_convertible_v<ResultOf<F, ArgumentOf<SourceOf<Inputs>>...>, ValueOf<Out>>,
-                "mirrored: the function's result must convert to the output's element type");
-  const Operand operands[] = {operandOf(out, Access::write), operandOf(in)...};
-  runMap({"map", operands, kHasGpuCode},
-         MapKernel<Sinks<Sink<ValueOf<Out>>>, F, SourceOf<Inputs>...>{std::move(f),
-                                                                      {sourceOf(in)...}});
+  if constexpr (FunctionCheck<F, ArgumentOf<SourceOf<Inputs>>...>::value) {
+    static_assert(std::is_convertible_v<ResultOf<F, ArgumentOf<SourceOf<Inputs>>...>, ValueOf<Out>>,
+                  "mirrored: the function's result must convert to the output's element type");
+    const Operand operands[] = {operandOf(out, Access::write), operandOf(in)...};
+    runMap({"map", operands, kHasGpuCode},
+           MapKernel<Sinks<Sink<ValueOf<Out>>>, F, SourceOf<Inputs>...>{std::move(f),
+                                                                        {sourceOf(in)...}});
+  }
 }
 
 /// The same for the outputs of `tie`, with `f` returning a `std::tuple`. Work follows the first.
 template <detail::Element... T, class F, detail::Input... Inputs>
 void map(const detail::Tied<T...>& out, F f, const Inputs&... in) {
-  detail::checkFunction<F, detail::ArgumentOf<detail::SourceOf<Inputs>>...>();
-  detail::mapTied(out, std::index_sequence_for<T...>(), std::move(f), in...);
+  if constexpr (detail::FunctionCheck<F, detail::ArgumentOf<detail::SourceOf<Inputs>>...>::value) {
+    detail::mapTied(out, std::index_sequence_for<T...>(), std::move(f), in...);
+  }
 }
 
 /// The same for `std::tie`, which an unqualified `tie` finds for elements such as `std::complex`.
@@ -77,6 +79,10 @@ template <detail::Output... Outputs, class F, detail::Input... Inputs>
 void map(const std::tuple<Outputs&...>& out, F f, const Inputs&... in) {
   mirrored::map(std::apply(mirrored::tie<Outputs&...>, out), std::move(f), in...);
 }
+
+/// @cond
+MIRRORED_DETAIL_USAGE(map, (out, f, in...));
+/// @endcond
 
 }  // namespace MIRRORED_DETAIL_COMPILER
 }  // namespace mirrored

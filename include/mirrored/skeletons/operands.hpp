@@ -3,6 +3,7 @@
 #include "mirrored/containers/concepts.hpp"
 #include "mirrored/skeletons/compiler.hpp"
 #include "mirrored/skeletons/sources.hpp"
+#include "mirrored/skeletons/usage.hpp"
 
 namespace mirrored {
 
@@ -68,12 +69,14 @@ using ItemOf = std::remove_cvref_t<ArgumentOf<SourceOf<In>>>;
 
 /// Refuses a function that cannot take `Arguments`.
 template <class F, class... Arguments>
-constexpr void checkFunction() {
-  checkCallable<F>();
-  static_assert(std::is_invocable_v<const F&, Arguments...>,
-                "mirrored: the function must take one argument for each input, by value or by "
-                "const reference, and must not be mutable");
-}
+struct FunctionCheck : CallableCheck<F>, std::is_invocable<const F&, Arguments...> {
+  static_assert(
+      std::is_invocable_v<const F&, Arguments...>,
+      "mirrored: the function must take one argument for each input, by value or by "
+      "const reference, and must not be mutable. A container of T gives a T, whole() a "
+      "Span<const T>, indices() a std::size_t or Coordinates, and a stencil's first input "
+      "a Window<T>");
+};
 
 /// What `F` gives for `Arguments`, without a reference.
 template <class F, class... Arguments>

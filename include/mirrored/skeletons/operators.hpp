@@ -35,10 +35,12 @@ struct Max {
 
 namespace detail {
 
+template <class T, class... Choices>
+concept OneOf = (std::same_as<T, Choices> || ...);
+
 /// Whether an operator leaves a compiler nothing to fuse, and so gives the same bits anywhere.
 template <class Op>
-inline constexpr bool kIsOneOperation =
-    std::same_as<Op, Plus> || std::same_as<Op, Min> || std::same_as<Op, Max>;
+inline constexpr bool kIsOneOperation = OneOf<Op, Plus, Min, Max>;
 
 struct Identity {
   template <std::copy_constructible T>

@@ -19,32 +19,31 @@ struct Reduction {
   [[nodiscard]] TreeKernels kernels() const { return combine.after(reduce); }
 };
 
-template <class Acc, class Op, class F, Input... Inputs>
-constexpr void checkReduction() {
-  checkFunction<F, ArgumentOf<SourceOf<Inputs>>...>();
-  checkAccumulator<Acc, Op, ResultOf<F, ArgumentOf<SourceOf<Inputs>>...>>();
-}
+template <class Acc, class Op, class F, class... Arguments>
+concept CheckedReduction = FunctionCheck<F, Arguments...>::value &&
+                           AccumulatorCheck<Acc, Op, ResultOf<F, Arguments...>>::value;
 
 template <class Acc, class Op, class F, Input... Inputs>
 Acc reduceToHost(const char* name, Acc init, Op op, F f, const Inputs&... in) {
-  checkReduction<Acc, Op, F, Inputs...>();
-  const Operand operands[] = {operandOf(in)...};
-  const Reduction<Acc, Acc, Op, F, SourceOf<Inputs>...> reduction{
-      {Prefix<Acc>::of(init), std::move(op), std::move(f), {sourceOf(in)...}}};
-  runReduction({name, operands, kHasGpuCode}, reduction.kernels(), std::addressof(init));
+  if constexpr (CheckedReduction<Acc, Op, F, ArgumentOf<SourceOf<Inputs>>...>) {
+    const Operand operands[] = {operandOf(in)...};
+    const Reduction<Acc, Acc, Op, F, SourceOf<Inputs>...> reduction{
+        {Prefix<Acc>::of(init), std::move(op), std::move(f), {sourceOf(in)...}}};
+    runReduction({name, operands, kHasGpuCode}, reduction.kernels(), std::addressof(init));
+  }
   return init;
 }
 
 template <Operable Out, class Acc, class Op, class F, Input... Inputs>
 void reduceToDevice(const char* name, const Out& out, Acc init, Op op, F f, const Inputs&... in) {
-  checkReduction<Acc, Op, F, Inputs...>();
-  checkResult<Acc, Out>();
-
-  const Operand operands[] = {operandOf(in)..., operandOf(out, Access::write, Reach::result)};
-  const Reduction<ValueOf<Out>, Acc, Op, F, SourceOf<Inputs>...> reduction{
-      {Prefix<Acc>::of(init), std::move(op), std::move(f), {sourceOf(in)...}}};
-  runReductionInto({.name = name, .operands = operands, .hasGpuCode = kHasGpuCode, .results = 1},
-                   reduction.kernels());
+  if constexpr (CheckedReduction<Acc, Op, F, ArgumentOf<SourceOf<Inputs>>...>) {
+    checkResult<Acc, Out>();
+    const Operand operands[] = {operandOf(in)..., operandOf(out, Access::write, Reach::result)};
+    const Reduction<ValueOf<Out>, Acc, Op, F, SourceOf<Inputs>...> reduction{
+        {Prefix<Acc>::of(init), std::move(op), std::move(f), {sourceOf(in)...}}};
+    runReductionInto({.name = name, .operands = operands, .hasGpuCode = kHasGpuCode, .results = 1},
+                     reduction.kernels());
+  }
 }
 
 }  // namespace MIRRORED_DETAIL_COMPILER
@@ -89,6 +88,13 @@ void reduceInto(Out&& out, const In& in, const Init& init, Op op = {}) {
   detail::reduceToDevice("reduceInto", out, detail::Plain<Init>(init), std::move(op),
                          detail::Identity(), in);
 }
+
+/// @cond
+MIRRORED_DETAIL_USAGE(reduce, (in, init, op));
+MIRRORED_DETAIL_USAGE(mapReduce, (init, op, f, in...));
+MIRRORED_DETAIL_USAGE(reduceInto, (out, in, init, op));
+MIRRORED_DETAIL_USAGE(mapReduceInto, (out, init, op, f, in...));
+/// @endcond
 
 }  // namespace MIRRORED_DETAIL_COMPILER
 }  // namespace mirrored

@@ -105,8 +105,7 @@ struct ColumnsKernel {
 /// A grid whose items of work are rows.
 template <Operable Out, class Acc, class Op, AnyGrid Grid>
 Operand rowsToReduce(const Grid& grid) {
-  checkAccumulator<Acc, Op, ValueOf<Grid>>();
-  checkResult<Acc, Out>();
+  if constexpr (AccumulatorCheck<Acc, Op, ValueOf<Grid>>::value) checkResult<Acc, Out>();
   Operand operand = operandOf(grid);
   operand.itemLength = rowLengthOf(operand.shape);
   return operand;
@@ -150,6 +149,11 @@ void reduceColumns(Out&& out, const Grid& grid, const Init& init, Op op = {}) {
       {.name = "reduceColumns", .operands = operands, .hasGpuCode = kHasGpuCode, .results = width},
       combine.after(reduce));
 }
+
+/// @cond
+MIRRORED_DETAIL_USAGE(reduceRows, (out, grid, init, op));
+MIRRORED_DETAIL_USAGE(reduceColumns, (out, grid, init, op));
+/// @endcond
 
 }  // namespace MIRRORED_DETAIL_COMPILER
 }  // namespace mirrored

@@ -31,13 +31,15 @@ struct ScanKernel {
 
 template <bool Exclusive, Operable Out, Input In, class Acc, class Op>
 void scan(const char* name, const Out& out, const In& in, const Prefix<Acc>& init, const Op& op) {
-  checkAccumulator<Acc, Op, ItemOf<In>>();
-  checkResult<Acc, Out>();
-  const Operand operands[] = {operandOf(out, Access::write), operandOf(in)};
-  const ReduceKernel<Acc, Acc, 1, Op, Identity, SourceOf<In>> reduce{init, op, {}, {sourceOf(in)}};
-  const CombineKernel<Acc, Acc, Op> combine{init, op};
-  runScan({name, operands, kHasGpuCode}, combine.after(reduce),
-          ScanKernel<Acc, ValueOf<Out>, Exclusive, Op, SourceOf<In>>{init, op, sourceOf(in)});
+  if constexpr (AccumulatorCheck<Acc, Op, ItemOf<In>>::value) {
+    checkResult<Acc, Out>();
+    const Operand operands[] = {operandOf(out, Access::write), operandOf(in)};
+    const ReduceKernel<Acc, Acc, 1, Op, Identity, SourceOf<In>> reduce{
+        init, op, {}, {sourceOf(in)}};
+    const CombineKernel<Acc, Acc, Op> combine{init, op};
+    runScan({name, operands, kHasGpuCode}, combine.after(reduce),
+            ScanKernel<Acc, ValueOf<Out>, Exclusive, Op, SourceOf<In>>{init, op, sourceOf(in)});
+  }
 }
 
 }  // namespace MIRRORED_DETAIL_COMPILER
@@ -60,6 +62,11 @@ template <detail::Output Out, detail::Input In, class Init, class Op = Plus>
 void exclusiveScan(Out&& out, const In& in, const Init& init, Op op = {}) {
   detail::scan<true>("exclusiveScan", out, in, detail::Prefix<detail::Plain<Init>>::of(init), op);
 }
+
+/// @cond
+MIRRORED_DETAIL_USAGE(inclusiveScan, (out, in, op));
+MIRRORED_DETAIL_USAGE(exclusiveScan, (out, in, init, op));
+/// @endcond
 
 }  // namespace MIRRORED_DETAIL_COMPILER
 }  // namespace mirrored

@@ -69,6 +69,25 @@ struct StencilKernel {
   }
 };
 
+template <Operable Out, class F, Operable In, Trivial T, Input... More>
+void runStencil(const Out& out, F f, const In& in, std::ptrdiff_t radius, const TypedEdge<T>& edge,
+                const More&... more) {
+  static_assert(
+      std::is_convertible_v<ResultOf<F, Window<T>, ArgumentOf<SourceOf<More>>...>, ValueOf<Out>>,
+      "mirrored: the function's result must convert to the output's element type");
+  Operand operands[] = {operandOf(out, Access::write), operandOf(in, Access::read, Reach::halo),
+                        operandOf(more)..., operandOf(in, Access::read, Reach::wrapped)};
+  const std::size_t rowLength = std::max<std::size_t>(rowLengthOf(operands[1].shape), 1);
+  for (Operand& operand : operands) {
+    if (operand.reach != Reach::whole) operand.itemLength = rowLength;
+  }
+  const Field<T> field = fieldOf(operands[1], radius, edge);
+  const std::size_t used = std::size(operands) - (field.edge.rule == EdgeRule::wrap ? 0 : 1);
+  runMap({"stencil", {operands, used}, kHasGpuCode, static_cast<std::size_t>(radius)},
+         StencilKernel<kRankOf<In>, T, ValueOf<Out>, F, SourceOf<More>...>{
+             field, std::move(f), {sourceOf(more)...}});
+}
+
 }  // namespace MIRRORED_DETAIL_COMPILER
 }  // namespace detail
 
@@ -84,22 +103,16 @@ void stencil(Out&& out, F f, const In& in, std::ptrdiff_t radius, const EdgeType
              const More&... more) {
   using namespace detail;
   using T = ValueOf<In>;
-  checkFunction<F, Window<T>, ArgumentOf<SourceOf<More>>...>();
-  static_assert(
-      std::is_convertible_v<ResultOf<F, Window<T>, ArgumentOf<SourceOf<More>>...>, ValueOf<Out>>,
-      "mirrored: the function's result must convert to the output's element type");
-  Operand operands[] = {operandOf(out, Access::write), operandOf(in, Access::read, Reach::halo),
-                        operandOf(more)..., operandOf(in, Access::read, Reach::wrapped)};
-  const std::size_t rowLength = std::max<std::size_t>(rowLengthOf(operands[1].shape), 1);
-  for (Operand& operand : operands) {
-    if (operand.reach != Reach::whole) operand.itemLength = rowLength;
+  constexpr bool kIsEdge = requires { &EdgeType::template as<T>; };
+  static_assert(kIsEdge, "mirrored: after the radius comes an edge, such as Edge::clamp()");
+  if constexpr (FunctionCheck<F, Window<T>, ArgumentOf<SourceOf<More>>...>::value && kIsEdge) {
+    runStencil(out, std::move(f), in, radius, edge.template as<T>(), more...);
   }
-  const Field<T> field = fieldOf(operands[1], radius, edge.template as<T>());
-  const std::size_t used = std::size(operands) - (field.edge.rule == EdgeRule::wrap ? 0 : 1);
-  runMap({"stencil", {operands, used}, kHasGpuCode, static_cast<std::size_t>(radius)},
-         StencilKernel<kRankOf<In>, T, ValueOf<Out>, F, SourceOf<More>...>{
-             field, std::move(f), {sourceOf(more)...}});
 }
+
+/// @cond
+MIRRORED_DETAIL_USAGE(stencil, (out, f, in, radius, edge, more...));
+/// @endcond
 
 }  // namespace MIRRORED_DETAIL_COMPILER
 }  // namespace mirrored

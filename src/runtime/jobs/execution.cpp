@@ -28,13 +28,19 @@ Range elementsUsed(const Operand& operand, const Placed& placed) {
   return operand.reach == Reach::result ? operand.range : elementsOf(operand, placed.items);
 }
 
-void launchDeferred(Backend& backend, const KernelRef& kernel, Part part,
+void launchDeferred(const Runtime& runtime, Backend& backend, const KernelRef& kernel, Part part,
                     std::span<const Placed> operands) {
   std::vector<const std::byte*> memory{part.subtrees, part.stack, part.result};
   for (const Placed& operand : operands) memory.push_back(operand.data);
+  const auto keep = [&] {
+    const UserFunction copying(runtime);
+    return kernel.kept();
+  };
+  // An exception would leave an output that counts as written.
   backend.launch(
-      [kept = kernel.kept(), part,
-       placed = std::vector(operands.begin(), operands.end())]() mutable {
+      [&runtime, kept = keep(), part,
+       placed = std::vector(operands.begin(), operands.end())]() mutable noexcept {
+        const UserFunction running(runtime);
         part.operands = placed.data();
         kept(part);
       },
@@ -141,8 +147,10 @@ void Execution::launchOn(Memory device, const KernelRef& kernel, Part part,
   complete(part, operands);
   const auto describe = [&] { return describeKernel(device, operands); };
   traced(runtime.tracer(), home.backend.stream(Lane::work), describe, [&] {
-    if (home.backend.defersKernels()) return launchDeferred(home.backend, kernel, part, operands);
+    if (home.backend.defersKernels())
+      return launchDeferred(runtime, home.backend, kernel, part, operands);
     part.gpu = &home;
+    const UserFunction copying(runtime);
     home.backend.launch([&] { kernel(part); }, {});
   });
 }

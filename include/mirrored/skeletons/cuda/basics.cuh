@@ -2,8 +2,11 @@
 
 #include <cuda_runtime.h>
 
+#include <functional>
+
 #include "mirrored/device/cuda_check.hpp"
 #include "mirrored/runtime/job.hpp"
+#include "mirrored/skeletons/operators.hpp"
 #include "mirrored/skeletons/values.hpp"
 
 namespace mirrored::detail::cuda {
@@ -68,6 +71,19 @@ __device__ __forceinline__ T changeWords(const T& value, const Change& change) {
   return bitCast<T>(words);
 }
 
+/// Makes the call that a ready-made operator makes. nvcc drops a call to a host function from code
+/// that is meant for both sides, and in a system header says nothing; from here it refuses one.
+template <class Op, Trivial T>
+__device__ void checkOperatorIsMarked(const T& a) {
+  if constexpr (OneOf<Op, Plus, std::plus<>, std::plus<T>>) {
+    static_cast<void>(a + a);
+  } else if constexpr (OneOf<Op, std::multiplies<>, std::multiplies<T>>) {
+    static_cast<void>(a * a);
+  } else if constexpr (OneOf<Op, Min, Max>) {
+    static_cast<void>(a < a);
+  }
+}
+
 /// A user's function, called on the device, with its result converted to `Acc` and sealed: XOR
 /// with a zero that the compiler cannot see keeps it from fusing the result into what uses it,
 /// which it could not do where the two fall on different devices.
@@ -88,6 +104,7 @@ struct Sealed {
 
 template <Trivial Acc, class Op, Trivial Step>
 __global__ void __launch_bounds__(kThreads) stepKernel(std::size_t count, Op op, Step step) {
+  static_cast<void>(&checkOperatorIsMarked<Op, Acc>);
   if (threadIndex() < count) step(Sealed<Acc, Op>{op}, threadIndex());
 }
 
