@@ -15,7 +15,7 @@ namespace {
 
 using mirrored::MirroredVector;
 
-constexpr std::size_t kCount = 100'000;
+constexpr std::size_t kLength = 100'000;
 constexpr std::size_t kHead = 1000;
 
 // [ranges]
@@ -35,8 +35,8 @@ int sumOfOddInHead(const MirroredVector<int>& values, std::size_t count) {
 // [ranges]
 
 std::vector<int> scrambledValues() {
-  std::vector<int> values(kCount);
-  for (std::size_t i = 0; i < kCount; ++i) values[i] = static_cast<int>(i * i % 10'007);
+  std::vector<int> values(kLength);
+  for (std::size_t i = 0; i < kLength; ++i) values[i] = static_cast<int>(i * i % 10'007);
   return values;
 }
 
@@ -68,7 +68,7 @@ void useHead() {
   sortHead(values, kHead);
   std::ranges::sort(head);
   samples::report("sort a slice, then read the device's copy", deviceCopyOf(values) == expected,
-                  {.toDevice = head.size_bytes(), .toHost = kCount * sizeof(int)});
+                  {.toDevice = head.size_bytes(), .toHost = kLength * sizeof(int)});
 }
 
 }  // namespace

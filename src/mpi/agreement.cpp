@@ -37,7 +37,7 @@ std::string describeCall(const Signature& call) {
 }
 
 /// An exception, as it travels.
-struct Report {
+struct Failure {
   enum class Type : std::uint8_t {
     invalidArgument,
     length,
@@ -52,13 +52,13 @@ struct Report {
   int code = 0;
   char text[512] = {};
 
-  static Report of(Type type, std::string_view text, int code = 0) {
-    Report report{type, code};
+  static Failure of(Type type, std::string_view text, int code = 0) {
+    Failure report{type, code};
     text.copy(report.text, sizeof(report.text) - 1);
     return report;
   }
 
-  static Report of(const std::exception_ptr& failure) try {
+  static Failure of(const std::exception_ptr& failure) try {
     std::rethrow_exception(failure);
   } catch (const std::invalid_argument& error) {
     return of(Type::invalidArgument, error.what());
@@ -104,7 +104,7 @@ struct Report {
 
 [[noreturn]] void throwFailureOf(const Link& link, int culprit, bool earlier, const char* operation,
                                  const std::exception_ptr& own) {
-  Report report = link.rank == culprit ? Report::of(own) : Report();
+  Failure report = link.rank == culprit ? Failure::of(own) : Failure();
   report.broadcast(link, culprit);
   if (link.rank == culprit && !earlier) std::rethrow_exception(own);
   report.raise(message(operation, "rank ", culprit,
@@ -113,12 +113,12 @@ struct Report {
 
 [[noreturn]] void throwMismatch(const Link& link, const Signature& signature) {
   const std::string own = describeCall(signature);
-  Report first = Report::of(Report::Type::invalidArgument, own);
+  Failure first = Failure::of(Failure::Type::invalidArgument, own);
   first.broadcast(link, 0);
   const int offer = own == first.text ? 0 : link.rank;
   int dissenter = 0;
   checkMpi(MPI_Allreduce(&offer, &dissenter, 1, MPI_INT, MPI_MAX, link.comm), "MPI_Allreduce");
-  Report other = Report::of(Report::Type::invalidArgument, own);
+  Failure other = Failure::of(Failure::Type::invalidArgument, own);
   other.broadcast(link, dissenter);
   refuse(signature.name, "the ranks' calls differ: rank 0 makes ", first.text, "; rank ", dissenter,
          " makes ", other.text);

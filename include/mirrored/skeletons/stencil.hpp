@@ -103,7 +103,7 @@ void stencil(Out&& out, F f, const In& in, std::ptrdiff_t radius, const EdgeType
              const More&... more) {
   using namespace detail;
   using T = ValueOf<In>;
-  constexpr bool kIsEdge = requires { &EdgeType::template as<T>; };
+  constexpr bool kIsEdge = requires(const EdgeType& given) { given.template as<T>(); };
   static_assert(kIsEdge, "mirrored: after the radius comes an edge, such as Edge::clamp()");
   if constexpr (FunctionCheck<F, Window<T>, ArgumentOf<SourceOf<More>>...>::value && kIsEdge) {
     runStencil(out, std::move(f), in, radius, edge.template as<T>(), more...);
