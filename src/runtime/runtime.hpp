@@ -50,8 +50,10 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// Throws `std::invalid_argument` within a `UserFunction` of this runtime.
   [[nodiscard]] Lock lock() {
     if (UserFunction::runtime == this) throwCapturedContainer();
-    return Lock(mutex_);
+    return lockToRelease();
   }
+  /// For destructors and others that must not throw.
+  [[nodiscard]] Lock lockToRelease() { return Lock(mutex_); }
   /// Null unless the process is traced.
   [[nodiscard]] const Tracer* tracer() const { return tracer_.get(); }
   /// Host memory for elements. Throws `OutOfMemory`.

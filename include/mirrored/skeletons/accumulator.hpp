@@ -23,8 +23,9 @@ constexpr bool keepsValues() {
 
 /// Whether the operator that `Op` stands for exists, where `Op` cannot tell.
 template <class Op, class Acc>
-concept HasOperator = (!std::same_as<Op, Plus> || requires(const Acc& a) { a + a; }) &&
-                      (!OneOf<Op, Min, Max> || requires(const Acc& a) { a < a; });
+concept HasOperator =
+    (!std::same_as<Op, Plus> || requires(const Acc& a, const Acc& b) { a + b; }) &&
+    (!OneOf<Op, Min, Max> || requires(const Acc& a, const Acc& b) { a < b; });
 
 /// Refuses an accumulator or operator that does not suit values of type `Value`.
 template <class Acc, class Op, class Value>

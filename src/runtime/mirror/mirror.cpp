@@ -37,7 +37,7 @@ Mirror::Mirror(Runtime& runtime, std::shared_ptr<Runtime> keepAlive, std::size_t
 // Once the allocations are gone, no other thread can reach this mirror by evicting one.
 Mirror::~Mirror() {
   if (!segments_.empty()) {
-    const Lock lock = runtime.lock();
+    const Lock lock = runtime.lockToRelease();
     segments_.clear();
   }
   hostUses.waitForAll();

@@ -18,7 +18,7 @@ struct Parcel::State {
 
   ~State() {
     packing.waitForAll();
-    const Lock lock = mirror.runtime.lock();
+    const Lock lock = mirror.runtime.lockToRelease();
     onDevice = Hold();
   }
 

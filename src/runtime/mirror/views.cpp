@@ -70,7 +70,7 @@ OpenedView Storage::openDeviceView(Range range, Access access, int device, Strea
 void Storage::closeView(std::uint64_t id) noexcept {
   if (id == 0) return;
   Mirror& mirror = mirrorOf(*this);
-  const Lock lock = mirror.runtime.lock();
+  const Lock lock = mirror.runtime.lockToRelease();
   const OpenView view = mirror.views.remove(id);
   if (!view.allocation) return;
   quietly(

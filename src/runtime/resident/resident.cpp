@@ -45,7 +45,7 @@ void Resident::allocate(std::size_t bytes, const char* operation,
 void Resident::deallocate(const std::function<void()>& free) noexcept {
   if (claimedBytes_ == 0) return;
   quietly([&] { device.backend.finish(); });
-  const Lock lock = context.runtime().lock();
+  const Lock lock = context.runtime().lockToRelease();
   free();
   device.unclaim(claimedBytes_);
 }

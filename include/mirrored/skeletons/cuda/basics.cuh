@@ -74,13 +74,13 @@ __device__ __forceinline__ T changeWords(const T& value, const Change& change) {
 /// Makes the call that a ready-made operator makes. nvcc drops a call to a host function from code
 /// that is meant for both sides, and in a system header says nothing; from here it refuses one.
 template <class Op, Trivial T>
-__device__ void checkOperatorIsMarked(const T& a) {
+__device__ void checkOperatorIsMarked(const T& a, const T& b) {
   if constexpr (OneOf<Op, Plus, std::plus<>, std::plus<T>>) {
-    static_cast<void>(a + a);
+    static_cast<void>(a + b);
   } else if constexpr (OneOf<Op, std::multiplies<>, std::multiplies<T>>) {
-    static_cast<void>(a * a);
+    static_cast<void>(a * b);
   } else if constexpr (OneOf<Op, Min, Max>) {
-    static_cast<void>(a < a);
+    static_cast<void>(a < b);
   }
 }
 
