@@ -80,7 +80,7 @@ void checkEveryRankAndMode() {
   BOOST_TEST_INFO_SCOPE(typeid(T).name());
   using Channel = mirrored::detail::Channel<T>;
   const float range = std::integral<Channel> ? std::exp2(8.F * sizeof(Channel)) : 2;
-  for (const TextureExtents extents : {TextureExtents{37}, {13, 7}, {9, 6, 5}}) {
+  for (const TextureExtents extents : std::vector<TextureExtents>{{37}, {13, 7}, {9, 6, 5}}) {
     float worst = 0;
     for (const Address address :
          {Address::clamp, Address::border, Address::wrap, Address::mirror}) {

@@ -4,6 +4,8 @@
 
 #include <dlfcn.h>
 
+#include <optional>
+
 Wire& wire() {
   static Wire state;
   return state;

@@ -35,7 +35,7 @@ std::vector<T> randomPixels(std::size_t count) {
   std::vector<T> values(count);
   for (T& value : values) {
     for (auto& channel : value.channels)
-      channel = static_cast<std::remove_reference_t<decltype(channel)>>(random());
+      channel = static_cast<typename decltype(T::channels)::value_type>(random());
   }
   return values;
 }
@@ -65,7 +65,8 @@ BOOST_FIXTURE_TEST_SUITE(element_sizes, Fresh)
 BOOST_AUTO_TEST_CASE_TEMPLATE(mapReduceAndScanAtEveryOffset, T, Types) {
   const std::vector<T> values = randomPixels<T>(kManyElements);
   const MirroredVector<T> in(values);
-  for (const auto& [from, to] : {std::pair(0U, 0U), {1, 2}, {2, 3}, {3, 1}}) {
+  for (const auto& [from, to] :
+       std::vector<std::pair<unsigned, unsigned>>{{0, 0}, {1, 2}, {2, 3}, {3, 1}}) {
     BOOST_TEST_INFO_SCOPE("from " << from << " to " << to);
     constexpr std::size_t kLength = kManyElements - 4;
     const std::span<const T> source = std::span(values).subspan(from, kLength);

@@ -122,8 +122,8 @@ BOOST_AUTO_TEST_CASE(largeGridsGiveEachElementItsCoordinatesOnce) {
 
 BOOST_AUTO_TEST_CASE(rowsAndColumnsKeepTheirOrder) {
   using Shape = std::pair<std::size_t, std::size_t>;
-  for (const auto& [rows, columns] :
-       {Shape{1, 1}, {0, 3}, {3, 0}, {5, 32}, {70, 33}, {300, 517}, {3, 70'001}, {70'001, 3}}) {
+  for (const auto& [rows, columns] : std::vector<Shape>{
+           {1, 1}, {0, 3}, {3, 0}, {5, 32}, {70, 33}, {300, 517}, {3, 70'001}, {70'001, 3}}) {
     for (const Distribution& distribution :
          {Distribution::blocks(), uneven(), Distribution::replicated()}) {
       checkRowsAndColumns(rows, columns, distribution);

@@ -49,7 +49,7 @@ void checkMisalignedSlices() {
     values[i / Size][i % Size] = static_cast<std::uint8_t>(i % 251);
   MirroredVector<Bytes<Size>> in(values);
   for (const auto& [from, to] :
-       {std::pair<std::size_t, std::size_t>{0, 0}, {1, 1}, {3, 0}, {2, 3}}) {
+       std::vector<std::pair<std::size_t, std::size_t>>{{0, 0}, {1, 1}, {3, 0}, {2, 3}}) {
     MirroredVector<Bytes<Size>> out(values.size());
     out.distribute(Distribution::single(0));
     out.copyHostToDevice();

@@ -38,31 +38,31 @@ __global__ void copyKernel(const Copy* copies) {
   copyWords<unsigned char>(copy, tail, copy.bytes);
 }
 
-struct Parcel {
+struct InlineCopy {
   std::byte* to;
   std::byte bytes[kMaxInlineBytes];
 };
 
-__global__ void inlineCopyKernel(Parcel parcel) {
-  parcel.to[threadIdx.x] = parcel.bytes[threadIdx.x];
+__global__ void inlineCopyKernel(InlineCopy carried) {
+  carried.to[threadIdx.x] = carried.bytes[threadIdx.x];
 }
 
 }  // namespace
 
 void launchInlineCopy(const Copy& copy, cudaStream_t stream) {
-  Parcel parcel{copy.to, {}};
-  std::memcpy(parcel.bytes, copy.from, copy.bytes);
-  void* arguments[] = {&parcel};
-  checkCuda(cudaLaunchKernel(inlineCopyKernel, 1, static_cast<unsigned>(copy.bytes), arguments, 0,
-                             stream),
+  InlineCopy carried{copy.to, {}};
+  std::memcpy(carried.bytes, copy.from, copy.bytes);
+  void* arguments[] = {&carried};
+  checkCuda(cudaLaunchKernel(reinterpret_cast<const void*>(inlineCopyKernel), 1,
+                             static_cast<unsigned>(copy.bytes), arguments, 0, stream),
             "launching a small upload");
 }
 
 void launchCopyKernel(std::span<const Copy> copies, cudaStream_t stream) {
   const Copy* list = copies.data();
   void* arguments[] = {static_cast<void*>(&list)};
-  checkCuda(cudaLaunchKernel(copyKernel, static_cast<unsigned>(copies.size()), kThreads, arguments,
-                             0, stream),
+  checkCuda(cudaLaunchKernel(reinterpret_cast<const void*>(copyKernel),
+                             static_cast<unsigned>(copies.size()), kThreads, arguments, 0, stream),
             "launching scattered copies");
 }
 
