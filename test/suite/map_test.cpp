@@ -24,7 +24,7 @@ struct Negate {
 };
 
 struct HoldsAVector {
-  Ints table{1, 2};
+  Ints table;
 
   MIRRORED_FN int operator()(int x) const { return -x; }
 };
@@ -144,10 +144,9 @@ BOOST_AUTO_TEST_CASE(badOperandsAreRefusedBeforeAnythingRuns) {
   CHECK_VALUES(v, -3, 2, 3);
 }
 
-BOOST_AUTO_TEST_CASE(aFunctionThatHoldsAContainerIsRefused,
-                     *boost::unit_test::precondition(withCopies)) {
-  Ints v{1, 2, 3};
-  BOOST_CHECK_EXCEPTION(map(v, HoldsAVector{}, v), std::invalid_argument, says("pass whole(v)"));
+BOOST_AUTO_TEST_CASE(anEmulatedDeviceRefusesAFunctionThatHoldsAContainer) {
+  Ints v({1, 2, 3}, Context("emulated:2"));
+  BOOST_CHECK_EXCEPTION(map(v, HoldsAVector{v}, v), std::invalid_argument, says("pass whole(v)"));
   CHECK_VALUES(v, 1, 2, 3);
 }
 
