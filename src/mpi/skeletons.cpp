@@ -34,13 +34,13 @@ struct PartialResults {
   PartialResults(const Job& whole, const TreeKernels& kernels)
       : block(whole), inputs(withoutOutputs(block)) {
     checkJob(block.job(), kernels.reduce);
-    if (ranksOf(firstShared(whole)).link->size > 1)
-      exchange.emplace(inputs.job(), kernels, block.items);
+    if (ranksOf(firstShared(whole)).link->size == 1 || kernels.valueBytes == 0) return;
+    exchange.emplace(inputs.job(), kernels, block.items);
   }
 
   const BlockJob block;
   const BlockJob inputs;
-  std::optional<SubtreeExchange> exchange;  ///< None if there is only one rank.
+  std::optional<SubtreeExchange> exchange;  ///< None for one rank, or results of no bytes.
 };
 
 void store(const Operand& output, const std::byte* values) {
@@ -54,7 +54,7 @@ void finishReduction(const PartialResults& partial, const TreeKernels& kernels, 
   const Operand& output = partial.block.operands.back();
   const std::size_t bytes =
       result == nullptr ? output.range.size() * output.storage->elementSize : kernels.valueBytes;
-  if (bytes == 0) return;
+
   const std::size_t total = partial.block.total;
   AlignedBytes values(bytes);
   combineNow(partial.inputs.job(), kernels,

@@ -22,6 +22,7 @@ std::byte* EmulatedBackend::allocate(std::size_t bytes, Lane lane) {
   constexpr std::size_t kMaxBytesAwaitingFree = std::size_t{256} << 20;
   if (bytesAwaitingFree_ > kMaxBytesAwaitingFree) stream(Lane::work).synchronize();
   machine_->queues.checkAlive();
+  if (bytes == 0) return nullptr;  // as CUDA does
   if (machine_->faults.strikes(Fault::allocation)) return nullptr;
   std::byte* const memory = CpuBackend::allocate(bytes, lane);
   if (memory == nullptr) return nullptr;
