@@ -17,9 +17,12 @@ struct Patch {
     return Rank == 1 ? kThreads * kWidth : static_cast<std::size_t>(field.strides[Rank - 1]);
   }
 
-  __device__ static Patch ofThisThread(const Field<T>& field) {
+  /// The last `early` blocks go first: a slow edge at the end would leave the GPU waiting for it.
+  __device__ static Patch ofThisThread(const Field<T>& field, unsigned early) {
+    const unsigned block = blockIdx.x - early + (blockIdx.x < early ? gridDim.x : 0);
+    const std::size_t thread = std::size_t{block} * kThreads + threadIdx.x;
     const std::size_t perLine = ceilDiv(lineLength(field), kWidth);
-    return {threadIndex() / perLine * kHeight, threadIndex() % perLine * kWidth};
+    return {thread / perLine * kHeight, thread % perLine * kWidth};
   }
 
   [[nodiscard]] __device__ std::size_t index(const Field<T>& field) const {
@@ -89,8 +92,8 @@ __device__ __forceinline__ void runEdges(unsigned lanes, const Patch<Rank, T>& p
 
 template <std::size_t Rank, Trivial T, Trivial Out, class F, Source... Sources>
 __global__ void __launch_bounds__(kThreads)
-    stencilKernel(Field<T> field, Out out, F f, Sources... sources) {
-  const auto patch = Patch<Rank, T>::ofThisThread(field);
+    stencilKernel(Field<T> field, unsigned early, Out out, F f, Sources... sources) {
+  const auto patch = Patch<Rank, T>::ofThisThread(field, early);
   const bool isInterior = patch.isInterior(field);
   const unsigned edges = __ballot_sync(kAllLanes, !isInterior);
   if (isInterior) runInterior(patch, field, out, f, sources...);
@@ -103,9 +106,11 @@ void stencil(const Gpu& gpu, const Field<T>& field, const Out& out, const F& f,
   using Shape = Patch<Rank, T>;
   const std::size_t count = field.rows.size() * static_cast<std::size_t>(field.strides[Rank - 1]);
   const std::size_t line = Shape::lineLength(field);
-  const std::size_t threads = ceilDiv(count, Shape::kHeight * line) * ceilDiv(line, Shape::kWidth);
-  launch(gpu, ceilDiv(threads, kThreads), stencilKernel<Rank, T, Out, F, Sources...>, field, out, f,
-         sources...);
+  const std::size_t perLine = ceilDiv(line, Shape::kWidth);
+  const Grid grid(ceilDiv(ceilDiv(count, Shape::kHeight * line) * perLine, kThreads));
+  const auto early =
+      static_cast<unsigned>(lesser<std::size_t>(ceilDiv(perLine, kThreads) + 1, grid.blocks));
+  launch(gpu, grid, stencilKernel<Rank, T, Out, F, Sources...>, field, early, out, f, sources...);
 }
 
 }  // namespace mirrored::detail::cuda
