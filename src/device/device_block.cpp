@@ -5,9 +5,10 @@
 
 namespace mirrored::detail {
 
-std::unique_ptr<DeviceBlock> DeviceBlock::tryMake(Backend& backend, std::size_t bytes, Lane lane) {
+std::unique_ptr<DeviceBlock> DeviceBlock::tryMake(Backend& backend, std::size_t bytes, Lane lane,
+                                                  bool exported) {
   if (bytes > backend.totalBytes()) return nullptr;
-  std::unique_ptr<DeviceBlock> block(new DeviceBlock(backend, bytes));
+  std::unique_ptr<DeviceBlock> block(new DeviceBlock(backend, bytes, exported));
   if (!block->tryAllocate(lane)) {
     backend.reclaim();
     if (!block->tryAllocate(lane)) return nullptr;

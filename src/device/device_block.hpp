@@ -9,8 +9,9 @@ namespace mirrored::detail {
 /// order, after all the work recorded in `uses()`.
 class DeviceBlock {
  public:
-  /// Allocates for use on `lane`; null if the device is full.
-  static std::unique_ptr<DeviceBlock> tryMake(Backend& backend, std::size_t bytes, Lane lane);
+  /// Allocates for use on `lane`, and if `exported` by other processes. Null if the device is full.
+  static std::unique_ptr<DeviceBlock> tryMake(Backend& backend, std::size_t bytes, Lane lane,
+                                              bool exported = false);
   DeviceBlock(const DeviceBlock&) = delete;
   DeviceBlock& operator=(const DeviceBlock&) = delete;
   ~DeviceBlock();
@@ -20,8 +21,11 @@ class DeviceBlock {
   PendingUses& uses() { return uses_; }
 
  private:
-  DeviceBlock(Backend& backend, std::size_t bytes)
-      : backend_(backend), allocator_(backend.allocator), bytes_(bytes) {}
+  DeviceBlock(Backend& backend, std::size_t bytes, bool exported)
+      : backend_(backend),
+        allocator_(exported && !backend.allocator ? backend.exportingAllocator()
+                                                  : backend.allocator),
+        bytes_(bytes) {}
 
   bool tryAllocate(Lane lane);
   void returnToAllocator();

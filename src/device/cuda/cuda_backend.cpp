@@ -23,6 +23,18 @@ MemoryInfo memoryInfo(int ordinal) {
   return info;
 }
 
+/// Memory from a pool has no handle for other processes, which MPI libraries ask for.
+class PlainAllocator final : public Allocator {
+ public:
+  void* allocate(std::size_t bytes, cudaStream_t /*stream*/) override {
+    void* memory = nullptr;
+    return allocated(cudaMalloc(&memory, bytes), "cudaMalloc") ? memory : nullptr;
+  }
+  void deallocate(void* memory, std::size_t /*bytes*/, cudaStream_t /*stream*/) noexcept override {
+    succeeded(cudaFree(memory));
+  }
+};
+
 class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(int ordinal)
@@ -63,6 +75,10 @@ class CudaBackend final : public Backend {
   void deallocate(std::byte* memory, std::size_t bytes) override {
     const CurrentDevice current(ordinal_);
     pool_.deallocate(memory, bytes, nativeStream(Lane::work));
+  }
+
+  [[nodiscard]] std::shared_ptr<Allocator> exportingAllocator() const override {
+    return std::make_shared<PlainAllocator>();
   }
 
   void reclaim() override {

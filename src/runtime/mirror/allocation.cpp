@@ -21,7 +21,8 @@ std::size_t blockBytes(const Mirror& owner, Range range) {
 std::shared_ptr<Allocation> Allocation::tryMake(Mirror& owner, Device& device, Range range,
                                                 Lane lane) {
   if (!device.limitAllows(range.size() * owner.elementSize)) return nullptr;
-  auto block = DeviceBlock::tryMake(device.backend, blockBytes(owner, range), lane);
+  auto block =
+      DeviceBlock::tryMake(device.backend, blockBytes(owner, range), lane, owner.isExported);
   return block ? std::make_shared<Allocation>(owner, device, range, std::move(block)) : nullptr;
 }
 

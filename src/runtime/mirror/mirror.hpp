@@ -47,6 +47,7 @@ class Mirror final : public Storage {
   std::unique_ptr<WasteFinder> waste;  ///< Null unless the process is traced.
   Distribution workDistribution = Distribution::blocks();
   std::size_t rowLength = 1;
+  bool isExported = false;  ///< Whether other processes are to reach its device memory.
   OpenViews views;
   RangeMap<Holders> movedSinceView;  ///< The devices on which memory that a view gave out has gone.
 

@@ -33,6 +33,7 @@ Parcel::Parcel(const Context& context, std::size_t bytes, bool onDevice)
     : state_(new State{Storage::create(context, 1), onDevice ? 0 : kHost}) {
   Mirror& mirror = state_->mirror;
   mirror.setName("(halo)");
+  mirror.isExported = onDevice;
   mirror.assignZeros(std::max(bytes, onDevice ? 1 : HostMemory::kLeastPinned), kHaloExchange);
   Call lock(mirror.runtime, kHaloExchange);
   if (onDevice) {
