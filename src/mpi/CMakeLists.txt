@@ -2,6 +2,7 @@ mirrored_add_library(mirrored_mpi mpi
   agreement.cpp
   block_job.cpp
   communicator.cpp
+  device_pointers.cpp
   gathering.cpp
   halo_plan.cpp
   halo_step.cpp

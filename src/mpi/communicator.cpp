@@ -1,22 +1,11 @@
+#include "device_pointers.hpp"
 #include "mirrored/device/message.hpp"
 #include "ranks.hpp"
-
-#ifdef OPEN_MPI
-#include <mpi-ext.h>
-#endif
 
 namespace mirrored {
 
 namespace detail {
 namespace {
-
-bool mpiTakesDevicePointers() {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
-  return MPIX_Query_cuda_support() != 0;
-#else
-  return false;
-#endif
-}
 
 std::shared_ptr<Team> makeRanks(MPI_Comm comm) {
   std::shared_ptr<Link> link = Link::of(comm);

@@ -36,6 +36,8 @@ foreach(run IN LISTS runs)
   cmake_path(GET run FILENAME spec)
   add_mpi_test(mpi.${ranks} ${spec} ${start} ${ranks} $<TARGET_FILE:mpi_suite>)
 endforeach()
+add_mpi_test(mpi.switched_off emulated:1 ${start} 1 $<TARGET_FILE:mpi_suite>
+  --run_test=*/anMpiWithCudaSwitchedOffGetsNoDevicePointers)
 add_mpi_test(large.mpi.2 ${large_spec} ${start} 2 $<TARGET_FILE:mpi_suite> --run_test=pastTwoGiB)
 
 if(MIRRORED_BUILD_SAMPLES)

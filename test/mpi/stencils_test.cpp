@@ -173,6 +173,20 @@ BOOST_AUTO_TEST_CASE(devicePointersGoOnlyToAnMpiThatTakesThem) {
   BOOST_CHECK_EQUAL(takeTraffic(direct.context()), Traffic{});
 }
 
+BOOST_AUTO_TEST_CASE(theUserCanHaveHalosStaged) {
+  wire().claimsDevicePointers = true;
+  setenv("MIRRORED_STAGE_HALOS", "1", 1);
+  BOOST_CHECK(!Communicator(MPI_COMM_WORLD, Context("emulated:1")).passesDevicePointers());
+  unsetenv("MIRRORED_STAGE_HALOS");
+}
+
+// It needs a process of its own, since the switch is read once.
+BOOST_AUTO_TEST_CASE(anMpiWithCudaSwitchedOffGetsNoDevicePointers, *boost::unit_test::disabled()) {
+  wire().claimsDevicePointers = true;
+  wire().isCudaSwitchedOn = false;
+  BOOST_CHECK(!Communicator(MPI_COMM_WORLD).passesDevicePointers());
+}
+
 BOOST_AUTO_TEST_CASE(aHostWriteAtTheBorderReachesTheNeighbour) {
   for (const bool direct : {false, true}) {
     wire().claimsDevicePointers = direct;

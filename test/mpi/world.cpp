@@ -62,4 +62,10 @@ extern "C" int MPIX_Query_cuda_support() {
   if (!Context::global().isCuda()) return wire().claimsDevicePointers ? 1 : 0;
   return reinterpret_cast<int (*)()>(dlsym(RTLD_NEXT, "MPIX_Query_cuda_support"))();
 }
+
+int MPI_T_cvar_read(MPI_T_cvar_handle handle, void* value) {
+  if (Context::global().isCuda()) return PMPI_T_cvar_read(handle, value);
+  *static_cast<bool*>(value) = wire().isCudaSwitchedOn;
+  return MPI_SUCCESS;
+}
 // NOLINTEND(readability-identifier-naming)

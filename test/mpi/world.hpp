@@ -20,6 +20,7 @@ struct Wire {
   std::function<void()> beforeSend = [] {};
   std::function<void()> beforeWait = [] {};
   bool claimsDevicePointers = false;
+  bool isCudaSwitchedOn = true;
 };
 Wire& wire();
 

@@ -42,7 +42,8 @@ class Communicator {
   /// This rank's devices.
   [[nodiscard]] Context context() const;
   /// Whether this rank hands MPI halos in a device's memory: if the MPI library says that it takes
-  /// them, and the context has one device. Otherwise they are staged through the host.
+  /// them, the context has one device, and `MIRRORED_STAGE_HALOS=1` is not set. Otherwise they are
+  /// staged through the host.
   [[nodiscard]] bool passesDevicePointers() const;
 
   /// For the library's own use.
