@@ -72,7 +72,7 @@ class Backend {
   virtual std::byte* allocate(std::size_t bytes, Lane lane) = 0;
   /// Frees the memory once the work queued so far on the work lane is done.
   virtual void deallocate(std::byte* memory, std::size_t bytes) = 0;
-  /// A source of memory that other processes can map, or null if `allocate` is as good.
+  /// A source of memory that other processes can map, or null if any is as good.
   [[nodiscard]] virtual std::shared_ptr<Allocator> exportingAllocator() const { return nullptr; }
   /// Waits for the queued frees, and gives up the memory that is kept for reuse.
   virtual void reclaim() { stream(Lane::work).synchronize(); }

@@ -8,7 +8,9 @@ namespace mirrored::detail {
 std::unique_ptr<DeviceBlock> DeviceBlock::tryMake(Backend& backend, std::size_t bytes, Lane lane,
                                                   bool exported) {
   if (bytes > backend.totalBytes()) return nullptr;
-  std::unique_ptr<DeviceBlock> block(new DeviceBlock(backend, bytes, exported));
+  const std::shared_ptr<Allocator> exporting = exported ? backend.exportingAllocator() : nullptr;
+  std::unique_ptr<DeviceBlock> block(
+      new DeviceBlock(backend, bytes, exporting ? exporting : backend.allocator));
   if (!block->tryAllocate(lane)) {
     backend.reclaim();
     if (!block->tryAllocate(lane)) return nullptr;

@@ -21,11 +21,8 @@ class DeviceBlock {
   PendingUses& uses() { return uses_; }
 
  private:
-  DeviceBlock(Backend& backend, std::size_t bytes, bool exported)
-      : backend_(backend),
-        allocator_(exported && !backend.allocator ? backend.exportingAllocator()
-                                                  : backend.allocator),
-        bytes_(bytes) {}
+  DeviceBlock(Backend& backend, std::size_t bytes, std::shared_ptr<Allocator> allocator)
+      : backend_(backend), allocator_(std::move(allocator)), bytes_(bytes) {}
 
   bool tryAllocate(Lane lane);
   void returnToAllocator();

@@ -1,7 +1,8 @@
 #include "device_pointers.hpp"
 
+#include <mpi.h>
+
 #include "device/environment.hpp"
-#include "link.hpp"
 
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
@@ -12,21 +13,24 @@ namespace mirrored::detail {
 #if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
 namespace {
 
+bool isSet(int variable) {
+  MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+  int count = 0;
+  if (MPI_T_cvar_handle_alloc(variable, nullptr, &handle, &count) != MPI_SUCCESS) return false;
+  int value = 0;  // has room for a bool or an int
+  const bool isRead = MPI_T_cvar_read(handle, &value) == MPI_SUCCESS;
+  MPI_T_cvar_handle_free(&handle);
+  return isRead && value != 0;
+}
+
 // The query of Open MPI 4 tells only how it was built, and some builds ship with this switch off.
 bool isCudaSwitchedOn() {
   int threadLevel = 0;
   MPI_Query_thread(&threadLevel);
-  checkMpi(MPI_T_init_thread(threadLevel, &threadLevel), "MPI_T_init_thread");
-  bool isOn = true;
+  if (MPI_T_init_thread(threadLevel, &threadLevel) != MPI_SUCCESS) return false;
   int index = 0;
-  int count = 0;
-  MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
-  if (MPI_T_cvar_get_index("opal_cuda_support", &index) == MPI_SUCCESS &&
-      MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count) == MPI_SUCCESS) {
-    int value = 0;  // has room for a bool or an int
-    isOn = MPI_T_cvar_read(handle, &value) == MPI_SUCCESS && value != 0;
-    MPI_T_cvar_handle_free(&handle);
-  }
+  const bool isOn =
+      MPI_T_cvar_get_index("opal_cuda_support", &index) != MPI_SUCCESS || isSet(index);
   MPI_T_finalize();
   return isOn;
 }

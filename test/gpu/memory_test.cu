@@ -1,4 +1,5 @@
 #include <mirrored/containers/mirrored_span.hpp>
+#include <mirrored/runtime/parcel.hpp>
 #include <mirrored/skeletons/reduce.hpp>
 
 #include "buffers.hpp"
@@ -143,6 +144,18 @@ BOOST_AUTO_TEST_CASE(cudasOwnAllocatorsCanBeSupplied) {
       BOOST_CHECK_EQUAL(deviceSum(v), 2 * kCount);
     }
     BOOST_CHECK_EQUAL(allocator->live, 0);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(halosCanBeExportedWhateverTheAllocator) {
+  for (const auto& allocator :
+       {std::shared_ptr<CudaAllocator>(), std::make_shared<CudaAllocator>(true)}) {
+    const Context own(specOf(1));
+    own.memoryManager().setAllocator(allocator);
+    for (int i = 0; i < 100; ++i) const DeviceMemory startsThePool(kBytes, own);
+    const mirrored::detail::Parcel halo(own, kBytes, true);
+    cudaIpcMemHandle_t handle{};
+    REQUIRE_CUDA(cudaIpcGetMemHandle(&handle, halo.data()));
   }
 }
 

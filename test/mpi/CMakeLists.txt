@@ -36,8 +36,13 @@ foreach(run IN LISTS runs)
   cmake_path(GET run FILENAME spec)
   add_mpi_test(mpi.${ranks} ${spec} ${start} ${ranks} $<TARGET_FILE:mpi_suite>)
 endforeach()
-add_mpi_test(mpi.switched_off emulated:1 ${start} 1 $<TARGET_FILE:mpi_suite>
-  --run_test=*/anMpiWithCudaSwitchedOffGetsNoDevicePointers)
+include(CheckCXXSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_CXX)
+check_cxx_symbol_exists(OPEN_MPI mpi.h MIRRORED_HAS_OPEN_MPI)
+if(MIRRORED_HAS_OPEN_MPI)
+  add_mpi_test(mpi.switched_off emulated:1 ${start} 1 $<TARGET_FILE:mpi_suite>
+    --run_test=*/anMpiWithCudaSwitchedOffGetsNoDevicePointers)
+endif()
 add_mpi_test(large.mpi.2 ${large_spec} ${start} 2 $<TARGET_FILE:mpi_suite> --run_test=pastTwoGiB)
 
 if(MIRRORED_BUILD_SAMPLES)

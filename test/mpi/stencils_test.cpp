@@ -180,12 +180,14 @@ BOOST_AUTO_TEST_CASE(theUserCanHaveHalosStaged) {
   unsetenv("MIRRORED_STAGE_HALOS");
 }
 
+#ifdef OPEN_MPI
 // It needs a process of its own, since the switch is read once.
 BOOST_AUTO_TEST_CASE(anMpiWithCudaSwitchedOffGetsNoDevicePointers, *boost::unit_test::disabled()) {
   wire().claimsDevicePointers = true;
   wire().isCudaSwitchedOn = false;
   BOOST_CHECK(!Communicator(MPI_COMM_WORLD).passesDevicePointers());
 }
+#endif
 
 BOOST_AUTO_TEST_CASE(aHostWriteAtTheBorderReachesTheNeighbour) {
   for (const bool direct : {false, true}) {

@@ -49,8 +49,8 @@ class MemoryManager {
                                                 StreamRef stream = {}) const;
 
   /// Takes all later memory on this device from `allocator`, or from the library's pool if it is
-  /// null; a GPU's textures are the exception. Memory goes back to where it came from. Waits for
-  /// the device's skeletons, and gives up what the pool keeps for reuse.
+  /// null; a GPU's textures and MPI halos are the exceptions. Memory goes back to where it came
+  /// from. Waits for the device's skeletons, and gives up what the pool keeps for reuse.
   void setAllocator(std::shared_ptr<Allocator> allocator) const;
 
   /// Whether both serve the same device of the same context.
