@@ -4,6 +4,7 @@ mirrored_add_library(mirrored mirrored
   device/cpu_backend.cpp
   device/device_block.cpp
   device/devices.cpp
+  device/link_probe.cpp
   device/emulated/emulated_backend.cpp
   device/emulated/emulated_heap.cpp
   device/emulated/emulated_stream.cpp
@@ -17,6 +18,7 @@ mirrored_add_library(mirrored mirrored
   runtime/arguments.cpp
   runtime/context.cpp
   runtime/device.cpp
+  runtime/evictable.cpp
   runtime/distribution.cpp
   runtime/emulator.cpp
   runtime/jobs/checks.cpp
@@ -32,7 +34,6 @@ mirrored_add_library(mirrored mirrored
   runtime/mirror/block_writes.cpp
   runtime/mirror/borrowing.cpp
   runtime/mirror/copying.cpp
-  runtime/mirror/eviction.cpp
   runtime/mirror/explicit_layer.cpp
   runtime/mirror/host_access.cpp
   runtime/mirror/kept_pointers.cpp

@@ -1,12 +1,9 @@
 #include "device/devices.hpp"
 
-#include <array>
 #include <charconv>
 #include <numeric>
 
 #include "coherence/holders.hpp"
-#include "device/device_block.hpp"
-#include "device/quietly.hpp"
 #include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
@@ -76,28 +73,6 @@ Backends openDevices(std::string_view spec) {
     return openEmulatedDevices(count);
   }
   refuseSpec(spec, "use auto, cpu, cuda, cuda:all, cuda:0,1,... or emulated:N");
-}
-
-bool linkWorks(Backend& from, Backend& to) {
-  if (!to.connect(from)) return false;
-
-  constexpr std::size_t kBytes = 1024;
-  std::array<std::byte, kBytes> sent{};
-  std::array<std::byte, kBytes> received{};
-  for (std::size_t i = 0; i < kBytes; ++i) sent[i] = static_cast<std::byte>(i % 251 + 1);
-
-  const bool copied = quietly([&] {
-    const auto source = DeviceBlock::tryMake(from, kBytes, Lane::work);
-    const auto target = DeviceBlock::tryMake(to, kBytes, Lane::work);
-    if (!source || !target) return;
-    from.copy(Route::upload, {{{source->data(), sent.data(), kBytes}}}, false, Lane::work);
-    from.stream(Lane::work).synchronize();
-    to.copy(Route::zero, {{{target->data(), nullptr, kBytes}}}, false, Lane::work);
-    to.copyFromPeer(from, {{{target->data(), source->data(), kBytes}}});
-    to.copy(Route::download, {{{received.data(), target->data(), kBytes}}}, false, Lane::work);
-    to.stream(Lane::work).synchronize();
-  });
-  return copied && received == sent;
 }
 
 }  // namespace mirrored::detail

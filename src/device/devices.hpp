@@ -29,8 +29,4 @@ Backends openDevices(std::string_view spec);
 /// `spec`, with the choice of the current GPU replaced by one of `gpus` for that rank.
 std::string specOfProcess(std::string_view spec, int rankOnNode, int gpus);
 
-/// Whether direct copies from `from` to `to` work. Some systems report success and deliver
-/// garbage, so this tries one.
-bool linkWorks(Backend& from, Backend& to);
-
 }  // namespace mirrored::detail

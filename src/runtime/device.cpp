@@ -48,6 +48,23 @@ void Device::followResidentWork() {
   residentWork = {};
 }
 
+std::size_t Device::obtainableBytes() const {
+  std::size_t held = claimedBytes_;
+  for (const Evictable* allocation : byLastUse_) {
+    if (allocation->held()) held += allocation->bytes();
+  }
+  const std::size_t underLimit = limit - std::min(limit, held);
+  const std::size_t evictable = allocatedBytes_ - held;
+  return std::min(underLimit, std::min(backend.freeBytes(), SIZE_MAX - evictable) + evictable);
+}
+
+bool Device::evictOne() {
+  const auto victim = std::ranges::find_if_not(byLastUse_, &Evictable::held);
+  if (victim == byLastUse_.end()) return false;
+  (*victim)->evict();
+  return true;
+}
+
 void Device::evictDownTo(std::size_t bytes) {
   while (allocatedBytes_ > bytes && evictOne()) {
   }

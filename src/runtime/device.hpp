@@ -7,11 +7,9 @@
 #include "coherence/holders.hpp"
 #include "device/device_block.hpp"
 #include "mirrored/runtime/job.hpp"
+#include "runtime/evictable.hpp"
 
 namespace mirrored::detail {
-
-class Allocation;
-class Buffer;
 
 /// A device of a context: what containers hold on it, its limit, and room for kernels' notes.
 class Device final : public Gpu {
@@ -23,7 +21,7 @@ class Device final : public Gpu {
   Holders peers;  ///< The devices that it can copy from directly.
   std::size_t limit = SIZE_MAX;
   /// The buffers whose raw pointers the user holds. Each keeps the context alive.
-  std::map<void*, std::shared_ptr<Buffer>> released;
+  std::map<void*, std::shared_ptr<void>> released;
   /// Replaced allocators. Kept here, none is destroyed under the lock along with its last block.
   std::vector<std::shared_ptr<Allocator>> retiredAllocators;
   /// The end of the buffer and texture work on the lasting stream, for the next kernel to wait for.
@@ -44,10 +42,6 @@ class Device final : public Gpu {
   void claim(std::size_t bytes, const std::function<bool()>& tryAllocate, const char* operation);
   void unclaim(std::size_t bytes);
 
-  /// Makes an allocation the last to be evicted.
-  void noteUse(std::list<Allocation*>::iterator place) {
-    byLastUse_.splice(byLastUse_.end(), byLastUse_, place);
-  }
   /// Evicts the least recently used allocation that is not held; false if there is none.
   bool evictOne();
   void evictDownTo(std::size_t bytes);
@@ -71,9 +65,9 @@ class Device final : public Gpu {
   void close();
 
  private:
-  friend class Allocation;
+  friend class Evictable;
 
-  std::list<Allocation*> byLastUse_;  // least recent first
+  std::list<Evictable*> byLastUse_;  // least recent first
   std::size_t allocatedBytes_ = 0;
   std::size_t claimedBytes_ = 0;  // part of the allocated ones
   std::unique_ptr<DeviceBlock> counter_;

@@ -1,5 +1,6 @@
 #include "runtime/runtime.hpp"
 
+#include "device/link_probe.hpp"
 #include "device/quietly.hpp"
 #include "mirrored/device/message.hpp"
 #include "mirrored/runtime/arguments.hpp"

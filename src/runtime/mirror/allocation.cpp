@@ -28,32 +28,23 @@ std::shared_ptr<Allocation> Allocation::tryMake(Mirror& owner, Device& device, R
 
 Allocation::Allocation(Mirror& owner, Device& device, Range range,
                        std::unique_ptr<DeviceBlock> block)
-    : owner(owner),
-      device(device),
+    : Evictable(device, range.size() * owner.elementSize),
+      owner(owner),
       range(range),
-      block_(std::move(block)),
-      place_(device.byLastUse_.insert(device.byLastUse_.end(), this)) {
-  device.allocatedBytes_ += bytes();
-}
+      block_(std::move(block)) {}
 
-Allocation::~Allocation() {
-  device.allocatedBytes_ -= bytes();
-  device.byLastUse_.erase(place_);
-}
-
-std::size_t Allocation::bytes() const { return range.size() * owner.elementSize; }
+void Allocation::evict() { owner.evict(*this); }
 
 std::byte* Allocation::at(std::size_t index) const {
   return block_->data() + leadBytes(owner, range) + (index - range.begin) * owner.elementSize;
 }
 
 Hold::Hold(std::shared_ptr<Allocation> allocation) : allocation_(std::move(allocation)) {
-  ++allocation_->holds_;
-  allocation_->device.noteUse(allocation_->place_);
+  allocation_->hold();
 }
 
 Hold::~Hold() {
-  if (allocation_) --allocation_->holds_;
+  if (allocation_) allocation_->release();
 }
 
 }  // namespace mirrored::detail

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <list>
 #include <memory>
 
 #include "runtime/device.hpp"
@@ -10,30 +9,23 @@ namespace mirrored::detail {
 class Mirror;
 
 /// Device memory for a range of a mirror's elements.
-class Allocation {
+class Allocation final : public Evictable {
  public:
   /// Null if the device is full or at its limit.
   static std::shared_ptr<Allocation> tryMake(Mirror& owner, Device& device, Range range, Lane lane);
   Allocation(Mirror& owner, Device& device, Range range, std::unique_ptr<DeviceBlock> block);
-  ~Allocation();
 
   Mirror& owner;
-  Device& device;
   const Range range;
   int regrowths = 0;    ///< How many smaller allocations in a row this one has replaced.
   bool viewed = false;  ///< Whether the user may have kept a pointer into it.
 
-  [[nodiscard]] std::size_t bytes() const;
   [[nodiscard]] std::byte* at(std::size_t index) const;
   PendingUses& uses() { return block_->uses(); }
-  [[nodiscard]] bool held() const { return holds_ != 0; }
+  void evict() override;
 
  private:
-  friend class Hold;
-
   std::unique_ptr<DeviceBlock> block_;
-  std::list<Allocation*>::iterator place_;
-  int holds_ = 0;
 };
 
 /// Counts as a use of an allocation, and keeps it from being evicted or freed.
