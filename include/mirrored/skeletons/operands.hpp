@@ -86,14 +86,13 @@ using ResultOf = std::remove_cvref_t<std::invoke_result_t<const F&, Arguments...
 
 /// An input that gives 0, 1, ..., `count` - 1 as `std::size_t`, whichever device does the work.
 inline detail::SpecialInput<detail::Counter> indices(std::size_t count) {
-  return {{.range = {0, count}}, {}, {}};
+  return {{nullptr, {0, count}}, {}, {}};
 }
 
 /// An input that gives each element's `Coordinates` within `grid`. It does not read the grid.
 template <detail::AnyGrid Grid>
 detail::SpecialInput<detail::CoordinateCounter<Grid::rank>> indices(const Grid& grid) {
-  return {
-      {.range = {0, grid.size()}, .shape = detail::toShape(grid.extents())}, {grid.extents()}, {}};
+  return {{nullptr, {0, grid.size()}, detail::toShape(grid.extents())}, {grid.extents()}, {}};
 }
 
 /// An input that gives every call a `Span<const T>` of all of `container`, at its present size.

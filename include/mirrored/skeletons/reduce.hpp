@@ -41,7 +41,7 @@ void reduceToDevice(const char* name, const Out& out, Acc init, Op op, F f, cons
     const Operand operands[] = {operandOf(in)..., operandOf(out, Access::write, Reach::result)};
     const Reduction<ValueOf<Out>, Acc, Op, F, SourceOf<Inputs>...> reduction{
         {Prefix<Acc>::of(init), std::move(op), std::move(f), {sourceOf(in)...}}};
-    runReductionInto({.name = name, .operands = operands, .hasGpuCode = kHasGpuCode, .results = 1},
+    runReductionInto({name, operands, kHasGpuCode, /*radius=*/0, /*results=*/1},
                      reduction.kernels());
   }
 }

@@ -145,9 +145,8 @@ void reduceColumns(Out&& out, const Grid& grid, const Init& init, Op op = {}) {
   const ColumnsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Op> reduce{Prefix<Acc>::of(init), op,
                                                                    width};
   const CombineKernel<Acc, ValueOf<Out>, Op> combine{reduce.init, op, width};
-  runReductionInto(
-      {.name = "reduceColumns", .operands = operands, .hasGpuCode = kHasGpuCode, .results = width},
-      combine.after(reduce));
+  runReductionInto({"reduceColumns", operands, kHasGpuCode, /*radius=*/0, /*results=*/width},
+                   combine.after(reduce));
 }
 
 /// @cond
