@@ -4,6 +4,7 @@ mirrored_add_library(mirrored mirrored
   device/cpu_backend.cpp
   device/device_block.cpp
   device/devices.cpp
+  device/environment.cpp
   device/link_probe.cpp
   device/emulated/emulated_backend.cpp
   device/emulated/emulated_heap.cpp
@@ -25,6 +26,8 @@ mirrored_add_library(mirrored mirrored
   runtime/jobs/chunks.cpp
   runtime/jobs/combiner.cpp
   runtime/jobs/execution.cpp
+  runtime/jobs/host_fallback.cpp
+  runtime/jobs/recomputation.cpp
   runtime/jobs/reductions.cpp
   runtime/jobs/rounds.cpp
   runtime/jobs/scans.cpp
@@ -39,6 +42,7 @@ mirrored_add_library(mirrored mirrored
   runtime/mirror/kept_pointers.cpp
   runtime/mirror/mirror.cpp
   runtime/mirror/open_views.cpp
+  runtime/mirror/open_write.cpp
   runtime/mirror/parcel.cpp
   runtime/mirror/placement.cpp
   runtime/mirror/read_ahead.cpp
@@ -52,7 +56,9 @@ mirrored_add_library(mirrored mirrored
   runtime/resident/texture.cpp
   runtime/resident/texture_uses.cpp
   runtime/runtime.cpp
+  runtime/sample.cpp
   runtime/transfer.cpp
+  runtime/verifier.cpp
   trace/activity.cpp
   trace/summary.cpp
   trace/text.cpp
@@ -76,10 +82,18 @@ if(MIRRORED_ENABLE_CUDA)
     device/cuda/copy_kernel.cu
     device/cuda/cuda_array.cpp
     device/cuda/cuda_backend.cpp
+    device/cuda/cuda_context.cpp
     device/cuda/cuda_pool.cpp
     device/cuda/cuda_stamp.cpp
     device/cuda/cuda_stream.cpp
+    device/cuda/driver.cpp
     device/cuda/profiler.cpp)
+  # The library's own kernels are tiny, and a driver older than the toolkit cannot compile them for
+  # a GPU that they lack code for. So they get every major architecture, beside any that are listed.
+  if(CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]")
+    target_compile_options(mirrored PRIVATE
+      "$<$<COMPILE_LANGUAGE:CUDA>:-arch=all-major;-Wno-deprecated-gpu-targets>")
+  endif()
   # A process must have one CUDA runtime: each copy has its own last error and its own kernels.
   if(BUILD_SHARED_LIBS)
     target_link_libraries(mirrored PUBLIC CUDA::cudart)

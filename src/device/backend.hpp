@@ -53,6 +53,10 @@ class Backend {
   [[nodiscard]] virtual DeviceKind kind() const = 0;
   /// The CUDA ordinal, or -1.
   [[nodiscard]] virtual int ordinal() const { return -1; }
+  /// Whether the device can still be called on.
+  [[nodiscard]] virtual bool isAlive() const { return true; }
+  /// Whether `address`, which may be any bits, lies in the memory of this device or of a like one.
+  [[nodiscard]] virtual bool isDeviceAddress(const void* /*address*/) { return false; }
   [[nodiscard]] virtual std::size_t totalBytes() const { return SIZE_MAX; }
   /// An estimate of what could be allocated now.
   [[nodiscard]] virtual std::size_t freeBytes() const { return SIZE_MAX; }
@@ -98,7 +102,8 @@ class Backend {
 
   /// Page-locks host memory. If it returns true, the caller must `unpin` it.
   virtual bool pin(std::byte* /*memory*/, std::size_t /*bytes*/) { return false; }
-  virtual void unpin(std::byte* /*memory*/) noexcept {}
+  /// Returns false if the memory may still be page-locked.
+  virtual bool unpin(std::byte* /*memory*/) noexcept { return true; }
   /// Host memory for the elements of a container. Throws `OutOfMemory`.
   virtual HostMemory allocateHost(std::size_t bytes);
   /// Host memory that kernels can write to, or null if none can be had.

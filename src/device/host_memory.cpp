@@ -1,6 +1,7 @@
 #include "device/host_memory.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -14,8 +15,9 @@
 namespace mirrored::detail {
 namespace {
 
-constexpr std::size_t kMapUnit = std::size_t{64} << 10;
-constexpr std::size_t kPage = std::size_t{4} << 10;
+constexpr std::size_t kMapUnit = std::size_t{64} << 10;  // a multiple of every page size
+// MADV_POPULATE_WRITE, which glibc before 2.35 does not name. Linux before 5.14 refuses it.
+constexpr int kPopulateWrite = 23;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
 // Pinning costs about as much as a pageable copy of a quarter of the memory, plus a fixed price.
@@ -60,7 +62,8 @@ HostMemory::HostMemory(std::size_t bytes) {
 }
 
 HostMemory::~HostMemory() {
-  if (pinnedBy_ != nullptr) pinnedBy_->unpin(data_);
+  // A GPU would go on reading the old pages in place of whatever is mapped at this address next.
+  if (pinnedBy_ != nullptr && !pinnedBy_->unpin(data_)) return;
   if (mappedBytes_ != 0) {
     unpoisonMemory(data_, mappedBytes_);
     munmap(data_, mappedBytes_);
@@ -80,8 +83,9 @@ void HostMemory::noteUse(Range bytes) {
 
 void HostMemory::prefault(Range bytes) {
   if (mappedBytes_ == 0 || bytes.size() > kMapUnit) return;
-  const std::size_t begin = bytes.begin / kPage * kPage;
-  madvise(data_ + begin, bytes.end - begin, MADV_POPULATE_WRITE);
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const std::size_t begin = bytes.begin / page * page;
+  madvise(data_ + begin, bytes.end - begin, kPopulateWrite);
 }
 
 std::size_t HostMemory::pinPrice() const { return std::max(mappedBytes_ / kPinShare, kPinPrice); }

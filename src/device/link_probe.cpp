@@ -8,8 +8,6 @@
 namespace mirrored::detail {
 
 bool linkWorks(Backend& from, Backend& to) {
-  if (!to.connect(from)) return false;
-
   constexpr std::size_t kBytes = 1024;
   std::array<std::byte, kBytes> sent{};
   std::array<std::byte, kBytes> received{};

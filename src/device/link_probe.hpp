@@ -4,8 +4,8 @@
 
 namespace mirrored::detail {
 
-/// Whether direct copies from `from` to `to` work. Some systems report success and deliver
-/// garbage, so this tries one.
+/// Whether direct copies from `from` to `to`, which are connected, work. Some systems report
+/// success and deliver garbage, so this tries one, between memory such as containers would get now.
 bool linkWorks(Backend& from, Backend& to);
 
 }  // namespace mirrored::detail

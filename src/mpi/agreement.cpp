@@ -43,6 +43,7 @@ struct Failure {
     length,
     range,
     conflict,
+    wrongResult,
     memory,
     device,
     other
@@ -68,6 +69,8 @@ struct Failure {
     return of(Type::range, error.what());
   } catch (const AccessConflict& error) {
     return of(Type::conflict, error.what());
+  } catch (const WrongResult& error) {
+    return of(Type::wrongResult, error.what());
   } catch (const std::bad_alloc& error) {
     return of(Type::memory, error.what());
   } catch (const DeviceError& error) {
@@ -92,6 +95,8 @@ struct Failure {
         throw std::out_of_range(what);
       case Type::conflict:
         throw AccessConflict(what);
+      case Type::wrongResult:
+        throw WrongResult(what);
       case Type::memory:
         throw OutOfMemory(what);
       case Type::device:

@@ -1,3 +1,4 @@
+#include "device/environment.hpp"
 #include "device_pointers.hpp"
 #include "mirrored/device/message.hpp"
 #include "ranks.hpp"
@@ -18,7 +19,8 @@ std::shared_ptr<Team> makeRanks(MPI_Comm comm) {
 Ranks::Ranks(std::shared_ptr<Link> link, const Context& context)
     : link(std::move(link)),
       context(context),
-      passesDevicePointers(Parcel::canBeOnDevice(context) && mpiTakesDevicePointers()) {}
+      passesDevicePointers(!isSwitchedOn("MIRRORED_STAGE_HALOS") &&
+                           Parcel::canBeOnDevice(context) && mpiTakesDevicePointers()) {}
 
 void agree(const Communicator& communicator, const Signature& signature,
            const std::function<void()>& prepare) {

@@ -2,8 +2,6 @@
 
 #include <mpi.h>
 
-#include "device/environment.hpp"
-
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
 #endif
@@ -38,8 +36,7 @@ bool isCudaSwitchedOn() {
 }  // namespace
 
 bool mpiTakesDevicePointers() {
-  if (environment("MIRRORED_STAGE_HALOS", "0") != "0" || MPIX_Query_cuda_support() == 0)
-    return false;
+  if (MPIX_Query_cuda_support() == 0) return false;
   static const bool isOn = isCudaSwitchedOn();
   return isOn;
 }

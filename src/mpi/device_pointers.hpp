@@ -2,7 +2,7 @@
 
 namespace mirrored::detail {
 
-/// Whether the MPI library says that it takes device pointers, and the user has not forbidden them.
+/// Whether the MPI library says that it takes device pointers.
 bool mpiTakesDevicePointers();
 
 }  // namespace mirrored::detail

@@ -69,9 +69,15 @@ void HaloStep::runRows(const KernelRef& kernel, Range rows, bool withGhosts) con
   runMap(job, kernel);
 }
 
+void HaloStep::run(const KernelRef& kernel) {
+  inbox_.withDeviceCurrent([&] { runInteriorAndExchange(kernel); });
+  runRows(kernel, {0, plan_.interior.begin}, true);
+  runRows(kernel, {plan_.interior.end, block_.items.size()}, true);
+}
+
 // A GPU is given the interior before the host waits for anything. The host's own kernels block, so
 // there the messages go first.
-void HaloStep::run(const KernelRef& kernel) {
+void HaloStep::runInteriorAndExchange(const KernelRef& kernel) {
   Messages messages(*ranks_.link);
   std::exception_ptr failure;
   const bool postsFirst = outbox_.isPacked();
@@ -82,8 +88,6 @@ void HaloStep::run(const KernelRef& kernel) {
 
   if (failure) std::rethrow_exception(failure);
   if (failed) throw MpiError(message("stencil", "rank ", *failed, " failed, and sent no halo"));
-  runRows(kernel, {0, plan_.interior.begin}, true);
-  runRows(kernel, {plan_.interior.end, block_.items.size()}, true);
 }
 
 }  // namespace mirrored::detail

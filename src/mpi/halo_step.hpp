@@ -20,6 +20,7 @@ class HaloStep {
   Parcel& roomFor(std::optional<Parcel>& parcel, std::size_t rows) const;
   Parcel& pack();
   void post(Messages& messages, std::exception_ptr& failure);
+  void runInteriorAndExchange(const KernelRef& kernel);
   void runRows(const KernelRef& kernel, Range rows, bool withGhosts) const;
 
   Ranks& ranks_;

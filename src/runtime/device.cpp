@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/memory_name.hpp"
+#include "device/quietly.hpp"
 #include "mirrored/device/errors.hpp"
 #include "mirrored/device/message.hpp"
 
@@ -41,6 +42,12 @@ void Device::claim(std::size_t bytes, const std::function<bool()>& tryAllocate,
 void Device::unclaim(std::size_t bytes) {
   allocatedBytes_ -= bytes;
   claimedBytes_ -= bytes;
+}
+
+// A device on which not even our own stream can be awaited has failed, and runs nothing.
+bool Device::waitUntilIdle() noexcept {
+  return quietly([&] { backend.finish(); }) ||
+         !quietly([&] { backend.stream(Lane::work).synchronize(); });
 }
 
 void Device::followResidentWork() {
@@ -96,6 +103,8 @@ std::byte* Device::scratch(std::size_t bytes) {
 unsigned* Device::counter() const { return reinterpret_cast<unsigned*>(counter_->data()); }
 
 void Device::close() {
+  if (!busyMemory_.empty()) waitUntilIdle();
+  busyMemory_.clear();
   scratch_.reset();
   counter_.reset();
 }

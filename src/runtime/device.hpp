@@ -46,6 +46,13 @@ class Device final : public Gpu {
   bool evictOne();
   void evictDownTo(std::size_t bytes);
 
+  /// Waits for all the work on the device, the user's too. Returns false if some may still be
+  /// running. It needs no lock.
+  bool waitUntilIdle() noexcept;
+
+  /// Keeps memory that work may still be using from being freed, and so reused, until `close`.
+  void keepBusyMemory(std::shared_ptr<void> memory) { busyMemory_.push_back(std::move(memory)); }
+
   /// Orders the work lane after `residentWork`.
   void followResidentWork();
 
@@ -73,6 +80,7 @@ class Device final : public Gpu {
   std::unique_ptr<DeviceBlock> counter_;
   std::unique_ptr<DeviceBlock> scratch_;
   std::vector<std::shared_ptr<std::byte>> mailboxes_;
+  std::vector<std::shared_ptr<void>> busyMemory_;
 };
 
 }  // namespace mirrored::detail

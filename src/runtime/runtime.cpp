@@ -7,24 +7,55 @@
 
 namespace mirrored::detail {
 
-Runtime::Runtime(Backends backends, bool checking)
-    : kind(backends.front()->kind()), checking(checking), backends_(std::move(backends)) {
+namespace {
+
+const char kThisCopyOfTheLibrary = 0;
+
+void dropLinkIfBroken(const Device& from, Device& to) {
+  if (to.peers.has(from.index) && !linkWorks(from.backend, to.backend))
+    to.peers = to.peers.without(from.index);
+}
+
+}  // namespace
+
+Runtime::Runtime(Backends backends, bool checking, bool verifying)
+    : kind(backends.front()->kind()),
+      checking(checking),
+      library(&kThisCopyOfTheLibrary),
+      backends_(std::move(backends)) {
   for (const auto& backend : backends_) devices_.emplace_back(*backend, deviceCount());
+  // Connecting changes where a device's memory comes from, so no link is tried before all are made.
   for (Device& to : devices_) {
     for (const Device& from : devices_) {
-      if (&from != &to && linkWorks(from.backend, to.backend)) to.peers = to.peers.with(from.index);
+      if (&from != &to && to.backend.connect(from.backend)) to.peers = to.peers.with(from.index);
     }
   }
+  for (Device& to : devices_) {
+    for (const Device& from : devices_) dropLinkIfBroken(from, to);
+  }
   placeholder_ = makePlaceholder(*this);
+  if (verifying && !sharesHost()) verifier_ = std::make_unique<Verifier>();
 }
 
 Runtime::~Runtime() {
+  if (verifier_) verifier_->printDifferences();
+  verifier_.reset();
   placeholder_.reset();
   for (Device& device : devices_) device.close();
   for (const auto& backend : backends_) {
     for (const Lane lane : kLanes) quietly([&] { backend->stream(lane).synchronize(); });
   }
   tracer_.reset();
+}
+
+bool Runtime::isAlive() const { return std::ranges::all_of(backends_, &Backend::isAlive); }
+
+void Runtime::probeLinksOf(const Device& device) {
+  for (Device& other : devices_) {
+    if (other.backend.ordinal() == device.backend.ordinal()) continue;
+    dropLinkIfBroken(device, other);
+    dropLinkIfBroken(other, this->device(device.index));
+  }
 }
 
 Device& Runtime::checkedDevice(int device, const char* operation) {
@@ -44,17 +75,21 @@ void throwCapturedContainer() {
 }
 
 void checkSameContext(const char* operation, const Runtime& a, const Runtime& b) {
-  if (&a != &b) refuse(operation, "the operands belong to different contexts");
+  if (&a == &b) return;
+  const char* const problem = "the operands belong to different contexts";
+  if (a.library != b.library) {
+    refuse(operation, problem,
+           ", because the process holds two copies of the library, each with "
+           "its own Context::global(). That happens when plug-ins each link the static library: "
+           "build it with BUILD_SHARED_LIBS=ON, and link them all to that");
+  }
+  refuse(operation, problem,
+         "; make them with the same one, or copy one over with MirroredVector(v, context)");
 }
 
 bool waitUnlocked(Lock& lock, std::span<const Fence> fences) {
   if (fences.empty()) return false;
-  struct Relock {
-    Lock& lock;
-    ~Relock() { lock.lock(); }
-  };
-  lock.unlock();
-  const Relock relock{lock};
+  const Unlocked unlocked(lock);
   for (const Fence& fence : fences) fence.wait();
   return true;
 }

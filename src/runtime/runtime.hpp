@@ -6,8 +6,10 @@
 #include "device/devices.hpp"
 #include "device/host_memory.hpp"
 #include "device/pending_uses.hpp"
+#include "device/user_function.hpp"
 #include "mirrored/runtime/context.hpp"
 #include "runtime/device.hpp"
+#include "runtime/verifier.hpp"
 #include "trace/tracer.hpp"
 
 namespace mirrored::detail {
@@ -20,42 +22,45 @@ std::shared_ptr<Storage> makePlaceholder(Runtime& runtime);
 
 using Lock = std::unique_lock<std::mutex>;
 
-/// Marks where this thread copies or emulates a skeleton's function, which may hold the lock.
-struct UserFunction {
-  explicit UserFunction(const Runtime& of) { runtime = &of; }
-  UserFunction(const UserFunction&) = delete;
-  UserFunction& operator=(const UserFunction&) = delete;
-  ~UserFunction() { runtime = outer; }
-
-  static inline thread_local const Runtime* runtime = nullptr;
-  const Runtime* const outer = runtime;
-};
-
 [[noreturn]] void throwCapturedContainer();
 
 /// What a `Context` is a handle on. One lock guards it and all its mirrors, because making room
 /// for one mirror evicts another. It is released to wait for a device or to run a CPU kernel.
 class Runtime : public std::enable_shared_from_this<Runtime> {
  public:
-  /// With `checking`, mirrors look for writes through pointers that were kept too long.
-  Runtime(Backends backends, bool checking);
+  /// With `checking`, mirrors look for writes through pointers that were kept too long. With
+  /// `verifying`, the host recomputes a sample of what skeletons give on devices.
+  Runtime(Backends backends, bool checking, bool verifying = false);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
 
   const DeviceKind kind;
   const bool checking;
+  /// Differs between copies of the library in one process.
+  const void* const library;
   Stats stats;
+  Stats partialResultStats;
 
   /// Throws `std::invalid_argument` within a `UserFunction` of this runtime.
   [[nodiscard]] Lock lock() {
-    if (UserFunction::runtime == this) throwCapturedContainer();
+    if (UserFunction::owner() == this) throwCapturedContainer();
     return lockToRelease();
   }
   /// For destructors and others that must not throw.
   [[nodiscard]] Lock lockToRelease() { return Lock(mutex_); }
   /// Null unless the process is traced.
   [[nodiscard]] const Tracer* tracer() const { return tracer_.get(); }
+  /// Null unless results are verified.
+  [[nodiscard]] Verifier* verifier() const { return verifier_.get(); }
+
+  /// Whether all its devices can still be used. CUDA's end with a reset, at exit and in a fork.
+  [[nodiscard]] bool isAlive() const;
+
+  /// Tries again the links between `device` and other cards, whose memory now has a new source,
+  /// and drops those that fail.
+  void probeLinksOf(const Device& device);
+
   /// Host memory for elements. Throws `OutOfMemory`.
   HostMemory allocateHost(std::size_t bytes) { return backends_.front()->allocateHost(bytes); }
 
@@ -76,6 +81,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   Backends backends_;
   std::deque<Device> devices_;
   std::shared_ptr<Storage> placeholder_;
+  std::unique_ptr<Verifier> verifier_;
 };
 
 /// Holds the lock for one of the user's calls, which a trace then gives as the cause of the work.
@@ -85,6 +91,18 @@ class Call : public Lock {
 
  private:
   Cause cause_;
+};
+
+/// Releases a lock for the length of a scope.
+class Unlocked {
+ public:
+  explicit Unlocked(Lock& lock) : lock_(lock) { lock.unlock(); }
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() { lock_.lock(); }
+
+ private:
+  Lock& lock_;
 };
 
 /// Throws `std::invalid_argument` unless both are the same.

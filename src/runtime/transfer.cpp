@@ -138,10 +138,11 @@ void queueCopies(Runtime& runtime, const Place& from, const Place& to,
 }
 
 void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& target,
-                        std::size_t bytes) {
+                        std::size_t bytes, Stats& counters) {
   const Range all[] = {{target.first, target.first + bytes}};
   if (runtime.device(target.memory).peers.has(source.memory)) {
     queueCopies(runtime, source, target, all, 1);
+    countTransfer(counters, source.memory, target.memory, bytes);
     return;
   }
   struct Staging {
@@ -152,7 +153,9 @@ void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& targ
   const Place stop{kHost,         staging.memory.data(), target.first,
                    &staging.uses, target.label,          &staging.memory};
   queueCopies(runtime, source, stop, all, 1);
+  countTransfer(counters, source.memory, kHost, bytes);
   queueCopies(runtime, stop, target, all, 1);
+  countTransfer(counters, kHost, target.memory, bytes);
 }
 
 Activity describeCopies(const Label& label, Memory from, Memory to, Track track,

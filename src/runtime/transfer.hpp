@@ -23,9 +23,9 @@ void queueCopies(Runtime& runtime, const Place& from, const Place& to,
                  std::span<const Range> ranges, std::size_t elementSize);
 
 /// Queues a copy of bytes that no mirror holds from one device to another, through the host if
-/// they have no link. Both places have the same `first`.
+/// they have no link, and adds it to `counters`. Both places have the same `first`.
 void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& target,
-                        std::size_t bytes);
+                        std::size_t bytes, Stats& counters);
 
 /// What a trace shows of copies of sorted `ranges`.
 Activity describeCopies(const Label& label, Memory from, Memory to, Track track,

@@ -24,7 +24,8 @@ constexpr Advice kAdvice[] = {
      "Call copyDeviceToHost() or hostRead() first; leave a reduction's result on the device with "
      "reduceInto() and whole()."},
     {"processed on the host, by a skeleton in a file that nvcc did not compile",
-     "Compile that file as CUDA."}};
+     "Compile that file as CUDA."},
+    {"processed on the host, by a skeleton that uses std::complex", "Use cuda::std::complex."}};
 
 }  // namespace
 

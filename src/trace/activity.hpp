@@ -56,7 +56,14 @@ struct Activity {
 };
 
 /// Why bytes moved that need not have.
-enum class Waste : std::uint8_t { lentWritable, viewedWritable, evicted, loneReads, ranOnHost };
+enum class Waste : std::uint8_t {
+  lentWritable,
+  viewedWritable,
+  evicted,
+  loneReads,
+  ranOnHost,
+  stdComplex
+};
 
 /// What happened to the bytes, and what to do instead.
 const char* explanationOf(Waste waste);

@@ -45,7 +45,7 @@ class Trace {
       if (const std::size_t at = path.find("%p"); at != std::string::npos)
         path.replace(at, 2, std::to_string(process_));
       report_ = openTimeline(path);
-    } else if (wanted == "0") {
+    } else if (switchOf(wanted) == false) {
       isOn = !environment("NVTX_INJECTION64_PATH", "").empty();  // which Nsight sets
     } else {
       refuse("MIRRORED_TRACE", "expected summary or a file name that ends in .json, not \"", wanted,

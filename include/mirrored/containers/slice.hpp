@@ -3,6 +3,7 @@
 #include "mirrored/containers/coherent.hpp"
 #include "mirrored/containers/element_proxy.hpp"
 #include "mirrored/containers/iterator.hpp"
+#include "mirrored/runtime/open_write.hpp"
 
 namespace mirrored {
 
@@ -90,10 +91,14 @@ class Sequence : public Coherent<T, Extent> {
     storeElement(*this->storage_, locate(checked("set", index)), value);
   }
   /// Calls `change(T&)` on an element. Brings and marks only its block. Throws `std::out_of_range`.
+  /// A call within `change` that would take the element to a device throws `AccessConflict`.
   template <std::invocable<T&> Change>
     requires kMutable
   void update(size_type index, Change&& change) {
-    std::forward<Change>(change)(ready("update", index, Access::readWrite));
+    T& element = ready("update", index, Access::readWrite);
+    const size_type place = locate(index);
+    const OpenWrite writing(*this->storage_, {place, place + 1}, "update");
+    std::forward<Change>(change)(element);
   }
 
   /// The host's copy. Downloads everything that is stale, and marks nothing.

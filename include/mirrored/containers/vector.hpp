@@ -301,6 +301,7 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
         const auto count = static_cast<size_type>(std::ranges::distance(first, last));
         if (count == 0) return;
         const detail::Appended room = own().append(count, "append");
+        const detail::OpenWrite writing(*storage_, {oldSize, oldSize + count}, "append");
         std::uninitialized_copy_n(first, count, typed(room.data));
       } else {
         for (; first != last; ++first) push_back(static_cast<T>(*first));
@@ -335,6 +336,7 @@ MirroredVector(It, It, Context) -> MirroredVector<std::iter_value_t<It>>;
 template <detail::Element T, std::predicate<const T&> Test>
 std::size_t erase_if(MirroredVector<T>& vector, Test test) {
   const std::size_t before = vector.size();
+  const detail::OpenWrite writing(*detail::Internals::storage(vector), {0, before}, "erase_if");
   vector.erase(std::remove_if(vector.begin(), vector.end(), test), vector.end());
   return before - vector.size();
 }

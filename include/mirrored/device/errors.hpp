@@ -32,7 +32,15 @@ class DeviceError : public std::runtime_error {
   int code_;
 };
 
-/// An access clashes with an open view, or a kept pointer was written out of turn.
+/// Under `MIRRORED_VERIFY=1`, a skeleton's result on a device differs from the host's by more than
+/// rounding. The output holds what the device gave.
+class WrongResult : public std::logic_error {
+ public:
+  using std::logic_error::logic_error;
+};
+
+/// An access clashes with an open view or an unfinished `update`, or a kept pointer was written out
+/// of turn.
 class AccessConflict : public std::logic_error {
  public:
   using std::logic_error::logic_error;

@@ -5,7 +5,8 @@
 
 namespace mirrored::detail {
 
-/// Calls `call(body, i)` for each i below `count`, on OpenMP's threads.
+/// Calls `call(body, i)` for each i below `count`, on OpenMP's threads. If calls throw, so does
+/// this, once the others are done.
 void parallelFor(std::size_t count, void (*call)(const void*, std::size_t), const void* body);
 
 /// Calls `body(i)` for each i below `count`, on OpenMP's threads.

@@ -24,7 +24,7 @@ struct TransferCount {
   friend bool operator==(const TransferCount&, const TransferCount&) = default;
 };
 
-/// What containers, buffers and textures move, counted when queued. A reduction's result is not.
+/// Transfers in each direction, counted when they are queued.
 struct Stats {
   TransferCount toDevice;        ///< From the host to a device.
   TransferCount toHost;          ///< From a device to the host.
@@ -47,7 +47,8 @@ class Context {
   /// Shares the devices.
   Context& operator=(const Context&) = default;
 
-  /// The default context, made on first use from `MIRRORED_DEVICES`, or else `auto`.
+  /// The default context, made on first use from `MIRRORED_DEVICES`, or else `auto`. A destructor
+  /// that runs at exit after its devices have gone gets `cpu`.
   static const Context& global();
 
   /// The context of one of several processes on a machine. If `MIRRORED_DEVICES` is `auto` or
@@ -68,9 +69,14 @@ class Context {
   /// Blocks until the library's queued work is done. Throws `DeviceError` if any of it failed.
   void synchronize() const;
 
-  /// The transfers since the context was made or `resetStats()` was called.
+  /// What containers, buffers and textures have moved since the context was made or `resetStats()`
+  /// was called.
   [[nodiscard]] Stats stats() const;
-  /// Sets the counters to zero.
+  /// The same for what `stats()` leaves out: the partial results that reductions and scans pass
+  /// between devices and through the host, and the results that they return.
+  [[nodiscard]] Stats partialResultStats() const;
+
+  /// Sets all the counters to zero.
   void resetStats() const;
 
   /// Caps `allocatedBytes` on each device, and evicts copies to meet it. `SIZE_MAX` lifts the cap.

@@ -62,6 +62,12 @@ struct Part {
   Frame frame{};
 };
 
+/// What the runtime knows of the user's function and operator in a kernel.
+struct UserCode {
+  std::array<std::span<const std::byte>, 2> objects{};  ///< Their bytes, which hold the captures.
+  bool usesStdComplex = false;  ///< Whether their GPU code may have lost its arithmetic.
+};
+
 /// Refers to a kernel: something that runs or queues the work of a `Part`.
 class KernelRef {
  public:
@@ -75,11 +81,13 @@ class KernelRef {
           return {new Kernel(*static_cast<const Kernel*>(self)),
                   [](const void* copy) { delete static_cast<const Kernel*>(copy); }};
         }),
-        copyOnStack_([](const void* self) {
-          static_cast<void>(Kernel(*static_cast<const Kernel*>(self)));
-        }) {}
+        copyOnStack_(
+            [](const void* self) { static_cast<void>(Kernel(*static_cast<const Kernel*>(self))); }),
+        userCode_(userCodeIn<Kernel>) {}
 
   void operator()(const Part& part) const { call_(kernel_, part); }
+
+  [[nodiscard]] UserCode userCode() const { return userCode_(kernel_); }
 
   /// Copies the kernel and drops the copy.
   void copyOnStack() const { copyOnStack_(kernel_); }
@@ -93,10 +101,20 @@ class KernelRef {
   }
 
  private:
+  template <std::invocable<const Part&> Kernel>
+  static UserCode userCodeIn([[maybe_unused]] const void* self) {
+    if constexpr (requires(const Kernel& kernel) { kernel.userCode(); }) {
+      return static_cast<const Kernel*>(self)->userCode();
+    } else {
+      return {};
+    }
+  }
+
   const void* kernel_;
   void (*call_)(const void*, const Part&);
   std::shared_ptr<const void> (*clone_)(const void*);
   void (*copyOnStack_)(const void*);
+  UserCode (*userCode_)(const void*);
   std::shared_ptr<const void> owner_;
 };
 
@@ -108,6 +126,7 @@ struct TreeKernels {
   KernelRef combine;
   std::size_t valueBytes;
   bool combinesAlikeOnHost;  ///< Whether `combine` is known to give the same bits there.
+  const NumberFormat* numbers = nullptr;  ///< Set if the accumulator is made of numbers.
 };
 
 /// Runs a job whose parts do not depend on each other.

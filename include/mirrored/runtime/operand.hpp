@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 
+#include "mirrored/runtime/number_format.hpp"
 #include "mirrored/runtime/storage.hpp"
 
 // How the runtime sees a container that is handed to it.
@@ -46,6 +47,7 @@ struct Operand {
   /// Set if several processes share it. `range` and `shape` are then those of the whole, and
   /// `storage` holds this process's block.
   Team* team = nullptr;
+  const NumberFormat* numbers = nullptr;  ///< Set for an output whose elements are numbers.
 };
 
 }  // namespace mirrored::detail

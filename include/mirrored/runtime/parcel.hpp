@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "mirrored/runtime/operand.hpp"
 
 namespace mirrored::detail {
@@ -30,7 +32,11 @@ class Parcel {
 
   /// Waits until `data()` may be overwritten, and takes the first `bytes` as about to be.
   void receive(std::size_t bytes);
-  /// Those bytes, as the `whole` operand of a job.
+  /// Runs `call` with the context's first device current, as a CUDA-aware carrier of `data()`
+  /// needs from its first call to its last.
+  void withDeviceCurrent(const std::function<void()>& call) const;
+
+  /// The received bytes, as the `whole` operand of a job.
   [[nodiscard]] Operand received(std::size_t bytes) const;
 
  private:

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 
 #include "mirrored/skeletons/operands.hpp"
 #include "mirrored/skeletons/operators.hpp"
+#include "mirrored/skeletons/warnings.hpp"
 
 namespace mirrored::detail {
 
@@ -18,6 +20,46 @@ constexpr bool keepsValues() {
            (Target::is_signed || !Source::is_signed);
   } else {
     return true;
+  }
+}
+
+/// Whether a conversion between numbers, short floats included, loses digits. A change of sign
+/// alone loses none.
+template <class From, class To>
+constexpr bool losesDigits() {
+  if constexpr (std::integral<From> && std::integral<To>) {
+    return sizeof(To) < sizeof(From);
+  } else if constexpr (ShortFloat<From>) {
+    return std::integral<To>;
+  } else if constexpr (ShortFloat<To>) {
+    return Number<From> && sizeof(From) > 1;
+  } else {
+    return !keepsValues<From, To>();
+  }
+}
+
+template <class Acc>
+struct KeepingDigitsOf {
+  template <class T>
+  static constexpr bool kAccepts = std::same_as<T, Acc> || (Number<T> && !losesDigits<Acc, T>());
+};
+
+/// Whether an operator on numbers takes or returns a type that is narrower than `Acc`. An argument
+/// in braces reaches only a parameter that is no template, so no generic body sees the probe.
+template <class Op, class Acc>
+constexpr bool narrows() {
+  if constexpr (Number<Acc> && std::is_invocable_v<const Op&, const Acc&, const Acc&>) {
+    using Result = ResultOf<Op, const Acc&, const Acc&>;
+    using Wide = Probe<KeepingDigitsOf<Acc>>;
+    constexpr bool kNamesFirst = requires(const Op& op, const Acc& a) { op({}, a); };
+    constexpr bool kNamesSecond = requires(const Op& op, const Acc& a) { op(a, {}); };
+    constexpr bool kFirstIsWide = requires(const Op& op, const Acc& a) { op({Wide{}}, a); };
+    constexpr bool kSecondIsWide = requires(const Op& op, const Acc& a) { op(a, {Wide{}}); };
+    const bool isLogical = std::same_as<Result, bool>;
+    return !isLogical && (losesDigits<Acc, Result>() || (kNamesFirst && !kFirstIsWide) ||
+                          (kNamesSecond && !kSecondIsWide));
+  } else {
+    return false;
   }
 }
 
@@ -42,11 +84,17 @@ struct AccumulatorCheck : CallableCheck<Op> {
   static_assert(keepsValues<Value, Acc>(),
                 "mirrored: the accumulator would narrow the values. It has init's type (in "
                 "inclusiveScan, the output's): write 0.f, 0.0 or std::int64_t{0} rather than 0");
-  static_assert(!kConverts || kCombines,
-                "mirrored: the operator must take two accumulators and return one");
+  static_assert(!kConverts || !LacksConst<Op, const Acc&, const Acc&>,
+                "mirrored: the operator's operator() must be const, and a lambda not mutable");
+  static_assert(!kConverts || kCombines || LacksConst<Op, const Acc&, const Acc&>,
+                "mirrored: the operator must take two accumulators, by value or by const "
+                "reference, and return one");
   static_assert(!kConverts || HasOperator<Op, Acc>,
                 "mirrored: Plus needs the accumulator's operator+, and Min and Max its operator<. "
                 "Define it and mark it MIRRORED_FN, or pass an operator of your own");
+  static_assert(warnIf<keepsValues<Value, Acc>() && losesDigits<Value, Acc>(), NarrowAccumulator,
+                       Value, Acc>());
+  static_assert(warnIf<narrows<Op, Acc>(), NarrowOperator, Acc, Op>());
 };
 
 /// Refuses an output that cannot take an accumulator.
@@ -60,6 +108,50 @@ constexpr void checkResult() {
 template <Element T>
 using SumOf =
     std::conditional_t<std::is_integral_v<T> && sizeof(T) <= 8,
-                       std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>, T>;
+                       std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>,
+                       std::conditional_t<ShortFloat<T>, float, T>>;
+
+/// Whether `Op` does on a `Wide` what it does on an `Init`, but for overflow: it is a sum or a
+/// product, or is written for `Wide`.
+template <class Op, class Init, class Wide>
+concept Widens =
+    OneOf<Op, Plus, std::plus<>, std::plus<Init>, std::multiplies<>> || (requires(const Op& op) {
+      { op({}, {}) } -> std::same_as<Wide>;
+    } && !narrows<Op, Wide>());
+
+/// The type in which a skeleton accumulates into elements of type `Out`. That is `Init`, unless it
+/// would overflow where `Out` need not. Unsigned integers are meant to wrap round, and stay.
+template <class Init, class Op, Element Out>
+constexpr auto accumulatorFor() {
+  constexpr bool kIsWider = Number<Out> && sizeof(Out) > sizeof(Init);
+  if constexpr (std::signed_integral<Init> && sizeof(Init) < sizeof(std::int64_t) &&
+                (kIsWider || std::floating_point<Out>)) {
+    using Wide = std::conditional_t<std::signed_integral<Out>, Out, std::int64_t>;
+    return std::type_identity<std::conditional_t<Widens<Op, Init, Wide>, Wide, Init>>();
+  } else if constexpr (ShortFloat<Init> && std::floating_point<Out>) {
+    return std::type_identity<std::conditional_t<Widens<Op, Init, Out>, Out, Init>>();
+  } else {
+    return std::type_identity<Init>();
+  }
+}
+
+/// The `init` and `op` of a user's call, as a skeleton with elements of type `Out` uses them.
+template <Element Out, class Init, class GivenOp>
+struct Accumulation {
+  using Acc = typename decltype(accumulatorFor<Plain<Init>, GivenOp, Out>())::type;
+  static constexpr bool kReplacesOp =
+      !std::same_as<Acc, Plain<Init>> && std::same_as<GivenOp, std::plus<Plain<Init>>>;
+  using Op = std::conditional_t<kReplacesOp, Plus, GivenOp>;
+
+  static Acc init(const Init& given) { return static_cast<Acc>(static_cast<Plain<Init>>(given)); }
+
+  static Op op([[maybe_unused]] GivenOp given) {
+    if constexpr (kReplacesOp) {
+      return {};
+    } else {
+      return given;
+    }
+  }
+};
 
 }  // namespace mirrored::detail

@@ -4,7 +4,7 @@
 
 #include "mirrored/containers/element_proxy.hpp"
 #include "mirrored/runtime/job.hpp"
-#include "mirrored/skeletons/values.hpp"
+#include "mirrored/skeletons/numbers.hpp"
 
 namespace mirrored {
 
@@ -70,6 +70,8 @@ class Edge {
                                  : static_cast<T>(static_cast<std::uint64_t>(number_))};
     } else if constexpr (detail::Number<T>) {
       return {rule_, static_cast<T>(number_)};
+    } else if constexpr (std::is_convertible_v<double, T> && detail::Complex<T>) {
+      return {rule_, T(static_cast<detail::PartOf<T>>(number_))};
     } else if constexpr (std::is_convertible_v<double, T>) {
       return {rule_, static_cast<T>(static_cast<double>(number_))};
     } else {

@@ -21,6 +21,10 @@ struct MapKernel {
                 [&](const Sources&... placed) { run(part, placed...); });
   }
 
+  [[nodiscard]] UserCode userCode() const {
+    return userCodeOf<ResultOf<F, ArgumentOf<Sources>...>, Out, Sources...>(f);
+  }
+
   void run(const Part& part, const Sources&... placed) const {
     const Out out(part.operands);
 #ifdef __CUDACC__
@@ -59,7 +63,7 @@ void map(Out&& out, F f, const Inputs&... in) {
   if constexpr (FunctionCheck<F, ArgumentOf<SourceOf<Inputs>>...>::value) {
     static_assert(std::is_convertible_v<ResultOf<F, ArgumentOf<SourceOf<Inputs>>...>, ValueOf<Out>>,
                   "mirrored: the function's result must convert to the output's element type");
-    const Operand operands[] = {operandOf(out, Access::write), operandOf(in)...};
+    const Operand operands[] = {outputOf(out), operandOf(in)...};
     runMap({"map", operands, kHasGpuCode},
            MapKernel<Sinks<Sink<ValueOf<Out>>>, F, SourceOf<Inputs>...>{std::move(f),
                                                                         {sourceOf(in)...}});

@@ -2,8 +2,10 @@
 
 #include "mirrored/containers/concepts.hpp"
 #include "mirrored/skeletons/compiler.hpp"
+#include "mirrored/skeletons/numbers.hpp"
 #include "mirrored/skeletons/sources.hpp"
 #include "mirrored/skeletons/usage.hpp"
+#include "mirrored/skeletons/user_code.hpp"
 
 namespace mirrored {
 
@@ -43,6 +45,14 @@ inline constexpr bool kHasLength = true;
 template <Trivial T>
 inline constexpr bool kHasLength<AllElements<T>> = false;
 
+/// The operand of a container that a skeleton writes.
+template <Operable C>
+Operand outputOf(const C& container, Reach reach = Reach::own) {
+  Operand operand = operandOf(container, Access::write, reach);
+  operand.numbers = numberFormatOf<ValueOf<C>>();
+  return operand;
+}
+
 /// Several outputs.
 template <Element... T>
 struct Tied {
@@ -67,15 +77,20 @@ std::shared_ptr<const void> ownerOf(const C& container) {
 template <Input In>
 using ItemOf = std::remove_cvref_t<ArgumentOf<SourceOf<In>>>;
 
+/// Whether `F` would take `Arguments` if its call operator were const.
+template <class F, class... Arguments>
+concept LacksConst =
+    !std::is_invocable_v<const F&, Arguments...> && std::is_invocable_v<F&, Arguments...>;
+
 /// Refuses a function that cannot take `Arguments`.
 template <class F, class... Arguments>
 struct FunctionCheck : CallableCheck<F>, std::is_invocable<const F&, Arguments...> {
-  static_assert(
-      std::is_invocable_v<const F&, Arguments...>,
-      "mirrored: the function must take one argument for each input, by value or by "
-      "const reference, and must not be mutable. A container of T gives a T, whole() a "
-      "Span<const T>, indices() a std::size_t or Coordinates, and a stencil's first input "
-      "a Window<T>");
+  static_assert(!LacksConst<F, Arguments...>,
+                "mirrored: the function's operator() must be const, and a lambda not mutable");
+  static_assert(std::is_invocable_v<const F&, Arguments...> || LacksConst<F, Arguments...>,
+                "mirrored: the function must take one argument for each input, by value or by "
+                "const reference. A container of T gives a T, whole() a Span<const T>, indices() a "
+                "std::size_t or Coordinates, and a stencil's first input a Window<T>");
 };
 
 /// What `F` gives for `Arguments`, without a reference.
@@ -116,7 +131,7 @@ auto whole(const C& container) {
 template <detail::Output... Outputs>
   requires(sizeof...(Outputs) > 0)
 detail::Tied<detail::ValueOf<Outputs>...> tie(Outputs&&... outputs) {
-  return {{detail::operandOf(outputs, detail::Access::write)...}, {detail::ownerOf(outputs)...}};
+  return {{detail::outputOf(outputs)...}, {detail::ownerOf(outputs)...}};
 }
 
 }  // namespace mirrored

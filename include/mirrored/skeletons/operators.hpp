@@ -2,7 +2,7 @@
 
 #include <concepts>
 
-#include "mirrored/device/annotations.hpp"
+#include "mirrored/skeletons/numbers.hpp"
 
 namespace mirrored {
 
@@ -15,21 +15,21 @@ struct Plus {
   }
 };
 
-/// Picks the smaller of two values.
+/// Picks the smaller of two values, and passes over a NaN.
 struct Min {
-  /// `b` if it is less than `a`, otherwise `a`.
+  /// `b` if it is less than `a` or if `a` is a NaN, otherwise `a`.
   template <std::copy_constructible T>
   MIRRORED_FN constexpr T operator()(const T& a, const T& b) const {
-    return b < a ? b : a;
+    return detail::unlessNan(b < a ? b : a, b);
   }
 };
 
-/// Picks the larger of two values.
+/// Picks the larger of two values, and passes over a NaN.
 struct Max {
-  /// `b` if `a` is less than it, otherwise `a`.
+  /// `b` if `a` is less than it or is a NaN, otherwise `a`.
   template <std::copy_constructible T>
   MIRRORED_FN constexpr T operator()(const T& a, const T& b) const {
-    return a < b ? b : a;
+    return detail::unlessNan(a < b ? b : a, b);
   }
 };
 

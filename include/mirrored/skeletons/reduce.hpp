@@ -34,13 +34,20 @@ Acc reduceToHost(const char* name, Acc init, Op op, F f, const Inputs&... in) {
   return init;
 }
 
-template <Operable Out, class Acc, class Op, class F, Input... Inputs>
-void reduceToDevice(const char* name, const Out& out, Acc init, Op op, F f, const Inputs&... in) {
+template <Operable Out, class Init, class GivenOp, class F, Input... Inputs>
+void reduceToDevice(const char* name, const Out& out, const Init& init, GivenOp op, F f,
+                    const Inputs&... in) {
+  using Given = Accumulation<ValueOf<Out>, Init, GivenOp>;
+  using Acc = typename Given::Acc;
+  using Op = typename Given::Op;
   if constexpr (CheckedReduction<Acc, Op, F, ArgumentOf<SourceOf<Inputs>>...>) {
     checkResult<Acc, Out>();
-    const Operand operands[] = {operandOf(in)..., operandOf(out, Access::write, Reach::result)};
+    const Operand operands[] = {operandOf(in)..., outputOf(out, Reach::result)};
     const Reduction<ValueOf<Out>, Acc, Op, F, SourceOf<Inputs>...> reduction{
-        {Prefix<Acc>::of(init), std::move(op), std::move(f), {sourceOf(in)...}}};
+        {Prefix<Acc>::of(Given::init(init)),
+         Given::op(std::move(op)),
+         std::move(f),
+         {sourceOf(in)...}}};
     runReductionInto({name, operands, kHasGpuCode, /*radius=*/0, /*results=*/1},
                      reduction.kernels());
   }
@@ -68,25 +75,24 @@ template <detail::Input In, class Init, class Op = Plus>
                                                    detail::Identity(), in);
 }
 
-/// The sum of the elements, with integers widened to 64 bits.
+/// The sum of the elements, with integers widened to 64 bits, and 16-bit floats to `float`.
 template <detail::Input In>
 [[nodiscard]] auto reduce(const In& in) {
   return mirrored::reduce(in, detail::SumOf<detail::ItemOf<In>>{});
 }
 
 /// Queues `mapReduce` into the one element of `out`, which stays on a device. Does not block.
-/// Throws `std::invalid_argument` if `out` has another size.
+/// A sum of signed integers or of 16-bit floats accumulates in the type of `out`, if that is wider
+/// than that of `init`. Throws `std::invalid_argument` if `out` has another size.
 template <detail::Output Out, class Init, class Op, class F, detail::Input... Inputs>
 void mapReduceInto(Out&& out, const Init& init, Op op, F f, const Inputs&... in) {
-  detail::reduceToDevice("mapReduceInto", out, detail::Plain<Init>(init), std::move(op),
-                         std::move(f), in...);
+  detail::reduceToDevice("mapReduceInto", out, init, std::move(op), std::move(f), in...);
 }
 
 /// `mapReduceInto` of the elements themselves.
 template <detail::Output Out, detail::Input In, class Init, class Op = Plus>
 void reduceInto(Out&& out, const In& in, const Init& init, Op op = {}) {
-  detail::reduceToDevice("reduceInto", out, detail::Plain<Init>(init), std::move(op),
-                         detail::Identity(), in);
+  detail::reduceToDevice("reduceInto", out, init, std::move(op), detail::Identity(), in);
 }
 
 /// @cond

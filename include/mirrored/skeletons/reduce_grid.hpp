@@ -70,6 +70,8 @@ struct RowsKernel {
   Op op;
   std::size_t rowLength;
 
+  [[nodiscard]] UserCode userCode() const { return userCodeOf<T, Acc, Out>(op); }
+
   void operator()(const Part& part) const {
     LineReducer<Acc, Op>{part, op}(
         Lines<T>{reinterpret_cast<const T*>(part.operands[0].data), part.items.size(), rowLength,
@@ -83,6 +85,8 @@ struct ColumnsKernel {
   Prefix<Acc> init;
   Op op;
   std::size_t rowLength;
+
+  [[nodiscard]] UserCode userCode() const { return userCodeOf<T, Acc, Out>(op); }
 
   void operator()(const Part& part) const {
     const LineReducer<Acc, Op> reduce{part, op};
@@ -117,19 +121,21 @@ Operand rowsToReduce(const Grid& grid) {
 inline namespace MIRRORED_DETAIL_COMPILER {
 
 /// Queues `out[y]` = `reduce(grid.rows(y, 1), init, op)`, bit for bit, for each index of the first
-/// axis. Work follows the grid. Transfers and errors are as in `map`.
+/// axis. It accumulates as `mapReduceInto` does. Work follows the grid. Transfers and errors are as
+/// in `map`.
 template <detail::Output Out, detail::AnyGrid Grid, class Init, class Op = Plus>
 void reduceRows(Out&& out, const Grid& grid, const Init& init, Op op = {}) {
   using namespace detail;
-  using Acc = Plain<Init>;
+  using Given = Accumulation<ValueOf<Out>, Init, Op>;
+  using Acc = typename Given::Acc;
+  using Used = typename Given::Op;
 
-  Operand operands[] = {rowsToReduce<std::remove_cvref_t<Out>, Acc, Op>(grid),
-                        operandOf(out, Access::write)};
+  Operand operands[] = {rowsToReduce<std::remove_cvref_t<Out>, Acc, Used>(grid), outputOf(out)};
 
   operands[1].shape = {};
   runMap({"reduceRows", operands, kHasGpuCode},
-         RowsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Op>{Prefix<Acc>::of(init), std::move(op),
-                                                          operands[0].itemLength});
+         RowsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Used>{
+             Prefix<Acc>::of(Given::init(init)), Given::op(std::move(op)), operands[0].itemLength});
 }
 
 /// Queues the reduction along the first axis: `out` has one element for each element of a row.
@@ -137,14 +143,16 @@ void reduceRows(Out&& out, const Grid& grid, const Init& init, Op op = {}) {
 template <detail::Output Out, detail::AnyGrid Grid, class Init, class Op = Plus>
 void reduceColumns(Out&& out, const Grid& grid, const Init& init, Op op = {}) {
   using namespace detail;
-  using Acc = Plain<Init>;
-  const Operand operands[] = {rowsToReduce<std::remove_cvref_t<Out>, Acc, Op>(grid),
-                              operandOf(out, Access::write, Reach::result)};
+  using Given = Accumulation<ValueOf<Out>, Init, Op>;
+  using Acc = typename Given::Acc;
+  using Used = typename Given::Op;
+  const Operand operands[] = {rowsToReduce<std::remove_cvref_t<Out>, Acc, Used>(grid),
+                              outputOf(out, Reach::result)};
   const std::size_t width = operands[0].itemLength;
 
-  const ColumnsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Op> reduce{Prefix<Acc>::of(init), op,
-                                                                   width};
-  const CombineKernel<Acc, ValueOf<Out>, Op> combine{reduce.init, op, width};
+  const ColumnsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Used> reduce{
+      Prefix<Acc>::of(Given::init(init)), Given::op(std::move(op)), width};
+  const CombineKernel<Acc, ValueOf<Out>, Used> combine{reduce.init, reduce.op, width};
   runReductionInto({"reduceColumns", operands, kHasGpuCode, /*radius=*/0, /*results=*/width},
                    combine.after(reduce));
 }

@@ -33,7 +33,7 @@ template <bool Exclusive, Operable Out, Input In, class Acc, class Op>
 void scan(const char* name, const Out& out, const In& in, const Prefix<Acc>& init, const Op& op) {
   if constexpr (AccumulatorCheck<Acc, Op, ItemOf<In>>::value) {
     checkResult<Acc, Out>();
-    const Operand operands[] = {operandOf(out, Access::write), operandOf(in)};
+    const Operand operands[] = {outputOf(out), operandOf(in)};
     const ReduceKernel<Acc, Acc, 1, Op, Identity, SourceOf<In>> reduce{
         init, op, {}, {sourceOf(in)}};
     const CombineKernel<Acc, Acc, Op> combine{init, op};
@@ -56,11 +56,14 @@ void inclusiveScan(Out&& out, const In& in, Op op = {}) {
   detail::scan<false>("inclusiveScan", out, in, detail::Prefix<detail::ValueOf<Out>>(), op);
 }
 
-/// Queues `out[i]` = the combination of `init` and `in[0]` to `in[i - 1]`, accumulated in `init`'s
-/// type. Otherwise as `inclusiveScan`.
+/// Queues `out[i]` = the combination of `init` and `in[0]` to `in[i - 1]`, accumulated as in
+/// `mapReduceInto`. Otherwise as `inclusiveScan`.
 template <detail::Output Out, detail::Input In, class Init, class Op = Plus>
 void exclusiveScan(Out&& out, const In& in, const Init& init, Op op = {}) {
-  detail::scan<true>("exclusiveScan", out, in, detail::Prefix<detail::Plain<Init>>::of(init), op);
+  using Given = detail::Accumulation<detail::ValueOf<Out>, Init, Op>;
+  detail::scan<true>("exclusiveScan", out, in,
+                     detail::Prefix<typename Given::Acc>::of(Given::init(init)),
+                     Given::op(std::move(op)));
 }
 
 /// @cond

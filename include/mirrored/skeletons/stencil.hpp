@@ -43,6 +43,10 @@ struct StencilKernel {
                 [&](const Sources&... placed) { run(part, placed...); });
   }
 
+  [[nodiscard]] UserCode userCode() const {
+    return userCodeOf<ResultOf<F, Window<T>, ArgumentOf<Sources>...>, T, Out, Sources...>(f);
+  }
+
   void run(const Part& part, const Sources&... placed) const {
     const Sinks<Sink<Out>> out(part.operands);
 #ifdef __CUDACC__
@@ -75,8 +79,8 @@ void runStencil(const Out& out, F f, const In& in, std::ptrdiff_t radius, const 
   static_assert(
       std::is_convertible_v<ResultOf<F, Window<T>, ArgumentOf<SourceOf<More>>...>, ValueOf<Out>>,
       "mirrored: the function's result must convert to the output's element type");
-  Operand operands[] = {operandOf(out, Access::write), operandOf(in, Access::read, Reach::halo),
-                        operandOf(more)..., operandOf(in, Access::read, Reach::wrapped)};
+  Operand operands[] = {outputOf(out), operandOf(in, Access::read, Reach::halo), operandOf(more)...,
+                        operandOf(in, Access::read, Reach::wrapped)};
   const std::size_t rowLength = std::max<std::size_t>(rowLengthOf(operands[1].shape), 1);
   for (Operand& operand : operands) {
     if (operand.reach != Reach::whole) operand.itemLength = rowLength;

@@ -36,6 +36,10 @@ struct ReduceKernel {
                 [&](const Sources&... placed) { run(part, placed...); });
   }
 
+  [[nodiscard]] UserCode userCode() const {
+    return userCodeOf<ResultOf<F, ArgumentOf<Sources>...>, Acc, Out, Sources...>(f, op);
+  }
+
   void run(const Part& part, const Sources&... placed) const {
     const Finish<Acc, Out> finish{init, reinterpret_cast<Out*>(part.result)};
 #ifdef __CUDACC__
@@ -66,7 +70,8 @@ struct CombineKernel {
 
   /// What the runtime needs of this and of `reduce`. It refers to both.
   [[nodiscard]] TreeKernels after(const KernelRef& reduce) const {
-    return {reduce, *this, width * sizeof(Acc), Number<Acc> && kIsOneOperation<Op>};
+    return {reduce, *this, width * sizeof(Acc), Number<Acc> && kIsOneOperation<Op>,
+            numberFormatOf<Acc>()};
   }
 };
 

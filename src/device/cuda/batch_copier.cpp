@@ -57,12 +57,14 @@ void copyAlone(Route route, const Copy& copy, cudaStream_t stream) {
   copyAlone(route, {copy.to + half, copy.from + half, copy.bytes - half}, stream);
 }
 
-std::shared_ptr<std::byte> allocatePinned(std::size_t bytes) {
+std::shared_ptr<std::byte> allocatePinned(const CudaContext& context, std::size_t bytes) {
+  const CudaScope scope(context);
   void* memory = nullptr;
   if (!succeeded(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped))) {
     return nullptr;
   }
-  return {static_cast<std::byte*>(memory), [](void* pinned) { succeeded(cudaFreeHost(pinned)); }};
+  return {static_cast<std::byte*>(memory),
+          [context](void* pinned) { release(context, [=] { return cudaFreeHost(pinned); }); }};
 }
 
 void BatchCopier::copy(Route route, std::span<const Copy> copies, bool pinned, CudaStream& stream) {
@@ -85,9 +87,10 @@ void BatchCopier::copy(Route route, std::span<const Copy> copies, bool pinned, C
   }
 }
 
-BatchCopier::Slot* BatchCopier::takeSlot() {
+BatchCopier::Slot* BatchCopier::takeSlot(const CudaContext& context) {
   if (slots_.empty() || (slots_.size() < kMaxSlots && !slots_.front().free.reached())) {
-    if (auto memory = allocatePinned(kSlotBytes)) slots_.push_front({std::move(memory), {}});
+    if (auto memory = allocatePinned(context, kSlotBytes))
+      slots_.push_front({std::move(memory), {}});
   }
   if (slots_.empty()) return nullptr;
   slots_.front().free.wait();
@@ -99,7 +102,7 @@ BatchCopier::Slot* BatchCopier::takeSlot() {
 // values pass through the back.
 std::span<const Copy> BatchCopier::gather(Route route, std::span<const Copy> copies, bool pinned,
                                           CudaStream& stream) {
-  Slot* const slot = takeSlot();
+  Slot* const slot = takeSlot(stream.context());
   if (slot == nullptr) {
     for (const Copy& copy : copies) copyAlone(route, copy, stream.get());
     return {};

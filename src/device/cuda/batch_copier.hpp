@@ -8,7 +8,7 @@
 namespace mirrored::detail {
 
 /// Pinned host memory that every GPU can reach at the same address; null if there is none left.
-std::shared_ptr<std::byte> allocatePinned(std::size_t bytes);
+std::shared_ptr<std::byte> allocatePinned(const CudaContext& context, std::size_t bytes);
 
 /// Queues one copy on the current GPU.
 void copyAlone(Route route, const Copy& copy, cudaStream_t stream);
@@ -25,7 +25,7 @@ class BatchCopier {
     Fence free;
   };
 
-  Slot* takeSlot();
+  Slot* takeSlot(const CudaContext& context);
   /// Queues as many of `copies` as fit into a slot, and returns the rest.
   std::span<const Copy> gather(Route route, std::span<const Copy> copies, bool pinned,
                                CudaStream& stream);

@@ -21,18 +21,11 @@ void checkCuda(int code, const char* call) {
   throw DeviceError(message(call, describe(error), " on GPU ", ordinal), code);
 }
 
-CurrentDevice::CurrentDevice(int ordinal) : ordinal_(ordinal) {
-  checkCuda(cudaGetDevice(&previous_), "cudaGetDevice");
-  if (previous_ != ordinal_) checkCuda(cudaSetDevice(ordinal_), "cudaSetDevice");
-}
-
-CurrentDevice::~CurrentDevice() {
-  if (previous_ != ordinal_) succeeded(cudaSetDevice(previous_));
-}
-
+// Counting the devices still succeeds in a forked child, and once CUDA has shut down.
 bool cudaIsUsable() {
   int count = 0;
-  return succeeded(cudaGetDeviceCount(&count)) && count > 0;
+  int current = 0;
+  return succeeded(cudaGetDeviceCount(&count)) && count > 0 && succeeded(cudaGetDevice(&current));
 }
 
 int cudaDeviceCount() {

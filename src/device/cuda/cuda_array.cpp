@@ -5,7 +5,6 @@
 
 #include "device/cuda/cuda_stream.hpp"
 #include "device/host_memory.hpp"
-#include "device/quietly.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -42,20 +41,20 @@ cudaTextureDesc describe(const SamplingMode& mode, const TexelLayout& layout) {
 
 class CudaArray final : public TexelArray {
  public:
-  CudaArray(int ordinal, const TexelLayout& layout) : ordinal_(ordinal), layout_(layout) {}
+  CudaArray(const CudaContext& context, const TexelLayout& layout)
+      : context_(context), layout_(layout) {}
   CudaArray(const CudaArray&) = delete;
   CudaArray& operator=(const CudaArray&) = delete;
 
   ~CudaArray() override {
-    quietly([&] {
-      const CurrentDevice current(ordinal_);
+    release(context_, [&] {
       for (const Object& object : objects_) succeeded(cudaDestroyTextureObject(object.handle));
-      succeeded(cudaFreeArray(array_));
+      return cudaFreeArray(array_);
     });
   }
 
   bool tryAllocate() {
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     const cudaChannelFormatDesc format = describe(layout_.format);
     const auto [width, height, depth] = layout_.extents;
     return allocated(cudaMalloc3DArray(&array_, &format, {width, height, depth}),
@@ -82,7 +81,7 @@ class CudaArray final : public TexelArray {
     const auto known = std::ranges::find(objects_, mode, &Object::mode);
     if (known != objects_.end()) return known->handle;
 
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     cudaResourceDesc resource{};
     resource.resType = cudaResourceTypeArray;
     resource.res.array.array = array_;
@@ -124,7 +123,7 @@ class CudaArray final : public TexelArray {
 
   // CUDA refuses a copy across the edge of memory that the user pinned, so that one is staged.
   void copy(cudaMemcpy3DParms parameters, Stream& user) const {
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     const cudaError_t code = cudaMemcpy3DAsync(&parameters, handleOf(user));
     if (code != cudaErrorInvalidValue || parameters.kind == cudaMemcpyDeviceToDevice) {
       checkCuda(code, "cudaMemcpy3DAsync");
@@ -143,7 +142,7 @@ class CudaArray final : public TexelArray {
     if (!uploads) std::memcpy(users, staged.data(), bytes);
   }
 
-  int ordinal_;
+  CudaContext context_;
   TexelLayout layout_;
   cudaArray* array_ = nullptr;
   std::vector<Object> objects_;
@@ -151,8 +150,9 @@ class CudaArray final : public TexelArray {
 
 }  // namespace
 
-std::unique_ptr<TexelArray> allocateCudaArray(int ordinal, const TexelLayout& layout) {
-  auto array = std::make_unique<CudaArray>(ordinal, layout);
+std::unique_ptr<TexelArray> allocateCudaArray(const CudaContext& context,
+                                              const TexelLayout& layout) {
+  auto array = std::make_unique<CudaArray>(context, layout);
   return array->tryAllocate() ? std::move(array) : nullptr;
 }
 

@@ -6,7 +6,6 @@
 #include "device/cuda/cuda_pool.hpp"
 #include "device/cuda/cuda_stream.hpp"
 #include "device/devices.hpp"
-#include "device/quietly.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -16,8 +15,8 @@ struct MemoryInfo {
   std::size_t total = 0;
 };
 
-MemoryInfo memoryInfo(int ordinal) {
-  const CurrentDevice current(ordinal);
+MemoryInfo memoryInfo(const CudaContext& context) {
+  const CudaScope scope(context);
   MemoryInfo info;
   checkCuda(cudaMemGetInfo(&info.free, &info.total), "cudaMemGetInfo");
   return info;
@@ -27,8 +26,7 @@ MemoryInfo memoryInfo(int ordinal) {
 class PlainAllocator final : public Allocator {
  public:
   void* allocate(std::size_t bytes, cudaStream_t /*stream*/) override {
-    void* memory = nullptr;
-    return allocated(cudaMalloc(&memory, bytes), "cudaMalloc") ? memory : nullptr;
+    return allocatePlain(bytes);
   }
   void deallocate(void* memory, std::size_t /*bytes*/, cudaStream_t /*stream*/) noexcept override {
     succeeded(cudaFree(memory));
@@ -38,42 +36,56 @@ class PlainAllocator final : public Allocator {
 class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(int ordinal)
-      : ordinal_(ordinal),
-        totalBytes_(memoryInfo(ordinal).total),
-        pool_(ordinal),
-        streams_{CudaStream(ordinal), CudaStream(ordinal), CudaStream(ordinal)},
-        legacyStream_(ordinal, cudaStreamLegacy) {}
+      : context_(ordinal),
+        totalBytes_(memoryInfo(context_).total),
+        pool_(context_),
+        streams_{CudaStream(context_), CudaStream(context_), CudaStream(context_)},
+        legacyStream_(context_, cudaStreamLegacy) {}
 
   [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cuda; }
-  [[nodiscard]] int ordinal() const override { return ordinal_; }
+  [[nodiscard]] int ordinal() const override { return context_.ordinal(); }
+  [[nodiscard]] bool isAlive() const override { return context_.isAlive(); }
+
+  [[nodiscard]] bool isDeviceAddress(const void* address) override {
+    const CudaScope scope(context_);
+    cudaPointerAttributes attributes{};
+    return succeeded(cudaPointerGetAttributes(&attributes, address)) &&
+           (attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged);
+  }
   [[nodiscard]] std::size_t totalBytes() const override { return totalBytes_; }
   // What the user's allocator keeps in reserve cannot be known.
   [[nodiscard]] std::size_t freeBytes() const override {
-    return allocator ? totalBytes_ : memoryInfo(ordinal_).free + pool_.unusedBytes();
+    const CudaScope scope(context_);
+    return allocator ? totalBytes_ : memoryInfo(context_).free + pool_.unusedBytes();
   }
 
   CudaStream& stream(Lane lane) override { return streams_[static_cast<std::size_t>(lane)]; }
   CUstream_st* nativeStream(Lane lane) override { return stream(lane).get(); }
   std::unique_ptr<Stream> userStream(StreamRef stream, const char* operation) override {
-    return std::make_unique<CudaStream>(ordinal_, stream, operation);
+    return std::make_unique<CudaStream>(context_, stream, operation);
   }
 
   Stream* lastingStream(StreamRef stream) override {
-    return resolve(stream) == cudaStreamLegacy ? &legacyStream_ : nullptr;
+    return resolve(stream) == cudaStreamLegacy && !context_.isDisplaced() ? &legacyStream_
+                                                                          : nullptr;
   }
 
+  // While any thread captures a graph, in any mode, cudaDeviceSynchronize fails and breaks that
+  // capture. cudaFree waits for all the other streams, and leaves it alone.
   void finish() override {
-    const CurrentDevice current(ordinal_);
-    checkCuda(cudaDeviceSynchronize(), "waiting for queued work");
+    const CudaScope scope(context_);
+    std::byte* const token = allocatePlain(1);
+    checkCuda(token == nullptr ? cudaDeviceSynchronize() : cudaFree(token),
+              "waiting for queued work");
   }
 
   std::byte* allocate(std::size_t bytes, Lane lane) override {
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     return pool_.allocate(bytes, stream(lane).get());
   }
 
   void deallocate(std::byte* memory, std::size_t bytes) override {
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     pool_.deallocate(memory, bytes, nativeStream(Lane::work));
   }
 
@@ -82,78 +94,81 @@ class CudaBackend final : public Backend {
   }
 
   void reclaim() override {
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     Backend::reclaim();
     pool_.trim();
   }
 
   std::unique_ptr<TexelArray> allocateArray(const TexelLayout& layout, Lane /*lane*/) override {
-    if (auto array = allocateCudaArray(ordinal_, layout)) return array;
+    if (auto array = allocateCudaArray(context_, layout)) return array;
     reclaim();
-    return allocateCudaArray(ordinal_, layout);
+    return allocateCudaArray(context_, layout);
   }
 
   [[nodiscard]] TextureExtents largestTexture(int rank) const override {
-    return largestCudaArray(ordinal_, rank);
+    return largestCudaArray(ordinal(), rank);
   }
 
   void copyOn(Stream& user, Route route, const Copy& copy) override {
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     copyAlone(route, copy, handleOf(user));
   }
 
   void fillOn(Stream& user, std::byte* memory, int value, std::size_t bytes) override {
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     checkCuda(cudaMemsetAsync(memory, value, bytes, handleOf(user)), "cudaMemsetAsync");
   }
 
   void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) override {
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     copier_.copy(route, copies, pinned, stream(lane));
   }
 
   void sendInline(const Copy& copy) override {
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     launchInlineCopy(copy, nativeStream(Lane::work));
   }
 
-  // Pool memory ignores cudaDeviceEnablePeerAccess: access is granted on the pool.
   bool connect(Backend& peer) override {
-    if (peer.ordinal() == ordinal_) return true;
+    if (peer.ordinal() == ordinal()) return true;
+    const CudaScope scope(context_);
     int possible = 0;
-    return succeeded(cudaDeviceCanAccessPeer(&possible, ordinal_, peer.ordinal())) &&
-           possible != 0 && static_cast<CudaBackend&>(peer).pool_.shareWith(ordinal_);
+    return succeeded(cudaDeviceCanAccessPeer(&possible, ordinal(), peer.ordinal())) &&
+           possible != 0 && static_cast<CudaBackend&>(peer).pool_.shareWith(pool_);
   }
 
   void copyFromPeer(Backend& peer, std::span<const Copy> copies) override {
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     for (const Copy& copy : copies) {
-      checkCuda(cudaMemcpyPeerAsync(copy.to, ordinal_, copy.from, peer.ordinal(), copy.bytes,
+      checkCuda(cudaMemcpyPeerAsync(copy.to, ordinal(), copy.from, peer.ordinal(), copy.bytes,
                                     nativeStream(Lane::work)),
                 "cudaMemcpyPeerAsync");
     }
   }
 
   bool pin(std::byte* memory, std::size_t bytes) override {
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     return succeeded(
         cudaHostRegister(memory, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped));
   }
 
-  void unpin(std::byte* memory) noexcept override {
-    quietly([&] {
-      const CurrentDevice current(ordinal_);
-      checkCuda(cudaHostUnregister(memory), "cudaHostUnregister");
+  // A reset has unregistered everything.
+  bool unpin(std::byte* memory) noexcept override {
+    bool isUnpinned = !context_.isAlive();
+    release(context_, [&] {
+      const cudaError_t code = cudaHostUnregister(memory);
+      isUnpinned = code == cudaSuccess || code == cudaErrorHostMemoryNotRegistered;
+      return code;
     });
+    return isUnpinned;
   }
 
   std::shared_ptr<std::byte> allocateMapped(std::size_t bytes) override {
-    const CurrentDevice current(ordinal_);
-    return allocatePinned(bytes);
+    return allocatePinned(context_, bytes);
   }
 
   void launch(std::function<void()> kernel, std::span<const std::byte* const> /*memory*/) override {
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     kernel();
   }
 
@@ -164,13 +179,13 @@ class CudaBackend final : public Backend {
         if (cudaPeekAtLastError() == cudaErrorMemoryAllocation) cudaGetLastError();
       }
     };
-    const CurrentDevice current(ordinal_);
+    const CudaScope scope(context_);
     const ForgetNoRoom forget;
     call();
   }
 
  private:
-  int ordinal_;
+  CudaContext context_;
   std::size_t totalBytes_;
   CudaPool pool_;
   std::array<CudaStream, std::size(kLanes)> streams_;

@@ -5,12 +5,19 @@
 
 namespace mirrored::detail {
 
-CudaPool::CudaPool(int ordinal) {
-  const CurrentDevice current(ordinal);
+std::byte* allocatePlain(std::size_t bytes) {
+  void* memory = nullptr;
+  return allocated(cudaMalloc(&memory, bytes), "cudaMalloc") ? static_cast<std::byte*>(memory)
+                                                             : nullptr;
+}
+
+CudaPool::CudaPool(const CudaContext& context) : context_(context) {
+  const CudaScope scope(context);
+  const int ordinal = context.ordinal();
   int supported = 0;
   checkCuda(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, ordinal),
             "cudaDeviceGetAttribute");
-  if (supported == 0) checkCuda(cudaErrorNotSupported, "stream-ordered memory pools");
+  if (supported == 0) return;
 
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
@@ -22,24 +29,35 @@ CudaPool::CudaPool(int ordinal) {
 }
 
 CudaPool::~CudaPool() {
-  freeParked();
-  succeeded(cudaMemPoolDestroy(pool_));
+  if (pool_ == nullptr) return;
+  release(context_, [&] {
+    freeParked();
+    return cudaMemPoolDestroy(pool_);
+  });
 }
 
 std::byte* CudaPool::allocate(std::size_t bytes, cudaStream_t stream) {
-  void* memory = nullptr;
+  if (pool_ == nullptr) return allocatePlain(bytes);
   if (plainAllocationsLeft_ == 1 || !parked_.empty()) usePool();
-  const bool isPlain = plainAllocationsLeft_ > 0;
-  if (isPlain) --plainAllocationsLeft_;
-  const bool found = isPlain ? allocated(cudaMalloc(&memory, bytes), "cudaMalloc")
-                             : allocated(cudaMallocFromPoolAsync(&memory, bytes, pool_, stream),
-                                         "cudaMallocFromPoolAsync");
+  if (plainAllocationsLeft_ > 0) {
+    --plainAllocationsLeft_;
+    return allocatePlain(bytes);
+  }
+  void* memory = nullptr;
+  const bool found =
+      allocated(cudaMallocFromPoolAsync(&memory, bytes, pool_, stream), "cudaMallocFromPoolAsync");
   return found ? static_cast<std::byte*>(memory) : nullptr;
 }
 
 void CudaPool::deallocate(std::byte* memory, std::size_t bytes, cudaStream_t stream) {
-  if (plainAllocationsLeft_ > 0) return parked_.push_back({memory, bytes, stream});
-  checkCuda(cudaFreeAsync(memory, stream), "cudaFreeAsync");
+  if (pool_ == nullptr) {
+    checkCuda(cudaStreamSynchronize(stream), "waiting for queued work");
+    checkCuda(cudaFree(memory), "cudaFree");
+  } else if (plainAllocationsLeft_ > 0) {
+    parked_.push_back({memory, bytes, stream});
+  } else {
+    checkCuda(cudaFreeAsync(memory, stream), "cudaFreeAsync");
+  }
 }
 
 void CudaPool::usePool() {
@@ -53,11 +71,13 @@ void CudaPool::freeParked() noexcept {
 }
 
 void CudaPool::trim() {
+  if (pool_ == nullptr) return;
   freeParked();
   checkCuda(cudaMemPoolTrimTo(pool_, 0), "cudaMemPoolTrimTo");
 }
 
 std::size_t CudaPool::unusedBytes() const {
+  if (pool_ == nullptr) return 0;
   const auto attribute = [&](cudaMemPoolAttr name) {
     std::uint64_t value = 0;
     checkCuda(cudaMemPoolGetAttribute(pool_, name, &value), "cudaMemPoolGetAttribute");
@@ -69,9 +89,15 @@ std::size_t CudaPool::unusedBytes() const {
   return bytes;
 }
 
-bool CudaPool::shareWith(int ordinal) {
-  plainAllocationsLeft_ = 0;  // the access that is granted covers only the pool
-  const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, ordinal},
+// Pool memory ignores cudaDeviceEnablePeerAccess, and access that a pool grants covers only its
+// own.
+bool CudaPool::shareWith(CudaPool& reader) {
+  plainAllocationsLeft_ = reader.plainAllocationsLeft_ = 0;
+  if (pool_ == nullptr) {
+    const cudaError_t code = cudaDeviceEnablePeerAccess(context_.ordinal(), 0);
+    return succeeded(code) || code == cudaErrorPeerAccessAlreadyEnabled;
+  }
+  const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, reader.context_.ordinal()},
                                  cudaMemAccessFlagsProtReadWrite};
   return succeeded(cudaMemPoolSetAccess(pool_, &access, 1));
 }

@@ -3,18 +3,22 @@
 #include <cstddef>
 #include <vector>
 
-#include "device/cuda/calls.hpp"
+#include "device/cuda/cuda_context.hpp"
 
 namespace mirrored::detail {
 
-/// A stream-ordered memory pool of our own, which keeps freed memory for reuse. The GPU must be
-/// current for each call.
+/// Memory from `cudaMalloc`, or null if the GPU is full. It needs a `CudaScope`.
+std::byte* allocatePlain(std::size_t bytes);
+
+/// A stream-ordered memory pool of our own, which keeps freed memory for reuse. Each call needs a
+/// `CudaScope`.
 ///
 /// A pool's first allocation takes as long as a hundred calls of `cudaMalloc`, so those serve a
-/// program until it asks for many pieces, or for one after freeing another.
+/// program until it asks for many pieces, or for one after freeing another. On a GPU without
+/// pools, such as some virtual ones, they serve it always, and a free waits for its stream.
 class CudaPool {
  public:
-  explicit CudaPool(int ordinal);
+  explicit CudaPool(const CudaContext& context);
   CudaPool(const CudaPool&) = delete;
   CudaPool& operator=(const CudaPool&) = delete;
   ~CudaPool();
@@ -22,11 +26,15 @@ class CudaPool {
   /// Null if the GPU is full.
   std::byte* allocate(std::size_t bytes, cudaStream_t stream);
   void deallocate(std::byte* memory, std::size_t bytes, cudaStream_t stream);
+
   /// Returns unused memory to the driver.
   void trim();
   [[nodiscard]] std::size_t unusedBytes() const;
-  /// Lets another GPU reach the pool's memory, and tells whether that worked.
-  bool shareWith(int ordinal);
+
+  /// Lets the current GPU, that of `reader`, reach the memory that this gives from now on, and
+  /// tells whether that worked. All later memory of both is then of one kind, which one probe can
+  /// vouch for.
+  bool shareWith(CudaPool& reader);
 
  private:
   struct Parked {
@@ -38,7 +46,8 @@ class CudaPool {
   void usePool();
   void freeParked() noexcept;
 
-  cudaMemPool_t pool_ = nullptr;
+  CudaContext context_;
+  cudaMemPool_t pool_ = nullptr;  // null if the GPU has no pools
   int plainAllocationsLeft_ = 32;
   std::vector<Parked> parked_;  // freed before the pool is in use, and not yet given back
 };

@@ -3,8 +3,8 @@
 
 #include "device/cuda/cuda_stream.hpp"
 
-// A GPU tells only the time between two events. So each GPU has an anchor, an event whose time on
-// the host's clock is known.
+// A GPU tells only the time between two events. So each context has an anchor, an event whose time
+// on the host's clock is known.
 namespace mirrored::detail {
 namespace {
 
@@ -16,24 +16,26 @@ struct Anchor {
   std::mutex mutex;
 };
 
-TimedEvent recordTimed(cudaStream_t stream) {
+TimedEvent recordTimed(const CudaStream& stream) {
   cudaEvent_t created = nullptr;
   checkCuda(cudaEventCreate(&created), "cudaEventCreate");
-  TimedEvent event(created, [](cudaEvent_t old) { succeeded(cudaEventDestroy(old)); });
-  checkCuda(cudaEventRecord(created, stream), "cudaEventRecord");
+  TimedEvent event(created, [context = stream.context()](cudaEvent_t old) {
+    release(context, [=] { return cudaEventDestroy(old); });
+  });
+  checkCuda(cudaEventRecord(created, stream.get()), "cudaEventRecord");
   return event;
 }
 
 // Never destroyed, because stamps are read at exit.
-Anchor& anchorOf(int ordinal) {
+Anchor& anchorOf(const CudaContext& context) {
   static std::mutex mutex;
-  static auto& anchors = *new std::map<int, Anchor>;
+  static auto& anchors = *new std::map<unsigned long long, Anchor>;
   const std::scoped_lock lock(mutex);
-  Anchor& anchor = anchors[ordinal];
+  Anchor& anchor = anchors[context.id()];
   const std::scoped_lock anchorLock(anchor.mutex);
   if (!anchor.event) {
-    CudaStream idle(ordinal);
-    anchor.event = recordTimed(idle.get());
+    CudaStream idle(context);
+    anchor.event = recordTimed(idle);
     idle.synchronize();
     anchor.time = Clock::now();
   }
@@ -42,13 +44,15 @@ Anchor& anchorOf(int ordinal) {
 
 class CudaStamp final : public Stamp {
  public:
-  CudaStamp(Anchor& anchor, cudaStream_t stream) : anchor_(anchor), event_(recordTimed(stream)) {}
+  explicit CudaStamp(const CudaStream& stream)
+      : context_(stream.context()), anchor_(anchorOf(context_)), event_(recordTimed(stream)) {}
 
   std::optional<Clock::time_point> time() override {
     const std::scoped_lock lock(anchor_.mutex);
+    if (!isReached(context_, event_.get())) return {};
+    const CudaScope scope(context_);
     float milliseconds = 0;
-    if (!isReady(cudaEventQuery(event_.get())) ||
-        !succeeded(cudaEventElapsedTime(&milliseconds, anchor_.event.get(), event_.get())))
+    if (!succeeded(cudaEventElapsedTime(&milliseconds, anchor_.event.get(), event_.get())))
       return {};
     const Clock::time_point time =
         anchor_.time + std::chrono::round<Clock::duration>(
@@ -61,6 +65,7 @@ class CudaStamp final : public Stamp {
   }
 
  private:
+  CudaContext context_;
   Anchor& anchor_;
   TimedEvent event_;
 };
@@ -68,8 +73,8 @@ class CudaStamp final : public Stamp {
 }  // namespace
 
 std::shared_ptr<Stamp> CudaStream::stamp() {
-  const CurrentDevice current(ordinal_);
-  return std::make_shared<CudaStamp>(anchorOf(ordinal_), stream_);
+  const CudaScope scope(context_);
+  return std::make_shared<CudaStamp>(*this);
 }
 
 }  // namespace mirrored::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/cuda/calls.hpp"
+#include "device/cuda/cuda_context.hpp"
 #include "device/stream.hpp"
 #include "mirrored/device/stream_ref.hpp"
 
@@ -9,15 +9,16 @@ namespace mirrored::detail {
 class CudaStream final : public Stream {
  public:
   /// Creates a non-blocking stream on a GPU.
-  explicit CudaStream(int ordinal);
+  explicit CudaStream(const CudaContext& context);
   /// Borrows a stream that is known to serve that GPU.
-  CudaStream(int ordinal, cudaStream_t stream)
-      : ordinal_(ordinal), owned_(false), stream_(stream) {}
+  CudaStream(const CudaContext& context, cudaStream_t stream)
+      : context_(context), owned_(false), stream_(stream) {}
   /// Borrows the user's stream. Throws `std::invalid_argument` if it cannot serve that GPU.
-  CudaStream(int ordinal, StreamRef stream, const char* operation);
+  CudaStream(const CudaContext& context, StreamRef stream, const char* operation);
   ~CudaStream() override;
 
   [[nodiscard]] cudaStream_t get() const { return stream_; }
+  [[nodiscard]] const CudaContext& context() const { return context_; }
   std::shared_ptr<Event> record() override;
   std::shared_ptr<Stamp> stamp() override;
 
@@ -25,7 +26,7 @@ class CudaStream final : public Stream {
   void enqueueWait(const std::shared_ptr<Event>& event) override;
   void drain() override;
 
-  int ordinal_;
+  CudaContext context_;
   bool owned_;
   cudaStream_t stream_ = nullptr;
 };

@@ -24,15 +24,25 @@ std::size_t EmulatedHeap::blockCount() const {
   return blocks_.size();
 }
 
-void EmulatedHeap::collect(const std::byte* address, std::size_t bytes, Memory owner,
-                           Blocks& blocks) const {
+std::pair<std::shared_ptr<EmulatedHeap::Block>, std::size_t> EmulatedHeap::find(
+    const std::byte* address) const {
   const std::scoped_lock lock(mutex_);
   const auto next = blocks_.upper_bound(address);
-  if (next == blocks_.begin()) return;
+  if (next == blocks_.begin()) return {};
   const auto& [start, block] = *std::prev(next);
   const std::size_t offset =
       reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start);
-  if (offset >= block->bytes) return;
+  return {offset < block->bytes ? block : nullptr, offset};
+}
+
+bool EmulatedHeap::contains(const std::byte* address) const {
+  return find(address).first != nullptr;
+}
+
+void EmulatedHeap::collect(const std::byte* address, std::size_t bytes, Memory owner,
+                           Blocks& blocks) const {
+  const auto [block, offset] = find(address);
+  if (!block) return;
   if (block->owner != owner) {
     throw deviceError(ErrorCode::invalidValue, "emulation", "memory of ", nameOf(block->owner),
                       " is used as if it were on ", nameOf(owner));

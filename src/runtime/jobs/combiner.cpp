@@ -8,6 +8,9 @@ void copyNow(Execution& execution, Memory device, Route route, const Copy& copy)
   if (copy.bytes == 0) return;
   Backend& backend = execution.runtime.device(device).backend;
   backend.copy(route, {{copy}}, false, Lane::work);
+  const bool uploads = route == Route::upload;
+  countTransfer(execution.runtime.partialResultStats, uploads ? kHost : device,
+                uploads ? device : kHost, copy.bytes);
   waitUnlocked(execution.lock, {{backend.stream(Lane::work).mark()}});
 }
 
@@ -62,11 +65,12 @@ void Combiner::moveStackTo(Memory device) {
   const std::size_t depth = from_ == 0 ? treeDepth(total) : mostSubtrees(total);
   Device& home = execution_.runtime.device(device);
   auto moved = home.allocateTemporary(depth * kernels_.valueBytes);
-  if (stack_) {
+  if (stack_ && to_ != from_) {
     const Label label = partialResults();
     copyBetweenDevices(execution_.runtime,
                        {stackDevice_, stack_->data(), 0, &stack_->uses(), &label},
-                       {device, moved->data(), 0, &moved->uses(), &label}, stack_->bytes());
+                       {device, moved->data(), 0, &moved->uses(), &label}, bytesOf({from_, to_}),
+                       execution_.runtime.partialResultStats);
   }
   moved->uses().orderBefore(home.backend.stream(Lane::work), kEverything, Access::write);
   stack_ = std::move(moved);

@@ -1,22 +1,12 @@
 #include "runtime/jobs/execution.hpp"
 
-#include <cstdio>
-
-#include "mirrored/device/message.hpp"
+#include "mirrored/runtime/open_write.hpp"
+#include "runtime/jobs/host_fallback.hpp"
+#include "runtime/jobs/recomputation.hpp"
 #include "runtime/resident/texture.hpp"
 
 namespace mirrored::detail {
 namespace {
-
-void warnOnceAboutHost(const char* operation) {
-  static std::once_flag once;
-  std::call_once(once, [&] {
-    const std::string text = message(
-        operation, "called from a file that nvcc did not compile, so it runs on the host, not the ",
-        "GPU. This is said only once.\n");
-    std::fputs(text.c_str(), stderr);
-  });
-}
 
 void checkUse(const char* operation, Mirror& mirror, const Operand& operand) {
   checkRange(operation, operand.range.begin, operand.range.size(), mirror.size);
@@ -24,23 +14,19 @@ void checkUse(const char* operation, Mirror& mirror, const Operand& operand) {
   mirror.checkWatched(operand.range, operation);
 }
 
-Range elementsUsed(const Operand& operand, const Placed& placed) {
-  return operand.reach == Reach::result ? operand.range : elementsOf(operand, placed.items);
-}
-
 void launchDeferred(const Runtime& runtime, Backend& backend, const KernelRef& kernel, Part part,
                     std::span<const Placed> operands) {
   std::vector<const std::byte*> memory{part.subtrees, part.stack, part.result};
   for (const Placed& operand : operands) memory.push_back(operand.data);
   const auto keep = [&] {
-    const UserFunction copying(runtime);
+    const UserFunction copying(&runtime);
     return kernel.kept();
   };
   // An exception would leave an output that counts as written.
   backend.launch(
       [&runtime, kept = keep(), part,
        placed = std::vector(operands.begin(), operands.end())]() mutable noexcept {
-        const UserFunction running(runtime);
+        const UserFunction running(&runtime);
         part.operands = placed.data();
         kept(part);
       },
@@ -57,21 +43,19 @@ Execution::Execution(const Job& job, const KernelRef& kernel)
       shares(textures.empty()
                  ? splitItems(job, total, &arena_)
                  : Shares({{textures.front()->device.index, itemsToDo(job, total)}}, &arena_)),
-      job_(job) {
+      job_(job),
+      whyNotOnGpu_(whyNotOnGpu(runtime, job, kernel)) {
   for (const Operand& operand : job.operands) {
     if (operand.storage == nullptr) continue;
     Mirror& mirror = mirrorOf(*operand.storage);
     checkSameContext(job.name, runtime, mirror.runtime);
     checkUse(job.name, mirror, operand);
+    if (!needsHost()) OpenWrite::checkNone(mirror, operand.range, job.name);
   }
 }
 
-bool Execution::needsHost() const {
-  return runtime.sharesHost() || (runtime.kind == DeviceKind::cuda && !job_.hasGpuCode);
-}
-
 void Execution::runOnHost(const KernelRef& kernel, Part part) {
-  if (!runtime.sharesHost()) warnOnceAboutHost(job_.name);
+  if (whyNotOnGpu_) announceHostRun(job_.name, *whyNotOnGpu_);
   // Downloaded now, because the kernel's threads could not report a failure.
   for (ResidentTexture* const texture : textures) {
     lock.unlock();
@@ -101,8 +85,7 @@ void Execution::runOnHost(const KernelRef& kernel, Part part) {
   const auto describe = [&] {
     Activity activity = describeKernel(kHost, placed);
     for (const Portion& portion : activity.portions) {
-      if (!runtime.sharesHost())
-        runtime.tracer()->noteWaste(portion.label, Waste::ranOnHost, portion.bytes);
+      if (whyNotOnGpu_) runtime.tracer()->noteWaste(portion.label, *whyNotOnGpu_, portion.bytes);
     }
     return activity;
   };
@@ -150,7 +133,7 @@ void Execution::launchOn(Memory device, const KernelRef& kernel, Part part,
     if (home.backend.defersKernels())
       return launchDeferred(runtime, home.backend, kernel, part, operands);
     part.gpu = &home;
-    const UserFunction copying(runtime);
+    const UserFunction copying(&runtime);
     home.backend.launch([&] { kernel(part); }, {});
   });
 }
@@ -205,9 +188,12 @@ void runMap(const Job& job, const KernelRef& kernel) {
     execution.runOnHost(kernel);
     return;
   }
+  const auto recomputed = Recomputation::ifAskedFor(execution, kernel);
+  if (recomputed) recomputed->runOnSomeItems(kernel);
   execution.forEachRound(Dependence::none, [&](std::span<Task> tasks) {
     for (const Task& task : tasks) execution.launchWriting(task, kernel, {});
   });
+  if (recomputed) recomputed->compare();
 }
 
 }  // namespace mirrored::detail

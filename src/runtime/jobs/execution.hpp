@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "runtime/jobs/arena.hpp"
 #include "runtime/jobs/schedule.hpp"
@@ -48,7 +49,12 @@ class Execution {
   const Shares shares;
 
   /// Whether kernels must run in the host's memory.
-  [[nodiscard]] bool needsHost() const;
+  [[nodiscard]] bool needsHost() const { return runtime.sharesHost() || whyNotOnGpu_; }
+
+  [[nodiscard]] const Job& job() const { return job_; }
+
+  /// Fills in what every part of the job has in common, and points `part` to its `operands`.
+  void complete(Part& part, std::span<const Placed> operands) const;
   /// Runs `kernel` on all the items, on the host, and leaves the lock released. `part` brings the
   /// pointers that it needs.
   void runOnHost(const KernelRef& kernel, Part part = {});
@@ -101,13 +107,13 @@ class Execution {
   void stream(Dependence dependence, const LaunchAll& launchAll);
   void runChunks(Dependence dependence, std::size_t length, const LaunchAll& launchAll);
 
-  void complete(Part& part, std::span<const Placed> operands) const;
   void runRounds(Dependence dependence, const LaunchAll& launchAll);
   void recordUses(const Task& task, bool wroteOutputs);
   /// What a trace shows of a kernel. `placed` is empty if it only combines partial results.
   [[nodiscard]] Activity describeKernel(Memory device, std::span<const Placed> placed) const;
 
   const Job& job_;
+  const std::optional<Waste> whyNotOnGpu_;
   bool exactFences_ = false;
   bool replicating_ = false;
   bool wroteOutputs_ = false;

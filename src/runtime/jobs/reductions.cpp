@@ -1,6 +1,8 @@
 #include <cstring>
 
+#include "mirrored/runtime/subtrees.hpp"
 #include "runtime/jobs/combiner.hpp"
+#include "runtime/jobs/recomputation.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -37,6 +39,34 @@ void reduceAndDownload(Execution& execution, const TreeKernels& kernels, Device&
           {static_cast<std::byte*>(result), onDevice->data(), kernels.valueBytes});
 }
 
+void reduceToHost(Execution& execution, const TreeKernels& kernels, void* result) {
+  Device& device = execution.runtime.device(execution.shares.front().device);
+  std::shared_ptr<std::byte> mailbox = device.takeMailbox();
+  if (!mailbox) return reduceAndDownload(execution, kernels, device, result);
+
+  reduceOnDevices(execution, kernels, [&] { return mailbox.get(); });
+  countTransfer(execution.runtime.partialResultStats, device.index, kHost, kernels.valueBytes);
+  waitUnlocked(execution.lock, {{device.backend.stream(Lane::work).mark()}});
+  std::memcpy(result, mailbox.get(), kernels.valueBytes);
+  device.returnMailbox(std::move(mailbox));
+}
+
+// Leaves the values of the subtrees of a job's block in the host's memory.
+void reduceToSubtrees(Execution& execution, const TreeKernels& kernels, std::byte* subtrees) {
+  Combiner combiner(execution, kernels, execution.job().frame.first);
+  std::vector<Subtrees> parts;
+  execution.forEachRound(Dependence::combined, [&](std::span<Task> tasks) {
+    for (const Task& task : tasks) parts.push_back(combiner.reduce(task));
+  });
+  if (parts.size() == 1) {
+    DeviceBlock& values = *parts.front().values;
+    return copyNow(execution, parts.front().device, Route::download,
+                   {subtrees, values.data(), values.bytes()});
+  }
+  combiner.pushAll(parts);
+  combiner.downloadStack(subtrees);
+}
+
 }  // namespace
 
 void runReduction(const Job& job, const TreeKernels& kernels, void* result) {
@@ -47,13 +77,11 @@ void runReduction(const Job& job, const TreeKernels& kernels, void* result) {
     execution.runOnHost(kernels.reduce, {.result = static_cast<std::byte*>(result)});
     return;
   }
-  Device& device = execution.runtime.device(execution.shares.front().device);
-  std::shared_ptr<std::byte> mailbox = device.takeMailbox();
-  if (!mailbox) return reduceAndDownload(execution, kernels, device, result);
-  reduceOnDevices(execution, kernels, [&] { return mailbox.get(); });
-  waitUnlocked(execution.lock, {{device.backend.stream(Lane::work).mark()}});
-  std::memcpy(result, mailbox.get(), kernels.valueBytes);
-  device.returnMailbox(std::move(mailbox));
+  const auto recomputed = Recomputation::ifAskedFor(execution, kernels.reduce);
+  if (recomputed)
+    recomputed->runOnAllItems(kernels.reduce, {kernels.numbers, kernels.valueBytes, &Part::result});
+  reduceToHost(execution, kernels, result);
+  if (recomputed) recomputed->compare(static_cast<const std::byte*>(result));
 }
 
 void runReductionInto(const Job& job, const TreeKernels& kernels) {
@@ -65,6 +93,9 @@ void runReductionInto(const Job& job, const TreeKernels& kernels) {
     execution.runOnHost(execution.total == 0 ? kernels.combine : kernels.reduce);
     return;
   }
+  const auto recomputed = Recomputation::ifAskedFor(execution, kernels.reduce);
+  if (recomputed) recomputed->runOnAllItems(kernels.reduce);
+
   Mirror& mirror = mirrorOf(*output.storage);
   const Memory device = execution.shares.front().device;
   const auto reserve = [&] {
@@ -86,24 +117,21 @@ void runReductionInto(const Job& job, const TreeKernels& kernels) {
   });
   hold->uses().add(output.range, Access::write, execution.fenceOn(device));
   mirror.commitDeviceWrite(output.range, device);
+  if (recomputed) recomputed->compare();
 }
 
 void reduceBlock(const Job& job, const TreeKernels& kernels, std::byte* subtrees) {
   Execution execution(job, kernels.reduce);
   if (execution.total == 0) return;
   if (execution.needsHost()) return execution.runOnHost(kernels.reduce, {.subtrees = subtrees});
-  Combiner combiner(execution, kernels, job.frame.first);
-  std::vector<Subtrees> parts;
-  execution.forEachRound(Dependence::combined, [&](std::span<Task> tasks) {
-    for (const Task& task : tasks) parts.push_back(combiner.reduce(task));
-  });
-  if (parts.size() == 1) {
-    DeviceBlock& values = *parts.front().values;
-    return copyNow(execution, parts.front().device, Route::download,
-                   {subtrees, values.data(), values.bytes()});
+  const auto recomputed = Recomputation::ifAskedFor(execution, kernels.reduce);
+  if (recomputed) {
+    const std::size_t count = subtreeCount(execution.framed({0, execution.total}), job.frame.total);
+    recomputed->runOnAllItems(kernels.reduce,
+                              {kernels.numbers, count * kernels.valueBytes, &Part::subtrees});
   }
-  combiner.pushAll(parts);
-  combiner.downloadStack(subtrees);
+  reduceToSubtrees(execution, kernels, subtrees);
+  if (recomputed) recomputed->compare(subtrees);
 }
 
 void combineNow(const Job& job, const TreeKernels& kernels, const Part& part,

@@ -1,4 +1,8 @@
+#include <cstring>
+
+#include "mirrored/runtime/subtrees.hpp"
 #include "runtime/jobs/combiner.hpp"
+#include "runtime/jobs/recomputation.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -14,6 +18,28 @@ void scanInParts(Execution& execution, Combiner& combiner, std::span<Task> tasks
   }
 }
 
+// Replaces the values of a block's `own` subtrees by what precedes each. It changes `before` too.
+void findPrefixesOnHost(const TreeKernels& kernels, Range items, std::size_t total,
+                        std::byte* before, std::byte* own) {
+  kernels.combine(
+      {.items = items, .total = total, .subtrees = own, .stack = before, .leavesPrefixes = true});
+}
+
+// Scans a block on the host, and leaves `before` and `own` as they are.
+void rescanBlock(const TreeKernels& kernels, const KernelRef& scan, Part part,
+                 const std::byte* before, const std::byte* own) {
+  const auto copyOf = [&](const std::byte* values, Range items) {
+    HostMemory copy(mostSubtrees(part.total) * kernels.valueBytes);
+    std::memcpy(copy.data(), values, subtreeCount(items, part.total) * kernels.valueBytes);
+    return copy;
+  };
+  const HostMemory stack = copyOf(before, {0, part.items.begin});
+  const HostMemory prefixes = copyOf(own, part.items);
+  findPrefixesOnHost(kernels, part.items, part.total, stack.data(), prefixes.data());
+  part.subtrees = prefixes.data();
+  scan(part);
+}
+
 }  // namespace
 
 void runScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan) {
@@ -21,6 +47,8 @@ void runScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan) 
   Execution execution(job, kernels.reduce);
   if (execution.total == 0) return;
   if (execution.needsHost()) return execution.runOnHost(scan);
+  const auto recomputed = Recomputation::ifAskedFor(execution, kernels.reduce);
+  if (recomputed) recomputed->runOnAllItems(scan);
   Combiner combiner(execution, kernels);
   const auto launchAll = [&](std::span<Task> tasks) {
     if (!execution.isEverything(tasks.front()))
@@ -28,6 +56,7 @@ void runScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan) 
     for (const Task& task : tasks) execution.launchWriting(task, scan, {});
   };
   execution.forEachRound(Dependence::ordered, std::cref(launchAll));
+  if (recomputed) recomputed->compare();
 }
 
 void scanBlock(const Job& job, const TreeKernels& kernels, const KernelRef& scan, std::byte* before,
@@ -37,14 +66,15 @@ void scanBlock(const Job& job, const TreeKernels& kernels, const KernelRef& scan
   const Range items = execution.framed({0, execution.total});
   if (execution.needsHost()) {
     execution.lock.unlock();
-    kernels.combine({.items = items,
-                     .total = job.frame.total,
-                     .subtrees = own,
-                     .stack = before,
-                     .leavesPrefixes = true});
+    findPrefixesOnHost(kernels, items, job.frame.total, before, own);
     execution.lock.lock();
     return execution.runOnHost(scan, {.subtrees = own});
   }
+  const auto recomputed = Recomputation::ifAskedFor(execution, kernels.reduce);
+  if (recomputed)
+    recomputed->runOnAllItems(
+        [&](const Part& part) { rescanBlock(kernels, scan, part, before, own); });
+
   // Uploading releases the lock, so it comes before the operands are placed.
   const Memory device = execution.shares.front().device;
   Combiner combiner(execution, kernels);
@@ -58,6 +88,7 @@ void scanBlock(const Job& job, const TreeKernels& kernels, const KernelRef& scan
     combiner.push(block, true);
     execution.launchWriting(first, scan, {.subtrees = block.values->data()});
   });
+  if (recomputed) recomputed->compare();
 }
 
 }  // namespace mirrored::detail

@@ -32,6 +32,11 @@ inline Range elementsOf(const Operand& operand, Range items) {
   return items.scaled(operand.itemLength).shifted(operand.range.begin);
 }
 
+/// The elements of the operand's container that a kernel uses, given what was placed for it.
+inline Range elementsUsed(const Operand& operand, const Placed& placed) {
+  return operand.reach == Reach::result ? operand.range : elementsOf(operand, placed.items);
+}
+
 /// The device memory that a part needs: a fixed amount, and more for each item.
 struct Footprint {
   std::size_t fixed = 0;

@@ -17,6 +17,7 @@ constexpr const char* kOperation = "MirroredSpan";
 // since the owner may now write the memory unannounced.
 void writeBack(Mirror& mirror) {
   Call lock(mirror.runtime, "the end of a MirroredSpan");
+  if (Verifier* const verifier = mirror.runtime.verifier()) verifier->printDifferences();
   const Range all{0, mirror.size};
   mirror.unwatch(all);
   for (const Range range : mirror.views.freeFor(all, Access::read)) {

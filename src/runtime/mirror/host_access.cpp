@@ -118,6 +118,7 @@ bool Mirror::tryReadyHost(Lock& lock, Range range, Access access, const char* op
   hostMemory.noteUse(bytesOf(range));
   checkWatched(range, operation);
   if (reads(access) && !isCurrent(validity(), range, kHost)) {
+    if (Verifier* const verifier = runtime.verifier()) verifier->checkAll();
     if (waitForSources(*this, lock, range)) return false;
     fetch(range, kHost);
   }

@@ -1,5 +1,7 @@
 #include "runtime/mirror/mirror.hpp"
 
+#include "mirrored/runtime/open_write.hpp"
+
 namespace mirrored::detail {
 namespace {
 
@@ -87,7 +89,7 @@ void Mirror::copyTo(Mirror& target, const Transfer& transfer) {
                });
 }
 
-void Mirror::copyOut(Range range, const Place& to) {
+void Mirror::copyOut(Range range, const Place& to, Stats& counters) {
   if (isDevice(to.memory)) noticeWrites(range);
   validity().forEach(range, [&](Range run, Holders holders) {
     const Memory from = holders.has(to.memory) ? to.memory : holders.first();
@@ -95,7 +97,7 @@ void Mirror::copyOut(Range range, const Place& to) {
       queueCopies(runtime, source, to, {{piece}}, elementSize);
     });
     if (from != to.memory && from != kZeros) {
-      countTransfer(runtime.stats, from, to.memory, bytesOf(run).size());
+      countTransfer(counters, from, to.memory, bytesOf(run).size());
     }
   });
 }
@@ -141,6 +143,7 @@ void Mirror::refresh(Range range, Memory device) {
 
 void Mirror::prepareDevice(Range range, Access access, Memory device, const char* operation) {
   if (settled_.covers(range, access, device)) return;
+  OpenWrite::checkNone(*this, range, operation);
   checkWatched(range, operation);
   revokeHost(range, access);
   if (reads(access)) refresh(range, device);

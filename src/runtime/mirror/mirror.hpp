@@ -94,8 +94,9 @@ class Mirror final : public Storage {
   void save(Range range, Memory device);
   /// Queues the copies of a transfer, from this mirror to the same indices of `target`.
   void copyTo(Mirror& target, const Transfer& transfer);
-  /// Queues copies of the current values of `range` to a place that is not the mirror's own.
-  void copyOut(Range range, const Place& to);
+  /// Queues copies of the current values of `range` to a place that is not the mirror's own, and
+  /// adds them to `counters`.
+  void copyOut(Range range, const Place& to, Stats& counters);
   /// About how many bytes `device` needs from the host to read `range`. If they will earn pinning,
   /// that is done now.
   std::size_t expectUpload(Range range, Memory device);

@@ -57,8 +57,10 @@ void Parcel::pack(Storage& source, Range range, std::size_t offset) {
   Mirror& mirror = mirrorOf(source);
   const Call lock(mirror.runtime, kHaloExchange);
   PendingUses& packing = state_->packing;
-  mirror.copyOut(range, {state_->memory, data() + offset, range.begin, &packing, &mirror.label,
-                         state_->onDevice ? nullptr : &state_->mirror.hostMemory});
+  mirror.copyOut(range,
+                 {state_->memory, data() + offset, range.begin, &packing, &mirror.label,
+                  state_->onDevice ? nullptr : &state_->mirror.hostMemory},
+                 mirror.runtime.stats);
   if (!state_->onDevice) return;
   // Copies within a device have no event of their own.
   packing.orderBefore(state_->work(), range, Access::write);
@@ -83,6 +85,10 @@ void Parcel::receive(std::size_t bytes) {
   waitForConflicts(lock, state_->onDevice->uses(), range, Access::write);
   mirror.prepareDevice(range, Access::write, 0, kHaloExchange);
   mirror.commitDeviceWrite(range, 0);
+}
+
+void Parcel::withDeviceCurrent(const std::function<void()>& call) const {
+  state_->mirror.runtime.device(0).backend.callNow(call);
 }
 
 Operand Parcel::received(std::size_t bytes) const {

@@ -73,8 +73,9 @@ void Storage::closeView(std::uint64_t id) noexcept {
   const Lock lock = mirror.runtime.lockToRelease();
   const OpenView view = mirror.views.remove(id);
   if (!view.allocation) return;
-  quietly(
+  const bool isOrdered = quietly(
       [&] { view.allocation->uses().add(view.range, view.access, view.stream->markLastingly()); });
+  if (!isOrdered) view.allocation->device.waitUntilIdle();
 }
 
 }  // namespace mirrored::detail

@@ -8,9 +8,7 @@ namespace mirrored::detail {
 class Buffer final : public Resident {
  public:
   Buffer(const Context& context, int device) : Resident(context, device, "DeviceMemory") {}
-  ~Buffer() {
-    deallocate([&] { block_.reset(); });
-  }
+  ~Buffer() { deallocate(std::move(block_)); }
 
   /// Called once. Apart from the constructor, so that the destructor frees what a failure leaves.
   void allocate(std::size_t size, std::size_t paddedSize) {
@@ -27,7 +25,7 @@ class Buffer final : public Resident {
 
  private:
   std::size_t size_ = 0;
-  std::unique_ptr<DeviceBlock> block_;
+  std::shared_ptr<DeviceBlock> block_;
 };
 
 }  // namespace mirrored::detail

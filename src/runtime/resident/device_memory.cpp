@@ -64,10 +64,7 @@ void copyAcross(Buffer& target, Buffer& source, const Copy& copy) {
   const std::size_t first = bytesAt(target, copy.to, copy.bytes).begin;
   copyBetweenDevices(runtime,
                      {from, const_cast<std::byte*>(copy.from), first, &reads, &source.label},
-                     {to, copy.to, first, &writes, &target.label}, copy.bytes);
-  const bool direct = target.device.peers.has(from);
-  countTransfer(runtime.stats, from, direct ? to : kHost, copy.bytes);
-  if (!direct) countTransfer(runtime.stats, kHost, to, copy.bytes);
+                     {to, copy.to, first, &writes, &target.label}, copy.bytes, runtime.stats);
   waitForConflicts(lock, writes, kEverything, Access::read);
 }
 

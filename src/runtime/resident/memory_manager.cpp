@@ -82,6 +82,7 @@ void MemoryManager::setAllocator(std::shared_ptr<Allocator> allocator) const {
   unused.push_back(std::exchange(device.backend.allocator, {owner, owner->get()}));
   std::ranges::copy_if(unused, std::back_inserter(device.retiredAllocators),
                        [](const auto& old) { return old.use_count() > 1; });
+  context_.runtime().probeLinksOf(device);
 }
 
 void MemoryManager::checkServes(const DeviceMemory& memory, const char* operation) const {

@@ -1,6 +1,5 @@
 #include "runtime/resident/resident.hpp"
 
-#include "device/quietly.hpp"
 #include "runtime/transfer.hpp"
 
 namespace mirrored::detail {
@@ -42,11 +41,11 @@ void Resident::allocate(std::size_t bytes, const char* operation,
   waitUnlocked(lock, {{device.backend.stream(Lane::download).mark()}});
 }
 
-void Resident::deallocate(const std::function<void()>& free) noexcept {
+void Resident::deallocate(std::shared_ptr<void> memory) noexcept {
   if (claimedBytes_ == 0) return;
-  quietly([&] { device.backend.finish(); });
+  const bool isIdle = device.waitUntilIdle();
   const Lock lock = context.runtime().lockToRelease();
-  free();
+  isIdle ? memory.reset() : device.keepBusyMemory(std::move(memory));
   device.unclaim(claimedBytes_);
 }
 

@@ -40,8 +40,9 @@ class Resident {
   /// Evicts until `tryAllocate` succeeds, and waits until any stream may use what it allocated.
   void allocate(std::size_t bytes, const char* operation,
                 const std::function<bool(Lane)>& tryAllocate);
-  /// Waits for all the work on the device, then calls `free`.
-  void deallocate(const std::function<void()>& free) noexcept;
+  /// Waits for all the work on the device, then frees `memory`. If the wait fails, the device keeps
+  /// it.
+  void deallocate(std::shared_ptr<void> memory) noexcept;
 
  private:
   void orderBefore(Stream& user, Access access);

@@ -97,7 +97,7 @@ ResidentTexture::ResidentTexture(const Context& context, int device, const Texel
     : Resident(context, device, kTexture), layout_(layout), id_(registerTexture(*this)) {}
 
 ResidentTexture::~ResidentTexture() {
-  deallocate([&] { array_.reset(); });
+  deallocate(std::move(array_));
   unregisterTexture(id_);
 }
 

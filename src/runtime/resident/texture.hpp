@@ -36,7 +36,7 @@ class ResidentTexture final : public Texture, public Resident {
 
   const TexelLayout layout_;
   const std::uint64_t id_;
-  std::unique_ptr<TexelArray> array_;
+  std::shared_ptr<TexelArray> array_;
 
   std::mutex hostCopyMutex_;
   HostMemory hostCopy_;

@@ -25,11 +25,12 @@ void forEachChunk(std::size_t count, const Body& body) {
   });
 }
 
-/// Whether the compiler could fuse what makes a `T` with what uses it, which it could not do where
-/// the two fall on different devices.
+/// Whether the compiler could fuse what makes a `T` with what uses it, or regroup the two, which it
+/// could not do where they fall on different devices.
 template <Trivial T>
 inline constexpr bool kMayFuse =
-#if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+#if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__ARM_FEATURE_FMA) || \
+    defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
     !std::has_unique_object_representations_v<T>;
 #else
     false;

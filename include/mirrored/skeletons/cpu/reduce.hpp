@@ -58,13 +58,18 @@ class Reducer {
   [[nodiscard]] Acc tile(std::size_t first) const {
     constexpr std::size_t kGroup = kMayFuse<Acc> ? 1 : 4;
     Slot<Acc> nodes[2 * Length / kGroup];
-    Slot<Acc>* const level = nodes;
-    const Leaf leaf = leaf_;
-#pragma omp simd
-    for (std::size_t i = 0; i < Length / kGroup; ++i) {
-      new (&level[i].value) Acc(group<kGroup>(leaf, first + i * kGroup));
+    fill<Length / kGroup, kGroup>(nodes, leaf_, first);
+    return climb<Length / kGroup / 2>(nodes);
+  }
+
+  // The leaves are a copy, and `level` is restricted, so that the compiler knows that no store
+  // changes what they read.
+  template <std::size_t Count, std::size_t Width>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param)
+  void fill(Slot<Acc>* __restrict level, const Leaf leaf, std::size_t first) const {
+    for (std::size_t i = 0; i < Count; ++i) {
+      new (&level[i].value) Acc(group<Width>(leaf, first + i * Width));
     }
-    return climb<Length / kGroup / 2>(level);
   }
 
   template <std::size_t Width>
@@ -84,7 +89,7 @@ class Reducer {
       return below->value;
     } else {
       Slot<Acc>* const level = below + 2 * Width;
-#pragma omp simd
+
       for (std::size_t i = 0; i < Width; ++i) {
         new (&level[i].value)
             Acc(static_cast<Acc>(op_(below[2 * i].value, below[2 * i + 1].value)));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mirrored/skeletons/cpu/basics.hpp"
+#include "mirrored/skeletons/cpu/map.hpp"
 #include "mirrored/skeletons/sources.hpp"
 #include "mirrored/skeletons/window.hpp"
 
@@ -20,10 +20,9 @@ void stencilRun(Range run, const Field<T> field, const Out out, const F& f,
     interior = run.intersect({indexAt(field.template nearBegin<Rank>(0) + field.radius),
                               indexAt(field.template nearEnd<Rank>(0) - field.radius)});
   }
-#pragma omp simd
-  for (std::size_t i = interior.begin; i < interior.end; ++i) {
-    out.store(i, f(Window<T>(field, Rank, start, field.first + i, true), sources[i]...));
-  }
+  storeEach(out, interior, [&](std::size_t i, const auto& store) {
+    store(f(Window<T>(field, Rank, start, field.first + i, true), sources[i]...));
+  });
   for (const Range end : {Range{run.begin, interior.begin}, Range{interior.end, run.end}}) {
     for (std::size_t i = end.begin; i < end.end; ++i) {
       PerAxis position = start;

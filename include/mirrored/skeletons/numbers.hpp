@@ -1,0 +1,93 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <cstring>
+
+#include "mirrored/containers/element_proxy.hpp"
+#include "mirrored/runtime/number_format.hpp"
+#include "mirrored/skeletons/probes.hpp"
+#include "mirrored/skeletons/values.hpp"
+
+// Which types are numbers, or made of numbers, although C++ does not call them arithmetic.
+
+namespace mirrored::detail {
+
+/// A fractional number that is narrower than `float`: `__half`, `__nv_bfloat16`, `_Float16`, and
+/// classes like them. It is known by its conversions, so that no CUDA header is needed.
+template <class T>
+concept ShortFloat = !Number<T> && sizeof(T) < sizeof(float) && std::is_convertible_v<float, T> &&
+                     std::is_convertible_v<const T&, float> &&
+                     (!std::is_class_v<T> || requires(const T& x) { x.operator float(); });
+
+/// `value`, or `otherwise` if `value` is a NaN.
+template <std::copy_constructible T>
+MIRRORED_FN constexpr T unlessNan(T value, [[maybe_unused]] const T& otherwise) {
+  if constexpr (std::floating_point<T>) {
+    return __builtin_isnan(value) ? otherwise : value;
+  } else if constexpr (ShortFloat<T>) {
+    return __builtin_isnan(static_cast<float>(value)) ? otherwise : value;
+  } else {
+    return value;
+  }
+}
+
+/// A `std::complex`, a `cuda::std::complex`, or a class like them.
+template <class T>
+concept Complex = requires(const T& z) {
+  { z.real() + z.imag() } -> std::floating_point;
+  requires sizeof(T) == 2 * sizeof(z.real() + z.imag());
+};
+
+/// The type of a complex number's real part.
+template <Complex T>
+using PartOf = std::remove_cvref_t<decltype(std::declval<const T&>().real())>;
+
+/// Whether `T` is an aggregate of up to 32 `Scalar`s and nothing else, such as a `float3`.
+template <class T, Number Scalar>
+constexpr bool isMadeOf() {
+  constexpr std::size_t kCount = sizeof(T) / sizeof(Scalar);
+  if constexpr (std::is_class_v<T> && std::is_aggregate_v<T> && kCount <= 32 &&
+                sizeof(T) % sizeof(Scalar) == 0 &&
+                (std::floating_point<Scalar> || std::has_unique_object_representations_v<T>)) {
+    return takesProbes<T, OnlyType<Scalar>>(std::make_index_sequence<kCount>());
+  } else {
+    return false;
+  }
+}
+
+template <Trivial Scalar>
+long double readScalar(const std::byte* address) {
+  Slot<Scalar> scalar;
+  std::memcpy(static_cast<void*>(&scalar), address, sizeof(Scalar));
+  return static_cast<long double>(
+      static_cast<std::conditional_t<Number<Scalar>, Scalar, float>>(scalar.value));
+}
+
+template <Trivial Scalar, std::size_t Count>
+inline constexpr NumberFormat kNumberFormat{Count, sizeof(Scalar), std::integral<Scalar>,
+                                            readScalar<Scalar>};
+
+template <Trivial T, Number... Scalars>
+constexpr const NumberFormat* formatAmong() {
+  const NumberFormat* format = nullptr;
+  ((format =
+        isMadeOf<T, Scalars>() ? &kNumberFormat<Scalars, sizeof(T) / sizeof(Scalars)> : format),
+   ...);
+  return format;
+}
+
+/// How to read a `T` as numbers; null if it is not made of one kind of them.
+template <Trivial T>
+constexpr const NumberFormat* numberFormatOf() {
+  if constexpr (Number<T> || ShortFloat<T>) {
+    return &kNumberFormat<T, 1>;
+  } else if constexpr (Complex<T>) {
+    return &kNumberFormat<PartOf<T>, 2>;
+  } else {
+    return formatAmong<T, float, double, std::int32_t, std::uint32_t, std::int64_t, std::uint64_t,
+                       std::uint8_t>();
+  }
+}
+
+}  // namespace mirrored::detail

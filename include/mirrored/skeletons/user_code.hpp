@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "mirrored/runtime/job.hpp"
+#include "mirrored/skeletons/compiler.hpp"
+#include "mirrored/skeletons/probes.hpp"
+
+#ifdef __CUDACC__
+#include <complex>
+#endif
+
+// What the runtime must know of a user's functions, to choose where they run. nvcc compiles the
+// arithmetic of libstdc++'s std::complex for a GPU without a word, and leaves it out. So a
+// skeleton looks for that type in all the types of its call.
+
+namespace mirrored::detail {
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+#ifdef __CUDACC__
+/// Whether `T` is a `std::complex`, or has one within `Depth` levels of template arguments,
+/// members of aggregates and captures of lambdas.
+template <class T, int Depth = 4>
+constexpr bool holdsStdComplex();
+
+template <class T, int Depth>
+inline constexpr bool kInArguments = false;
+template <template <class...> class Template, class... T, int Depth>
+inline constexpr bool kInArguments<Template<T...>, Depth> = (holdsStdComplex<T, Depth>() || ...);
+// Such as std::array.
+template <template <class, auto, auto...> class Template, class T, auto N, auto... More, int Depth>
+inline constexpr bool kInArguments<Template<T, N, More...>, Depth> = holdsStdComplex<T, Depth>();
+// The class that nvcc gives the host's compiler in place of a MIRRORED_FN lambda.
+template <template <bool, bool, bool, class...> class Lambda, bool A, bool B, bool C,
+          class... Captures, int Depth>
+inline constexpr bool kInArguments<Lambda<A, B, C, Captures...>, Depth> =
+    (holdsStdComplex<Captures, Depth>() || ...);
+
+template <int Depth>
+struct HoldingStdComplex {
+  template <class T>
+  static constexpr bool kAccepts = holdsStdComplex<T, Depth>();
+};
+
+// A member whose constructor takes anything would take the first probe too.
+template <class T, int Depth, std::size_t... Before>
+constexpr bool inMembers(std::index_sequence<Before...>) {
+  return ((takesProbes<T, AnyType, HoldingStdComplex<Depth>>(std::make_index_sequence<Before>()) &&
+           !takesProbes<T, AnyType, OnlyType<void>>(std::make_index_sequence<Before>())) ||
+          ...);
+}
+
+template <std::floating_point T>
+void takeStdComplex(const std::complex<T>*);
+
+template <class T, int Depth>
+constexpr bool holdsStdComplex() {
+  using Bare = std::remove_cv_t<std::remove_all_extents_t<std::remove_reference_t<T>>>;
+  if constexpr (!std::is_class_v<Bare> || Depth == 0) {
+    return false;
+  } else if constexpr (!requires { sizeof(Bare); }) {
+    return false;
+  } else if constexpr (requires(Bare* value) { takeStdComplex(value); }) {
+    return true;
+  } else if constexpr (kInArguments<Bare, Depth - 1>) {
+    return true;
+  } else if constexpr (std::is_aggregate_v<Bare> && sizeof(Bare) >= sizeof(std::complex<float>)) {
+    return inMembers<Bare, Depth - 1>(std::make_index_sequence<16>());
+  } else {
+    return false;
+  }
+}
+#else
+template <class T>
+constexpr bool holdsStdComplex() {
+  return false;
+}
+#endif
+
+/// Describes a kernel's function and operator, which work on values of the types `Values`.
+template <class... Values, std::copy_constructible... Functions>
+UserCode userCodeOf(const Functions&... functions) {
+  constexpr bool kUsesStdComplex =
+      (holdsStdComplex<Values>() || ...) || (holdsStdComplex<Functions>() || ...);
+  return {{std::as_bytes(std::span(std::addressof(functions), 1))...}, kUsesStdComplex};
+}
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace mirrored::detail

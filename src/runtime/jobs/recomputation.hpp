@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+
+#include "runtime/jobs/execution.hpp"
+
+namespace mirrored::detail {
+
+/// For `MIRRORED_VERIFY`: runs a job's kernel on the host before the devices run it, and compares
+/// afterwards. It works on copies, so it changes neither the containers' state nor `stats()`.
+class Recomputation {
+ public:
+  /// Runs a part on the host. Its `result` or `subtrees` are set if the job has either.
+  using HostRun = std::function<void(const Part&)>;
+
+  /// Values that a job leaves in the host's memory, and not in a container.
+  struct Returned {
+    const NumberFormat* numbers;
+    std::size_t bytes;
+    std::byte* Part::* where;
+  };
+
+  /// Null unless results are verified and the host can run `kernel`, the one that holds the
+  /// user's functions, as a device would.
+  static std::unique_ptr<Recomputation> ifAskedFor(Execution& execution, const KernelRef& kernel) {
+    return execution.runtime.verifier() == nullptr ? nullptr : ifPossible(execution, kernel);
+  }
+
+  explicit Recomputation(Execution& execution);
+
+  /// For a job whose items do not depend on each other. Like the next, it releases the lock.
+  void runOnSomeItems(const KernelRef& kernel);
+
+  /// For a reduction or scan.
+  void runOnAllItems(const HostRun& run, const Returned& returned = {});
+
+  /// Follows the job's launches. Throws `WrongResult`; or leaves that to a later call, if kernels
+  /// are deferred and nothing is `returned`: waiting would hide a captured value that changes.
+  void compare(const std::byte* returned = nullptr);
+
+ private:
+  /// An operand's elements in the host's memory: an input's once, an output's for each rounding.
+  struct Values {
+    Range elements;
+    std::vector<HostMemory> copies;
+  };
+
+  /// Sampled elements of a result, and where the device's values of them belong.
+  struct Piece {
+    std::size_t result;  ///< Its place in `values_`.
+    Range elements;
+    std::byte* actual;
+  };
+
+  static std::unique_ptr<Recomputation> ifPossible(Execution& execution, const KernelRef& kernel);
+
+  void runOn(Range items, const HostRun& run, const Returned& returned);
+  void fetch(const Operand& input, Range elements, Values& values);
+  /// Returns whether anything had to be rounded.
+  bool runInEachRounding(Range items, std::span<Placed> placed, const HostRun& run,
+                         const Returned& returned);
+  void sample(std::size_t result, const NumberFormat& format, std::size_t firstIndex, bool isExact);
+
+  Execution& execution_;
+  const Job& job_;
+  Verifier& verifier_;
+  const std::size_t turn_;
+  std::vector<Values> values_;  // for each operand, and last for what is returned
+  std::map<std::size_t, std::unique_ptr<Sample>> samples_;  // by the same numbers
+  std::vector<Piece> pieces_;
+};
+
+}  // namespace mirrored::detail
