@@ -17,11 +17,35 @@ function(add_device_tests name specs)
   endforeach()
 endfunction()
 
-add_library(test_support OBJECT main.cpp support.cpp)
-target_include_directories(test_support PUBLIC .)
-target_include_directories(test_support SYSTEM PUBLIC ${MIRRORED_BOOST_INCLUDE_DIR})
-target_link_libraries(test_support PUBLIC mirrored::mirrored)
-mirrored_warn(test_support)
+# Open MPI is told that ranks may outnumber the cores, and that root may start them.
+# It keeps memory until exit, which would count as leaked.
+set(mpi_environment OMP_NUM_THREADS=1 LSAN_OPTIONS=detect_leaks=0
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+
+# Adds the test NAME.SPEC. One that hangs fails.
+function(add_mpi_test name spec)
+  add_device_tests(${name} ${spec} ${ARGN})
+  set_property(TEST ${name}.${spec} APPEND PROPERTY ENVIRONMENT ${mpi_environment})
+  set_tests_properties(${name}.${spec} PROPERTIES TIMEOUT 300)
+endfunction()
+
+add_library(test_main OBJECT main.cpp)
+target_include_directories(test_main PUBLIC .)
+target_include_directories(test_main SYSTEM PUBLIC ${MIRRORED_BOOST_INCLUDE_DIR})
+target_link_libraries(test_main PUBLIC mirrored::mirrored)
+mirrored_warn(test_main)
+
+# Adds tests, or their helpers, that several programs link.
+function(add_test_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PRIVATE test_main)
+  mirrored_warn(${name})
+  mirrored_join_sources(${name})
+endfunction()
+
+add_test_objects(test_support support.cpp)
 mirrored_compile_for_gpu(support.cpp)
 # Boost.Test itself is not under test, and is slow to optimise.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
@@ -30,7 +54,7 @@ set_source_files_properties(support.cpp PROPERTIES COMPILE_OPTIONS $<$<COMPILE_L
 
 function(add_test_program name)
   mirrored_add_program(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE test_support)
+  target_link_libraries(${name} PRIVATE test_main test_support)
 endfunction()
 
 # The layers below the public interface.
@@ -39,29 +63,37 @@ target_include_directories(units PRIVATE ../src)
 add_test(NAME units COMMAND units)
 
 # The public interface, on every kind of device.
-set(skeleton_tests absurd element_sizes grid manual map memory reduce reproducible sampler samples
-  scan stencil)
-set(container_tests access allocator buffer distribution slice_view span texture transfers vector)
+set(skeleton_tests absurd element_sizes grid manual map memory numbers reduce reproducible sampler
+  samples scan stencil verify)
+set(container_tests access allocator buffer distribution reentry slice_view span texture transfers
+  vector)
 foreach(tests skeleton_tests container_tests)
   list(TRANSFORM ${tests} REPLACE .+ suite/\\0_test.cpp)
 endforeach()
 set(specs ${host_specs})
 if(MIRRORED_TEST_ON_GPU)
-  mirrored_compile_for_gpu(${skeleton_tests} model/model_test.cpp)
+  mirrored_compile_for_gpu(${skeleton_tests} model/model_test.cpp model/own_kernels.cpp)
   list(APPEND specs ${gpu_specs})
 endif()
-add_library(container_tests OBJECT ${container_tests})
-target_link_libraries(container_tests PRIVATE test_support)
-mirrored_warn(container_tests)
-mirrored_join_sources(container_tests)
+add_test_objects(container_tests ${container_tests})
 add_test_program(suite ${skeleton_tests})
 target_link_libraries(suite PRIVATE container_tests)
 target_include_directories(suite PRIVATE ../samples)
-add_test_program(model model/model_test.cpp)
+add_test_objects(model_tests model/model_test.cpp)
+add_test_program(model model/own_kernels.cpp)
+target_link_libraries(model PRIVATE model_tests)
 add_test_program(threads threads/threads_test.cpp)
 foreach(program suite model threads)
   add_device_tests(${program} "${specs}" ${program})
 endforeach()
+# Right programs raise no alarm.
+set(verified_specs emulated:3)
+if(MIRRORED_TEST_ON_GPU)
+  list(APPEND verified_specs cuda:0,0,0)
+endif()
+add_device_tests(verified "${verified_specs}" ${CMAKE_COMMAND} -E env MIRRORED_VERIFY=1
+  $<TARGET_FILE:suite> --run_test=!verifying)
+
 list(FILTER specs EXCLUDE REGEX emulated)
 add_device_tests(large "${specs}" suite --run_test=reductions/sizesAre64Bit:buffers/aBufferCanExceed4GiB)
 
@@ -72,7 +104,7 @@ add_test_program(diagnostics
   diagnostics/stale_test.cpp diagnostics/summary_test.cpp diagnostics/timeline_test.cpp)
 add_device_tests(diagnostics emulated:1 diagnostics)
 
-foreach(target container_tests diagnostics model threads units)
+foreach(target container_tests diagnostics model_tests threads units)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${MIRRORED_BRIEF_TEST_FLAGS}>")
 endforeach()
 
@@ -85,7 +117,8 @@ if(MIRRORED_ENABLE_CUDA)
   add_device_tests(diagnostics cuda diagnostics)
 
   add_test_program(native
-    gpu/faults_test.cu gpu/manual_test.cu gpu/memory_test.cu gpu/streams_test.cu gpu/texture_test.cu)
+    gpu/faults_test.cu gpu/manual_test.cu gpu/memory_test.cu gpu/process_test.cu gpu/streams_test.cu
+    gpu/texture_test.cu)
   if(BUILD_SHARED_LIBS)
     # --wrap does not reach into a shared library. There the wrappers take CUDA's own names.
     target_compile_definitions(native PRIVATE SHARED_CUDART)
@@ -99,6 +132,10 @@ endif()
 
 if(MIRRORED_ENABLE_MPI)
   add_subdirectory(mpi)
+endif()
+# The fake takes the place of a static library's runtime, and cannot run what nvcc has compiled.
+if(MIRRORED_ENABLE_CUDA AND NOT MIRRORED_TEST_ON_GPU AND NOT BUILD_SHARED_LIBS)
+  add_subdirectory(fake_cuda)
 endif()
 add_subdirectory(misuse)
 add_subdirectory(programs)

@@ -11,17 +11,23 @@ Distribution Fresh::uneven() const {
 }
 
 std::string specOf(int count) {
-  if (!Context::global().isCuda()) return "emulated:" + std::to_string(count);
-  std::string spec = "cuda:0";
-  for (int device = 1; device < count; ++device) spec += ",0";
+  const Context& global = Context::global();
+  if (!global.isCuda()) return "emulated:" + std::to_string(count);
+  std::string spec = "cuda:";
+  for (int device = 0; device < count; ++device)
+    spec.append(std::to_string(global.cudaOrdinal(device % global.deviceCount()))).push_back(',');
+  spec.pop_back();
   return spec;
 }
 
-Context checkingContext(const std::string& spec) {
-  setenv("MIRRORED_CHECK", "1", 1);
-  const Context context(spec);
-  unsetenv("MIRRORED_CHECK");
-  return context;
+Context contextWith(const char* variable, const char* value, const std::string& spec) {
+  struct Restore {
+    const char* variable;
+    std::string value = std::getenv(variable) == nullptr ? "" : std::getenv(variable);
+    ~Restore() { setenv(variable, value.c_str(), 1); }
+  } const restore{variable};
+  setenv(variable, value, 1);
+  return Context(spec);
 }
 
 bool copies() {

@@ -42,8 +42,13 @@ struct Fresh {
 
 /// A spec for `count` devices of the kind under test; emulated ones stand in for `cpu`.
 std::string specOf(int count);
+/// A context made while a variable of the environment is set.
+Context contextWith(const char* variable, const char* value, const std::string& spec);
+
 /// A context made with `MIRRORED_CHECK=1`.
-Context checkingContext(const std::string& spec);
+inline Context checkingContext(const std::string& spec) {
+  return contextWith("MIRRORED_CHECK", "1", spec);
+}
 /// Whether the devices under test have memory of their own.
 bool copies();
 boost::test_tools::assertion_result withCopies(boost::unit_test::test_unit_id);

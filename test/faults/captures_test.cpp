@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <mirrored/skeletons/map.hpp>
 
 #include "child.hpp"
@@ -14,10 +16,24 @@ CHILD_CASE(readACapturedReference) {
   context.synchronize();
 }
 
+CHILD_CASE(readItOnAWorkerThread) {
+  const Context context("emulated:1");
+  Ints table(1, context);
+  Ints out(10'000, context);
+  deviceFill(table, 3);
+  mirrored::map(
+      out, [&](std::size_t i) { return i < 9000 ? 0 : table.get(0); },
+      mirrored::indices(out.size()));
+  alarm(60);
+  static_cast<void>(out.get(9999));
+}
+
 BOOST_AUTO_TEST_CASE(anEmulatedKernelThatUsesAContainerEndsTheProgram) {
-  const ChildRun run = runChild("readACapturedReference");
-  BOOST_CHECK(!run.passed);
-  checkSays(run, "pass whole(v)");
+  for (const char* const name : {"readACapturedReference", "readItOnAWorkerThread"}) {
+    const ChildRun run = runChild(name, "OMP_NUM_THREADS=4");
+    BOOST_CHECK(!run.passed);
+    checkSays(run, "pass whole(v)");
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -16,6 +16,11 @@ __global__ void addTo(unsigned long long* sum, const int* values) {
 
 void waitUntilOpen(void* gate) { static_cast<std::atomic<bool>*>(gate)->wait(false); }
 
+boost::test_tools::assertion_result withTwoCards(boost::unit_test::test_unit_id /*unit*/) {
+  int cards = 0;
+  return cudaGetDeviceCount(&cards) == cudaSuccess && cards > 1;
+}
+
 }  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(streams, Fresh)
@@ -104,7 +109,9 @@ BOOST_AUTO_TEST_CASE(aCapturingStreamIsRefused) {
   cudaGraphDestroy(graph);
 }
 
-BOOST_AUTO_TEST_CASE(unwindingFreesOnTheRightDeviceAndKeepsTheCurrentOne) {
+// With one card this could not fail. The tests on the fake runtime have two.
+BOOST_AUTO_TEST_CASE(unwindingFreesOnTheRightDeviceAndKeepsTheCurrentOne,
+                     *boost::unit_test::precondition(withTwoCards)) {
   const Context all("cuda:all");
   const int last = all.deviceCount() - 1;
   const auto fail = [&] {

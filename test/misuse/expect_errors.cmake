@@ -1,9 +1,10 @@
 # Compiles FILE once with COMPILER. For each line that ends in "// error: TEXT", the output must
-# name that line, and have an error that matches TEXT.
+# name that line, and have an error that matches TEXT. The same goes for "// warning: TEXT"; a file
+# with those must compile, and the output must name none of its other calls.
 cmake_minimum_required(VERSION 3.25)
-execute_process(COMMAND ${COMPILER} ${FILE} OUTPUT_VARIABLE output ERROR_VARIABLE output)
+execute_process(COMMAND ${COMPILER} ${FILE} RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
 # Compilers quote the source, whose comments would match themselves.
-string(REGEX REPLACE "// error: [^\n]*" "" output "${output}")
+string(REGEX REPLACE "// (error|warning): [^\n]*" "" output "${output}")
 file(READ ${FILE} source)
 string(REGEX REPLACE "[][;]" "." source "${source}")
 string(REPLACE "\n" ";" lines "${source}")
@@ -12,17 +13,18 @@ get_filename_component(name ${FILE} NAME)
 set(number 0)
 foreach(line IN LISTS lines)
   math(EXPR number "${number} + 1")
-  if(NOT line MATCHES "// error: (.+)")
-    continue()
-  endif()
-  set(text "${CMAKE_MATCH_1}")
-  set(checked ON)
-  if(NOT output MATCHES "${name}[:(]${number}[:)]|line ${number} of [^\n]*${name}"
-      OR NOT output MATCHES "error[^\n]*(${text})")
-    string(APPEND missing "${number}: ${line}\n")
+  set(mention "${name}[:(]${number}[:)]|line ${number} of [^\n]*${name}")
+  if(line MATCHES "// (error|warning): (.+)")
+    set(kind ${CMAKE_MATCH_1})
+    set(text "${CMAKE_MATCH_2}")
+    if(NOT output MATCHES "${mention}" OR NOT output MATCHES "${kind}[^\n]*(${text})")
+      string(APPEND wrong "${number}: ${line}\n")
+    endif()
+  elseif(kind STREQUAL warning AND output MATCHES "${mention}")
+    string(APPEND wrong "${number}: ${line}\n")
   endif()
 endforeach()
 
-if(missing OR NOT checked)
-  message(FATAL_ERROR "${output}\nThese lines were not refused as they should be:\n${missing}")
+if(wrong OR NOT kind OR (kind STREQUAL warning AND NOT status EQUAL 0))
+  message(FATAL_ERROR "${output}\nThese lines were not treated as they should be:\n${wrong}")
 endif()

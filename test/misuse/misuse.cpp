@@ -11,6 +11,9 @@ struct alignas(512) Overaligned {};
 struct Pair {
   float x, y;
 };
+struct AddWithoutConst {
+  float operator()(float a, float b) { return a + b; }
+};
 struct Huge {
   float values[300];
 };
@@ -46,6 +49,14 @@ void proxies(Floats& v, const Floats& constant, bool c) {
   std::printf("%f", v[0]);  // error: format
 }
 
+void standardAlgorithms(Floats& v, const Floats& constant, float best) {
+  static_cast<void>(std::max(best, v[0]));  // error: no matching
+  static_cast<void>(std::clamp(v[0], 0.F, 1.F));  // error: no matching
+  std::swap(v[0], v[1]);  // error: no matching
+  std::erase(v, best);  // error: no matching
+  static_cast<void>(&constant[0]);  // error: lvalue required|address of an rvalue
+}
+
 void lifetimes(Floats& v, const Floats& constant) {
   static_cast<void>(v.deviceRead().data());  // error: deleted
   static_cast<void>(v.deviceWrite().span());  // error: deleted
@@ -79,6 +90,8 @@ void functions(Floats& a, Floats& b, const Floats& constant) {
   stencil(a, [](Window<float> w) { return w[0]; }, b, 1, Edge::clamp);  // error: such as Edge::clamp
   map(a, [owned = std::make_unique<float>()] { return *owned; });  // error: must be copyable
   stencil(a, [](Window<float> w) { return w[0]; }, b, 1, Edge::constant(Pair{}));  // error: edge's constant
+  map(a, [calls = 0](float x) mutable { return x + static_cast<float>(++calls); }, a);  // error: function's operator.. must be const
+  static_cast<void>(reduce(a, 0.F, AddWithoutConst{}));  // error: operator's operator.. must be const
   whole(Shared());  // error: whole.. takes an ordinary container
 }
 // clang-format on

@@ -20,6 +20,7 @@ constexpr std::array kSteps{touchElements,
                             mapOthers,
                             mapOthers,
                             mapTwoOutputs,
+                            mapAFreshUpload,
                             reduceOnce,
                             reduceOnce,
                             scanPart,
@@ -51,9 +52,8 @@ void disturb(World& w, unsigned seed) {
   for (int k = 0; w.budget.lacksLinks && k < 6; ++k) emulator.cutLink(w.anyDevice(), w.anyDevice());
 }
 
-void takeStep(World& w) {
+void takeStep(World& w, void (*step)(World&)) {
   std::ranges::shuffle(w.order, w.random);
-  const auto step = kSteps.at(w.below(kSteps.size()));
   try {
     step(w);
   } catch (const OutOfMemory&) {
@@ -65,14 +65,16 @@ void takeStep(World& w) {
 
 /// Returns the number of steps.
 std::size_t runProgram(unsigned seed) {
+  const bool isHuge = seed % 256 == 50;
   const bool isLarge = seed % 32 == 31;
-  const std::size_t steps = isLarge ? 40 : 150;
+  const std::size_t steps = isHuge ? 18 : isLarge ? 40 : 150;
   const Context context = contextFor(seed);
   context.setMemoryLimit(SIZE_MAX);
   {
-    World w(seed, context, isLarge ? 270'000 : 5000);
+    World w(seed, context, isHuge ? World::kOverlapped : isLarge ? 270'000 : 5000);
     if (isEmulated()) disturb(w, seed);
-    for (std::size_t step = 0; step < steps; ++step) takeStep(w);
+    for (std::size_t step = 0; step < steps; ++step)
+      takeStep(w, isHuge && step % 3 == 0 ? mapAFreshUpload : kSteps.at(w.below(kSteps.size())));
     for (Twin& twin : w.twins) BOOST_REQUIRE(sameValues(twin.all(), twin.model));
     BOOST_REQUIRE(contentsOf(w.buffer) == w.bufferModel);
   }

@@ -59,6 +59,28 @@ inline void mapTwoOutputs(World& w) {
   for (const Part& part : {a, b}) w.budget.devicesRead(part), w.budget.devicesWrite(part);
 }
 
+/// Maps all of a twin that the host has changed, on one device. If it is large, the upload is split
+/// into chunks, which overlap their kernels and whatever follows.
+inline void mapAFreshUpload(World& w) {
+  Part in = w.part(0, w.minSize);
+  const Part out = w.coin() ? in : w.part(1, w.minSize);
+  const Part all = w.part(2, 1);
+  std::iota(in.model.begin(), in.model.end(), w.anyValue());
+  std::ranges::copy(in.model, in.ours.hostWrite().begin());
+  Budget::hostWrites(in);
+  out.twin->distribute(Distribution::single(w.anyDevice()));
+
+  const std::uint64_t uploads = w.context.stats().toDevice.copies;
+  w.budget.devicesRead(in), w.budget.devicesRead(all, w.minSize);
+  mirrored::map(out.ours, Mix{}, in.ours, in.ours, mirrored::indices(w.minSize),
+                mirrored::whole(all.ours));
+  if (copies() && w.minSize >= World::kOverlapped)
+    BOOST_REQUIRE_GE(w.context.stats().toDevice.copies - uploads, 2);
+  for (std::size_t i = 0; i < w.minSize; ++i)
+    out.model[i] = Mix{}(in.model[i], in.model[i], i, all.model);
+  w.budget.devicesWrite(out);
+}
+
 inline void sampleTheTexture(World& w) {
   const Part p = w.part(0, w.anyCount());
   mirrored::map(p.ours, AddTexel{w.texture.sampler()}, p.ours);

@@ -15,6 +15,8 @@ struct World {
   /// Fits under any memory limit, beside the buffer and the texture.
   static constexpr std::size_t kSmall = 150;
   static constexpr std::size_t kTexels = 32;
+  /// Enough for an upload in chunks.
+  static constexpr std::size_t kOverlapped = 4'200'000;
 
   World(unsigned seed, const Context& context, std::size_t minSize)
       : random(seed), context(context), minSize(minSize), budget(context), kernels(context) {

@@ -8,20 +8,6 @@ target_include_directories(mpi_suite PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(mpi_suite PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${MIRRORED_BRIEF_TEST_FLAGS}>")
 target_link_libraries(mpi_suite PRIVATE mirrored::mpi ${CMAKE_DL_LIBS})
 
-# Open MPI is told that ranks may outnumber the cores, and that root may start them.
-# It keeps memory until exit, which would count as leaked.
-set(mpi_environment OMP_NUM_THREADS=1 LSAN_OPTIONS=detect_leaks=0
-  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
-  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
-  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
-
-# Adds the test NAME.SPEC. One that hangs fails.
-function(add_mpi_test name spec)
-  add_device_tests(${name} ${spec} ${ARGN})
-  set_property(TEST ${name}.${spec} APPEND PROPERTY ENVIRONMENT ${mpi_environment})
-  set_tests_properties(${name}.${spec} PROPERTIES TIMEOUT 300)
-endfunction()
-
 set(start ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
 set(runs 1/emulated:1 2/cpu 2/emulated:3 3/emulated:1)
 set(large_spec cpu)
@@ -36,6 +22,9 @@ foreach(run IN LISTS runs)
   cmake_path(GET run FILENAME spec)
   add_mpi_test(mpi.${ranks} ${spec} ${start} ${ranks} $<TARGET_FILE:mpi_suite>)
 endforeach()
+add_mpi_test(verified.mpi.3 ${heat_spec} ${start} 3 $<TARGET_FILE:mpi_suite>
+  --run_test=distributedSkeletons:distributedStencils/anyRadius*,floats*)
+set_property(TEST verified.mpi.3.${heat_spec} APPEND PROPERTY ENVIRONMENT MIRRORED_VERIFY=1)
 include(CheckCXXSymbolExists)
 set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_CXX)
 check_cxx_symbol_exists(OPEN_MPI mpi.h MIRRORED_HAS_OPEN_MPI)

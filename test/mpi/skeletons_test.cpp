@@ -1,6 +1,8 @@
+#include <complex>
 #include <mirrored/mpi.hpp>
 
 #include "affine.hpp"
+#include "miscompiled.hpp"
 #include "world.hpp"
 
 namespace {
@@ -109,6 +111,40 @@ BOOST_AUTO_TEST_CASE(theOperatorNeedNotCommute) {
     std::exclusive_scan(maps.begin(), maps.end(), expected.begin(), init, Compose{});
     CHECK_SAME(out.allGather(), expected);
   }
+}
+
+BOOST_AUTO_TEST_CASE(awkwardNumbersAreRightAcrossRanks) {
+  const float nan = std::numeric_limits<float>::quiet_NaN();
+  BOOST_CHECK_EQUAL(
+      mirrored::reduce(scattered<float>({nan, 2, nan, 9, nan, 1}, world), nan, mirrored::Max{}), 9);
+
+  DistributedVector<std::int64_t> offsets(4, world);
+  mirrored::exclusiveScan(offsets, DistributedVector<int>(4, 1'000'000'000, world), 0);
+  BOOST_CHECK_EQUAL(offsets.allGather().get(3), 3'000'000'000);
+
+  const std::complex<float> z(3, 4);
+  BOOST_CHECK_EQUAL(mirrored::reduce(DistributedVector<std::complex<float>>(10, z, world)),
+                    10.F * z);
+}
+
+BOOST_AUTO_TEST_CASE(eachRankVerifiesItsBlock) {
+  const auto checkReports = [](const auto& call, const std::string& text) {
+    const Communicator verified(MPI_COMM_WORLD, contextWith("MIRRORED_VERIFY", "1", specOf(2)));
+    DistributedVector<int> ones(1000, 1, verified);
+    BOOST_CHECK_EXCEPTION((call(ones), verified.context().synchronize()), mirrored::WrongResult,
+                          says(text));
+    // Whoever failed after the ranks had begun tells the others in the next call.
+    try {
+      const DistributedVector<int> next(1, verified);
+    } catch (const mirrored::WrongResult& error) {
+      BOOST_CHECK(says("in the call before")(error));
+    }
+  };
+  const std::size_t first = DistributedVector<int>(1000, world).offset();
+  checkReports([](auto& v) { mirrored::map(v, Miscompiled{}, v); },
+               "at index " + std::to_string(first) + ' ');
+  checkReports([](auto& v) { static_cast<void>(mirrored::reduce(v, 0, Miscompiled{})); },
+               "reduce: MIRRORED_VERIFY");
 }
 
 BOOST_AUTO_TEST_CASE(onlyPartialResultsTravel) {

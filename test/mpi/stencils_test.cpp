@@ -35,6 +35,10 @@ struct CountCalls {
   }
 };
 
+boost::test_tools::assertion_result withoutGpu(boost::unit_test::test_unit_id /*unit*/) {
+  return !Context::global().isCuda();
+}
+
 template <class Grid>
 void hashStep(Grid& grid, Grid& spare, std::ptrdiff_t radius, Rule rule) {
   mirrored::stencil(spare, HashSquare{}, grid, radius, edgeOf(rule),
@@ -149,12 +153,9 @@ BOOST_AUTO_TEST_CASE(theExchangeOverlapsTheInterior,
   }
 }
 
-BOOST_AUTO_TEST_CASE(devicePointersGoOnlyToAnMpiThatTakesThem) {
-  if (context.isCuda()) {
-    BOOST_TEST_MESSAGE("passes device pointers: " << world.passesDevicePointers());
-    BOOST_CHECK(devices == 1 || !world.passesDevicePointers());
-    return;
-  }
+// On a GPU the real MPI answers, whatever the test claims.
+BOOST_AUTO_TEST_CASE(devicePointersGoOnlyToAnMpiThatTakesThem,
+                     *boost::unit_test::precondition(withoutGpu)) {
   BOOST_CHECK(!Communicator(MPI_COMM_WORLD, Context("emulated:1")).passesDevicePointers());
   wire().claimsDevicePointers = true;
   BOOST_CHECK(!Communicator(MPI_COMM_WORLD, Context("cpu")).passesDevicePointers());
@@ -177,6 +178,11 @@ BOOST_AUTO_TEST_CASE(theUserCanHaveHalosStaged) {
   wire().claimsDevicePointers = true;
   setenv("MIRRORED_STAGE_HALOS", "1", 1);
   BOOST_CHECK(!Communicator(MPI_COMM_WORLD, Context("emulated:1")).passesDevicePointers());
+  setenv("MIRRORED_STAGE_HALOS", "off", 1);
+  if (!context.isCuda())
+    BOOST_CHECK(Communicator(MPI_COMM_WORLD, Context("emulated:1")).passesDevicePointers());
+  setenv("MIRRORED_STAGE_HALOS", "host", 1);
+  BOOST_CHECK_EXCEPTION(Communicator{MPI_COMM_WORLD}, std::invalid_argument, says("not \"host\""));
   unsetenv("MIRRORED_STAGE_HALOS");
 }
 

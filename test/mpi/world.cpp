@@ -19,6 +19,14 @@ boost::test_tools::assertion_result withSeveralRanks(boost::unit_test::test_unit
 
 namespace {
 
+bool isOnRealGpu() {
+#ifdef __CUDACC__
+  return Context::global().isCuda();
+#else
+  return false;
+#endif
+}
+
 struct Running {
   Running() {
     BOOST_CHECK_EXCEPTION(Communicator{MPI_COMM_WORLD}, mirrored::MpiError, says("MPI_Init"));
@@ -59,12 +67,12 @@ int MPI_Allreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_O
 
 // An emulated device's memory is one that any MPI library can reach.
 extern "C" int MPIX_Query_cuda_support() {
-  if (!Context::global().isCuda()) return wire().claimsDevicePointers ? 1 : 0;
+  if (!isOnRealGpu()) return wire().claimsDevicePointers ? 1 : 0;
   return reinterpret_cast<int (*)()>(dlsym(RTLD_NEXT, "MPIX_Query_cuda_support"))();
 }
 
 int MPI_T_cvar_read(MPI_T_cvar_handle handle, void* value) {
-  if (Context::global().isCuda()) return PMPI_T_cvar_read(handle, value);
+  if (isOnRealGpu()) return PMPI_T_cvar_read(handle, value);
   *static_cast<bool*>(value) = wire().isCudaSwitchedOn;
   return MPI_SUCCESS;
 }

@@ -9,6 +9,20 @@ namespace {
 float borrowed[4] = {1, 2, 3, 4};
 bool spanWasUsed = false;
 
+bool hasRun = false;
+
+// Made before the library's first use, and destroyed after everything else here.
+const struct SumAtTheEnd {
+  ~SumAtTheEnd() {
+    try {
+      if (hasRun && mirrored::reduce(mirrored::MirroredVector<int>(100'000, 2)) != 200'000)
+        std::puts("a late sum is wrong");
+    } catch (const std::exception& error) {
+      std::puts(error.what());
+    }
+  }
+} sumAtTheEnd;
+
 // Destroyed after the span.
 const struct CheckWriteBack {
   ~CheckWriteBack() {
@@ -21,6 +35,9 @@ std::unique_ptr<mirrored::MirroredVector<int>> late;
 std::unique_ptr<mirrored::DeviceBuffer<int>> lateBuffer;
 std::unique_ptr<mirrored::TextureArray<float>> lateTexture;
 std::unique_ptr<mirrored::MirroredSpan<float>> lateSpan;
+
+// Destroyed while those still keep the global context's devices alive.
+const SumAtTheEnd sumBesideOthers;
 
 bool useTheOtherTypes() {
   static mirrored::DeviceBuffer<float> buffer(borrowed);
@@ -39,6 +56,7 @@ bool useTheOtherTypes() {
 
 int main() try {
   if (lacksGpu()) return kSkipped;
+  hasRun = true;
   static mirrored::MirroredVector<int> early(10'000'000, 1);
   late = std::make_unique<mirrored::MirroredVector<int>>(early.size());
   mirrored::map(*late, std::negate<>{}, early);

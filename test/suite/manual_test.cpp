@@ -1,5 +1,6 @@
 // The code that the manual shows, and what it says of it.
 
+#include <cmath>
 #include <mirrored/mirrored.hpp>
 
 #include "support.hpp"
@@ -42,6 +43,32 @@ BOOST_AUTO_TEST_CASE(skeletonsTakeIndicesTablesAndWindows) {
   const int count = mirrored::mapReduce(0, mirrored::Plus{}, isEdge, edges);
   // [skeletons]
   BOOST_CHECK_EQUAL(count, 480 * 9);
+}
+
+BOOST_AUTO_TEST_CASE(whatToWriteInPlaceOfTheProxy) {
+  mirrored::MirroredVector<float> v{1e20F, 2, 3};
+  // [proxy]
+  v[1] += v[2];                                // marks one block
+  const float best = std::max(9.F, v.get(1));  // a template needs the number itself
+  // [proxy]
+  BOOST_CHECK_EQUAL(best, 9);
+  BOOST_CHECK_GT(std::pow(v.get(0), 2), 1e39);
+  BOOST_CHECK(std::isfinite(std::pow(v.get(0), 2)));
+  const auto [low, high] = std::minmax({v.get(2), v.get(1)});
+  BOOST_CHECK(low == 3 && high == 5);
+  BOOST_CHECK_EQUAL(std::clamp(v.get(1), 0.F, 1.F), 1);
+  swap(v[1], v[2]);
+  BOOST_CHECK_EQUAL(erase(v, 1e20F), 1);
+  CHECK_SAME(v, (std::vector{3.F, 5.F}));
+}
+
+BOOST_AUTO_TEST_CASE(aNarrowInitServesAWideOutput) {
+  // [accumulator]
+  const mirrored::MirroredVector<int> counts(4, 1'000'000'000);
+  mirrored::MirroredVector<std::int64_t> offsets(4);
+  mirrored::exclusiveScan(offsets, counts, 0);  // adds in 64 bits: offsets[3] is 3'000'000'000
+  // [accumulator]
+  BOOST_CHECK_EQUAL(offsets.get(3), 3'000'000'000);
 }
 
 BOOST_AUTO_TEST_CASE(aSpanWritesBackAtItsEnd) {

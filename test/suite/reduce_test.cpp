@@ -1,5 +1,7 @@
 #include <mirrored/skeletons/map.hpp>
 #include <mirrored/skeletons/reduce.hpp>
+#include <mirrored/skeletons/reduce_grid.hpp>
+#include <mirrored/skeletons/scan.hpp>
 
 #include "affine.hpp"
 #include "support.hpp"
@@ -10,9 +12,16 @@ using mirrored::reduce;
 
 namespace {
 
-/// Gives 0, which it then passes on, if it ever sees anything but 7.
+/// Ends the program if it ever sees anything but 7, even where its result would be dropped.
 struct OnlySevens {
-  MIRRORED_FN int operator()(int a, int b) const { return a == 7 && b == 7 ? 7 : 0; }
+  MIRRORED_FN int operator()(int a, int b) const {
+#ifdef __CUDA_ARCH__
+    if (a != 7 || b != 7) __trap();
+#else
+    if (a != 7 || b != 7) std::abort();
+#endif
+    return 7;
+  }
 };
 
 /// A large accumulator, with no default constructor.
@@ -52,8 +61,43 @@ BOOST_AUTO_TEST_CASE(theOrderIsKeptAndInitIsOnTheLeft) {
 }
 
 BOOST_AUTO_TEST_CASE(theOperatorSeesNoPadding) {
-  for (const std::size_t size : {1025U, 100'003U})
-    BOOST_CHECK_EQUAL(reduce(Ints(size, 7), 7, OnlySevens{}), 7);
+  for (const std::size_t size : kAwkwardSizes) {
+    BOOST_TEST_INFO_SCOPE("size " << size);
+    Ints padded(size + 2);
+    Slice<int> sevens = padded.slice(1, size);
+    deviceFill(sevens, 7);
+    for (const Distribution& distribution : {Distribution::blocks(), uneven()}) {
+      padded.distribute(distribution);
+      BOOST_CHECK_EQUAL(reduce(sevens, 7, OnlySevens{}), 7);
+      mirrored::inclusiveScan(sevens, sevens, OnlySevens{});
+      mirrored::exclusiveScan(sevens, sevens, 7, OnlySevens{});
+    }
+    for (const std::size_t width : {std::size_t{1}, std::min<std::size_t>(size, 33), size}) {
+      const mirrored::GridSlice<int> grid(sevens.slice(0, size / width * width),
+                                          {size / width, width});
+      Ints rows(grid.extent(0));
+      Ints columns(width);
+      mirrored::reduceRows(rows, grid, 7, OnlySevens{});
+      mirrored::reduceColumns(columns, grid, 7, OnlySevens{});
+      BOOST_CHECK_EQUAL(deviceSum(rows) + deviceSum(columns), 7 * (rows.size() + width));
+    }
+    BOOST_CHECK_EQUAL(deviceSum(padded), 7 * size);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(partialResultsHaveCountersOfTheirOwn,
+                     *boost::unit_test::precondition(withCopies)) {
+  const Context two(specOf(2));
+  Ints v(1024, two);
+  v.distribute(Distribution::weighted({1, 1}));
+  deviceFill(v, 1);
+  BOOST_CHECK_EQUAL(deviceSum(v), 1024);
+  BOOST_CHECK(two.stats() == mirrored::Stats{});
+  // One subtree goes to the second device, the whole tree comes back, and the sum goes to the host.
+  constexpr std::size_t kBytes = sizeof(std::int64_t);
+  BOOST_CHECK((two.partialResultStats() == mirrored::Stats{{}, {1, kBytes}, {2, 2 * kBytes}}));
+  two.resetStats();
+  BOOST_CHECK(two.partialResultStats() == mirrored::Stats{});
 }
 
 BOOST_AUTO_TEST_CASE(nothingReducesToInit) {

@@ -48,6 +48,16 @@ BOOST_AUTO_TEST_CASE(badSpecsAreRefusedByName) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(checkingIsOffWhenItsVariableSaysSo) {
+  for (const char* const off : {"off", "false"}) {
+    Ints v(kLarge, 1, contextWith("MIRRORED_CHECK", off, "emulated:1"));
+    int* const kept = v.data();
+    BOOST_CHECK_EQUAL(deviceSum(v), kLarge);
+    kept[0] = 2;
+    BOOST_CHECK_NO_THROW(deviceSum(v));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(cudaIsThereOrRefusedClearly) {
   if (Context("auto").isCuda()) {
     BOOST_CHECK_EXCEPTION(Context("cuda:999"), std::invalid_argument, says("no GPU 999"));
