@@ -23,6 +23,8 @@ void temporaries();
 void readAfterDevice();
 void hostAccess();
 void cpuKernels();
+void smallSolver();
+void largeSolver();
 
 void sweep();
 void elementSizes();
