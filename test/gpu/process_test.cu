@@ -60,12 +60,15 @@ Function* driverCall(const char* name) {
   return reinterpret_cast<Function*>(address);
 }
 
+// [local]
 struct SquaresALocalComplex {
   MIRRORED_FN float operator()(float x) const {
     const std::complex<float> z(x, 4);
     return (z * z).real();
   }
 };
+
+// [local]
 
 int hostOnlyTwice(int x) { return 2 * x; }
 
@@ -167,7 +170,8 @@ CHILD_CASE(squareBothKindsOfComplex) {
   BOOST_CHECK(standard.hostValid() && standard.get(0) == Standard(-7, 24));
 
   const DeviceBuffer<Standard> buffer(std::vector{Standard(5, 6)});
-  mirrored::map(standard, [from = buffer.data()] MIRRORED_FN() { return *from; });
+  const Standard* const from = buffer.data();
+  mirrored::map(standard, [from] MIRRORED_FN() { return *from; });
   BOOST_CHECK(standard.deviceChanged() && standard.get(0) == Standard(5, 6));
 }
 

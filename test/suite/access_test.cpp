@@ -19,9 +19,10 @@ Ints shared(std::size_t count) {
 }
 
 template <class V>
-constexpr bool kNamedCopyIsAssignable =
-    requires(V::reference named) { named = 1; } || requires(V::reference named) { named += 1; } ||
-    requires(V::reference named) { ++named; } || requires(V::reference named) { &named; };
+constexpr bool kNamedCopyIsAssignable = requires(typename V::reference named) { named = 1; } ||
+                                        requires(typename V::reference named) { named += 1; } ||
+                                        requires(typename V::reference named) { ++named; } ||
+                                        requires(typename V::reference named) { &named; };
 template <class V, class Other>
 constexpr bool kMixesInAConditional = requires(V& v, Other other) { v.empty() ? v[0] : other; };
 
