@@ -5,7 +5,10 @@ function(add_misuse_test name file)
     -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_errors.cmake)
 endfunction()
 
-add_misuse_test(host misuse.cpp ${CMAKE_CXX_COMPILER} -fsyntax-only -Werror=format)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  set(all_errors -ferror-limit=0)
+endif()
+add_misuse_test(host misuse.cpp ${CMAKE_CXX_COMPILER} -fsyntax-only -Werror=format ${all_errors})
 # As find_package gives them, the headers are the system's, in which compilers keep quiet.
 set(installed -isystem ${PROJECT_SOURCE_DIR}/include)
 add_misuse_test(warnings warnings.cpp ${CMAKE_CXX_COMPILER} -fsyntax-only ${installed})

@@ -43,7 +43,7 @@ void proxies(Floats& v, const Floats& constant, bool c) {
   named = 1;  // error: discards qualifiers|no viable
   named += 1;  // error: discards qualifiers|no viable
   static_cast<void>(&named);  // error: deleted
-  float& reference = named;  // error: cannot bind
+  float& reference = named;  // error: cannot bind|could not bind|no viable
   static_cast<void>(c ? v[0] : 0);  // error: operands to|ambiguous
   constant[0] = 1;  // error: lvalue required|not assignable
   std::printf("%f", v[0]);  // error: format

@@ -43,12 +43,16 @@ struct ReadsThroughAPointer {
   MIRRORED_FN int operator()(int x) const { return x * *factor; }
 };
 
-/// All but rounding cancels, and the host and the device round differently.
-struct Residual {
-  MIRRORED_FN float operator()(std::size_t i) const {
-    const float a = 1000.1F + 0.37F * static_cast<float>(i);
-    const float square = a * a;
-    return isRecomputed() ? square - (a + 1) * (a - 1) : std::fma(-(a + 1), a - 1, square);
+/// Two differences that are 0 but for rounding, of which only the device's are fused.
+struct Residuals {
+  MIRRORED_FN static float subtractProduct(float from, float a, float b) {
+    const volatile float product = a * b;
+    return isRecomputed() ? from - product : std::fma(-a, b, from);
+  }
+
+  MIRRORED_FN std::tuple<float, float> operator()(std::size_t i) const {
+    const float x = 1000.1F + 0.37F * static_cast<float>(i);
+    return {subtractProduct(x * x, x, x), subtractProduct(1e9F, x, 1e9F / x)};
   }
 };
 
@@ -107,10 +111,13 @@ BOOST_AUTO_TEST_CASE(aCapturedValueThatChangesAfterTheCallIsReported) {
 }
 
 BOOST_AUTO_TEST_CASE(roundingIsNoDifferenceEvenWhereItIsAllThatIsLeft) {
-  MirroredVector<float> residuals(kShared, context);
-  mirrored::map(residuals, Residual{}, mirrored::indices(kShared));
+  MirroredVector<float> ofEqualProducts(kShared, context);
+  MirroredVector<float> ofAQuotient(kShared, context);
+  mirrored::map(mirrored::tie(ofEqualProducts, ofAQuotient), Residuals{},
+                mirrored::indices(kShared));
   BOOST_CHECK_NO_THROW(context.synchronize());
-  BOOST_CHECK_GT(std::ranges::max(residuals.hostRead()), 10);  // the true value is 1
+  BOOST_CHECK_GT(std::ranges::max(ofEqualProducts.hostRead()), 10);
+  BOOST_CHECK_GT(std::ranges::max(ofAQuotient.hostRead()), 10);
 }
 
 BOOST_AUTO_TEST_CASE(aFunctionThatHoldsADevicePointerIsLeftOut) {
