@@ -21,7 +21,7 @@ constexpr long double kRelativeError = 0x1p-11L;
 constexpr long double kRelativeErrorOfShortFloats = 0x1p-5L;
 // Of the size of its neighbours, for a function near one of its zeros.
 constexpr long double kErrorBesideNeighbours = 0x1p-16L;
-// Of how far rounding up or down moved it.
+// Of how far another rounding moved it.
 constexpr long double kSpreads = 16;
 // Rounding can tip a comparison in the function, and so change a value by any amount.
 constexpr std::size_t kValuesPerOutlier = 64;
@@ -55,21 +55,33 @@ std::vector<Range> spreadRuns(Range all, std::size_t length, std::size_t turn) {
   return runs;
 }
 
-std::byte* Sample::add(std::size_t first, std::size_t count, const Roundings& values,
+std::byte* Sample::add(std::size_t first, std::size_t count, const std::byte* values,
                        bool isExact) {
   std::byte* const actual = actual_.emplace_back(count * format_.valueBytes()).data();
   for (std::size_t k = 0; k < count * format_.count; ++k) {
     const std::size_t offset = k * format_.scalarBytes;
-    const long double expected = format_.read(values[0] + offset);
-    const long double spread = std::max(distance(format_.read(values[1] + offset), expected),
-                                        distance(format_.read(values[2] + offset), expected));
-    scalars_.push_back({first + k / format_.count, expected, spread, actual + offset});
+    scalars_.push_back(
+        {first + k / format_.count, format_.read(values + offset), 0, actual + offset});
   }
   isExact_ = isExact_ && isExact;
   return actual;
 }
 
-// Rounding up or down may by chance leave a noisy value as it is, so its neighbours vouch for it.
+void Sample::noteOtherRounding(std::size_t skipped, std::size_t count, const std::byte* values) {
+  for (std::size_t k = 0; k < count * format_.count; ++k) {
+    Scalar& scalar = scalars_[skipped * format_.count + k];
+    scalar.spread = std::max(
+        scalar.spread, distance(format_.read(values + k * format_.scalarBytes), scalar.expected));
+  }
+  hasOtherRounding_ = true;
+}
+
+void Sample::wait() {
+  InlineStream thisThread;
+  arrival.orderBefore(thisThread, kEverything, Access::read);
+}
+
+// Another rounding may by chance leave a noisy value as it is, so its neighbours vouch for it.
 std::vector<long double> Sample::noiseFloors() const {
   std::vector<long double> floors;
   for (std::size_t part = 0; part < format_.count; ++part) {
@@ -88,27 +100,33 @@ bool Sample::agrees(const Scalar& scalar, long double floor) const {
   const long double difference = distance(format_.read(scalar.actual), scalar.expected);
   if (format_.isInteger && isExact_) return difference == 0;
   // Equal products cancel in any rounding, but not where a GPU fuses one with the subtraction.
-  if (!isExact_ && scalar.expected == 0 && std::isfinite(difference)) return true;
+  if (hasOtherRounding_ && !isExact_ && scalar.expected == 0 && std::isfinite(difference))
+    return true;
   const bool isShortFloat = !format_.isInteger && format_.scalarBytes < sizeof(float);
   const long double size = std::isfinite(scalar.expected) ? std::abs(scalar.expected) : 0;
   return difference <= floor + kSpreads * scalar.spread +
                            size * (isShortFloat ? kRelativeErrorOfShortFloats : kRelativeError);
 }
 
-void Sample::check() const {
+std::vector<const Sample::Scalar*> Sample::differences() const {
   const std::vector<long double> floors = noiseFloors();
-  std::vector<const Scalar*> wrong;  // the first of each value
+  std::vector<const Scalar*> wrong;
   for (std::size_t k = 0; k < scalars_.size(); ++k) {
     if (agrees(scalars_[k], floors[k % format_.count])) continue;
     if (wrong.empty() || wrong.back()->index != scalars_[k].index) wrong.push_back(&scalars_[k]);
   }
-  const std::size_t values = scalars_.size() / format_.count;
-  if (wrong.size() <= (isExact_ ? 0 : values / kValuesPerOutlier)) return;
+  if (!isExact_ && wrong.size() <= size() / kValuesPerOutlier) wrong.clear();
+  return wrong;
+}
+
+void Sample::check() const {
+  const std::vector<const Scalar*> wrong = differences();
+  if (wrong.empty()) return;
   const Scalar& first = *wrong.front();
   throw WrongResult(message(
       operation_, "MIRRORED_VERIFY: at index ", first.index, " the device gave ",
       std::setprecision(format_.isInteger ? 20 : 9), format_.read(first.actual),
-      " where the host computes ", first.expected, " (", wrong.size(), " of ", values,
+      " where the host computes ", first.expected, " (", wrong.size(), " of ", size(),
       " sampled values differ). Look in the function for std::complex, a call of something that "
       "lacks MIRRORED_FN, or a captured this, reference or pointer"));
 }

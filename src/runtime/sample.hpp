@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "device/host_memory.hpp"
@@ -15,29 +14,37 @@ std::vector<Range> spreadRuns(Range all, std::size_t length, std::size_t turn);
 
 /// Some values of one result of a skeleton, as the host has computed them and as a device has.
 ///
-/// What rounding can do to a value is measured, since it has no bound in general: a difference of
-/// large terms may be all noise. The host computes each value again while rounding up and down.
+/// What rounding can do to a value has no bound in general: a difference of large terms may be all
+/// noise. So it can be measured, by computing the values again in another rounding.
 class Sample {
  public:
-  /// The host's values, rounded to nearest, up and down. They are `count` values in a row each.
-  using Roundings = std::array<const std::byte*, 3>;
-
   Sample(const char* operation, const NumberFormat& format)
       : operation_(operation), format_(format) {}
   Sample(const Sample&) = delete;
   Sample& operator=(const Sample&) = delete;
   ~Sample() { arrival.waitForAll(); }
 
-  /// Adds `count` values, from the index `first` on. `isExact` says that the host rounded nothing.
-  /// Returns where the device's values are to be put.
-  std::byte* add(std::size_t first, std::size_t count, const Roundings& values, bool isExact);
+  /// Adds `count` of the host's `values`, from the index `first` on. `isExact` says that it rounded
+  /// nothing. Returns where the device's values are to be put.
+  std::byte* add(std::size_t first, std::size_t count, const std::byte* values, bool isExact);
 
+  /// Notes what the host gives in another rounding for `count` values, of which `add` was given the
+  /// first after `skipped` others.
+  void noteOtherRounding(std::size_t skipped, std::size_t count, const std::byte* values);
+
+  [[nodiscard]] std::size_t size() const { return scalars_.size() / format_.count; }
   [[nodiscard]] std::size_t valueBytes() const { return format_.valueBytes(); }
 
   /// The copies that bring the device's values.
   PendingUses arrival;
 
-  /// Throws `WrongResult` if the device's values, which have arrived, differ beyond rounding.
+  /// Blocks until they are done.
+  void wait();
+
+  /// Whether the device's values, which have arrived, differ, and rounding might explain that.
+  [[nodiscard]] bool needsOtherRounding() const { return !isExact_ && !differences().empty(); }
+
+  /// Throws `WrongResult` if they differ beyond rounding.
   void check() const;
 
  private:
@@ -51,12 +58,15 @@ class Sample {
   /// For each scalar of a value, the difference that is excused wherever it occurs.
   [[nodiscard]] std::vector<long double> noiseFloors() const;
   [[nodiscard]] bool agrees(const Scalar& scalar, long double floor) const;
+  /// The first scalar of each value that differs; none if they are few enough to be chance.
+  [[nodiscard]] std::vector<const Scalar*> differences() const;
 
   const char* operation_;
   const NumberFormat& format_;
   std::vector<Scalar> scalars_;
   std::vector<HostMemory> actual_;
   bool isExact_ = true;
+  bool hasOtherRounding_ = false;
 };
 
 }  // namespace mirrored::detail

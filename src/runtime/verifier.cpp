@@ -20,8 +20,7 @@ void Verifier::checkAll() {
   while (!waiting_.empty()) {
     const std::unique_ptr<Sample> sample = std::move(waiting_.front());
     waiting_.pop_front();
-    InlineStream thisThread;
-    sample->arrival.orderBefore(thisThread, kEverything, Access::read);
+    sample->wait();
     sample->check();
   }
 }

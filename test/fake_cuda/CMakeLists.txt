@@ -20,7 +20,7 @@ function(add_fake_program name)
   target_compile_options(${name} PRIVATE ${MIRRORED_BRIEF_TEST_FLAGS})
 endfunction()
 
-add_fake_program(fake_rules rules_test.cpp)
+add_fake_program(fake_rules rounding_test.cpp rules_test.cpp)
 add_device_tests(fake.rules cuda:0,1 fake_rules)
 
 # The case that is left out counts the transfers of a skeleton that runs on the host.

@@ -11,6 +11,19 @@
 #define HAS_HALVES
 #endif
 
+/// A user's number, whose sums are meant to wrap round.
+struct Angle {
+  Angle() = default;
+  template <class T>
+  MIRRORED_FN constexpr Angle(T degrees)
+      : turns(static_cast<std::uint16_t>(static_cast<int>(degrees * 65536 / 360))) {}
+  MIRRORED_FN operator float() const { return static_cast<float>(turns) * 360 / 65536; }
+  MIRRORED_FN friend Angle operator+(Angle a, Angle b) {
+    return a.turns = static_cast<std::uint16_t>(a.turns + b.turns), a;
+  }
+  std::uint16_t turns;
+};
+
 namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
@@ -55,6 +68,48 @@ struct RealOfSquare {
     return (wave.amplitude * wave.amplitude).real();
   }
 };
+
+struct AddAnything {
+  template <class T>
+  MIRRORED_FN constexpr T operator()(T a, T b) const {
+    return a + b;
+  }
+};
+
+/// It compiles for `int` alone.
+struct AddUpToALimit {
+  template <class T>
+  MIRRORED_FN constexpr T operator()(T a, T b) const {
+    return std::min(a + b, 100);
+  }
+};
+
+struct Heading {
+  Angle yaw, pitch, roll, spare;
+};
+
+struct Face {
+  Heading heading;
+  MIRRORED_FN Heading operator()() const { return heading; }
+};
+
+#ifdef __CUDACC__
+struct Count {
+  explicit Count(int /*count*/) {}
+};
+struct BeforeAMemberWithNoDefault {
+  StdComplex z;
+  Count count;
+};
+struct AfterArrays {
+  float a[8], b[20];
+  std::array<Wave, 2> waves;
+};
+using mirrored::detail::holdsStdComplex;
+static_assert(holdsStdComplex<BeforeAMemberWithNoDefault>() && holdsStdComplex<AfterArrays>());
+static_assert(holdsStdComplex<std::tuple<int, const StdComplex*>>());
+static_assert(!holdsStdComplex<Face>() && !holdsStdComplex<std::array<float, 100>>());
+#endif
 
 }  // namespace
 
@@ -116,6 +171,25 @@ BOOST_AUTO_TEST_CASE(aSignedSumAccumulatesInAWiderOutput) {
   mirrored::reduceInto(size, in, 0);
   BOOST_CHECK_EQUAL(real.get(0), 4e9);
   BOOST_CHECK_EQUAL(size.get(0), 4 * kBillion);
+}
+
+BOOST_AUTO_TEST_CASE(soDoesASumThatIsSpeltAnotherWay) {
+  const Ints in(4, static_cast<int>(kBillion));
+  Longs out(1);
+  MirroredVector<std::size_t> size(1);
+  mirrored::reduceInto(out, in, 0, AddAnything{});
+  mirrored::reduceInto(size, in, 0, std::plus<long long>{});
+  BOOST_CHECK_EQUAL(out.get(0), 4 * kBillion);
+  BOOST_CHECK_EQUAL(size.get(0), 4 * kBillion);
+  mirrored::reduceInto(out, Ints(4, 30), 0, AddUpToALimit{});
+  BOOST_CHECK_EQUAL(out.get(0), 100);
+}
+
+BOOST_AUTO_TEST_CASE(aUsersOwnNumberKeepsItsTypeAndItsSum) {
+  BOOST_CHECK_EQUAL(mirrored::reduce(MirroredVector<Angle>(3, Angle(180))).turns, 32768);
+  MirroredVector<Heading> headings(1);
+  mirrored::map(headings, Face{{0, 90, 0, 0}});
+  BOOST_CHECK_EQUAL(headings.get(0).pitch.turns, 16384);
 }
 
 BOOST_AUTO_TEST_CASE(anUnsignedSumWrapsRound) {

@@ -1,6 +1,5 @@
 // MIRRORED_VERIFY. The rest of the suite also runs under it, to show that it raises no false alarm.
 
-#include <cmath>
 #include <mirrored/mirrored.hpp>
 
 #include "buffers.hpp"
@@ -43,16 +42,13 @@ struct ReadsThroughAPointer {
   MIRRORED_FN int operator()(int x) const { return x * *factor; }
 };
 
-/// Two differences that are 0 but for rounding, of which only the device's are fused.
-struct Residuals {
-  MIRRORED_FN static float subtractProduct(float from, float a, float b) {
-    const volatile float product = a * b;
-    return isRecomputed() ? from - product : std::fma(-a, b, from);
-  }
-
-  MIRRORED_FN std::tuple<float, float> operator()(std::size_t i) const {
-    const float x = 1000.1F + 0.37F * static_cast<float>(i);
-    return {subtractProduct(x * x, x, x), subtractProduct(1e9F, x, 1e9F / x)};
+/// It would never end if it were rounded up.
+struct Exponential {
+  MIRRORED_FN double operator()(int x) const {
+    double sum = 1;
+    double term = 1;
+    for (int k = 1; sum + term != sum; ++k) sum += term *= static_cast<double>(x) / k;
+    return sum;
   }
 };
 
@@ -110,14 +106,18 @@ BOOST_AUTO_TEST_CASE(aCapturedValueThatChangesAfterTheCallIsReported) {
   BOOST_CHECK_EQUAL(v.get(0), 3);
 }
 
-BOOST_AUTO_TEST_CASE(roundingIsNoDifferenceEvenWhereItIsAllThatIsLeft) {
-  MirroredVector<float> ofEqualProducts(kShared, context);
-  MirroredVector<float> ofAQuotient(kShared, context);
-  mirrored::map(mirrored::tie(ofEqualProducts, ofAQuotient), Residuals{},
-                mirrored::indices(kShared));
-  BOOST_CHECK_NO_THROW(context.synchronize());
-  BOOST_CHECK_GT(std::ranges::max(ofEqualProducts.hostRead()), 10);
-  BOOST_CHECK_GT(std::ranges::max(ofAQuotient.hostRead()), 10);
+BOOST_AUTO_TEST_CASE(aFunctionThatAgreesRunsOnlyInTheUsualRounding) {
+  MirroredVector<double> reals(kShared, context);
+  mirrored::map(reals, Exponential{}, ones);
+  BOOST_CHECK_CLOSE(reals.get(0), 2.718281828, 1e-6);
+}
+
+BOOST_AUTO_TEST_CASE(aCallThatReportsAnEarlierOneHasRunItself) {
+  const Context emulated = contextWith("MIRRORED_VERIFY", "1", "emulated:1");
+  Ints v(3, 1, emulated);
+  mirrored::map(v, Miscompiled{}, v);
+  BOOST_CHECK_THROW(deviceAdd(v, 10), WrongResult);
+  CHECK_VALUES(v, 12, 12, 12);
 }
 
 BOOST_AUTO_TEST_CASE(aFunctionThatHoldsADevicePointerIsLeftOut) {

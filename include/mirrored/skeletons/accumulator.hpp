@@ -53,8 +53,10 @@ constexpr bool narrows() {
     using Wide = Probe<KeepingDigitsOf<Acc>>;
     constexpr bool kNamesFirst = requires(const Op& op, const Acc& a) { op({}, a); };
     constexpr bool kNamesSecond = requires(const Op& op, const Acc& a) { op(a, {}); };
-    constexpr bool kFirstIsWide = requires(const Op& op, const Acc& a) { op({Wide{}}, a); };
-    constexpr bool kSecondIsWide = requires(const Op& op, const Acc& a) { op(a, {Wide{}}); };
+    constexpr bool kFirstIsWide =
+        requires(const Op& op, const Acc& a) { op({std::declval<Wide>()}, a); };
+    constexpr bool kSecondIsWide =
+        requires(const Op& op, const Acc& a) { op(a, {std::declval<Wide>()}); };
     const bool isLogical = std::same_as<Result, bool>;
     return !isLogical && (losesDigits<Acc, Result>() || (kNamesFirst && !kFirstIsWide) ||
                           (kNamesSecond && !kSecondIsWide));
@@ -109,15 +111,38 @@ template <Element T>
 using SumOf =
     std::conditional_t<std::is_integral_v<T> && sizeof(T) <= 8,
                        std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>,
-                       std::conditional_t<ShortFloat<T>, float, T>>;
+                       std::conditional_t<HalfPrecision<T>, float, T>>;
+
+/// Whether `Op{}(A, B)` is a constant, and lies between `Low` and `High`.
+template <class Op, auto A, auto B, auto Low, auto High = Low>
+concept Gives = requires { typename std::enable_if_t<(Low <= Op{}(A, B) && Op{}(A, B) <= High)>; };
+
+/// Whether a generic operator, such as `[](auto a, auto b) { return a + b; }`, adds signed integers
+/// up to their limits and neither wraps nor saturates beyond. Its body may not compile for a wider
+/// type, so it is only tried on this one.
+template <class Op, class T, T Min = std::numeric_limits<T>::min(),
+          T Max = std::numeric_limits<T>::max()>
+constexpr bool isGenericSum() {
+  if constexpr (requires(const Op& op) { op({}, {}); } || !std::is_empty_v<Op>) {
+    return false;
+  } else {
+    return Gives<Op, T{3}, T{5}, 8> && Gives<Op, T{Max - 5}, T{5}, Max> &&
+           Gives<Op, T{-5}, T{Min + 5}, Min> && Gives<Op, Max, Min, -1> &&
+           !Gives<Op, Max, T{1}, Min, Max>;
+  }
+}
+
+/// Whether `Plus` can take the place of `Op`, which was given for an `Init`.
+template <class Op, class Init>
+concept Adds = OneOf<Op, Plus, std::plus<>, std::plus<Init>> ||
+               (std::signed_integral<Init> && isGenericSum<Op, Init>());
 
 /// Whether `Op` does on a `Wide` what it does on an `Init`, but for overflow: it is a sum or a
-/// product, or is written for `Wide`.
+/// product, or is written for numbers of that kind and width.
 template <class Op, class Init, class Wide>
-concept Widens =
-    OneOf<Op, Plus, std::plus<>, std::plus<Init>, std::multiplies<>> || (requires(const Op& op) {
-      { op({}, {}) } -> std::same_as<Wide>;
-    } && !narrows<Op, Wide>());
+concept Widens = std::same_as<Op, std::multiplies<>> || Adds<Op, Init> || (requires(const Op& op) {
+                   requires Number<decltype(op({}, {}))> && sizeof(op({}, {})) >= sizeof(Wide);
+                 } && !narrows<Op, Wide>());
 
 /// The type in which a skeleton accumulates into elements of type `Out`. That is `Init`, unless it
 /// would overflow where `Out` need not. Unsigned integers are meant to wrap round, and stay.
@@ -128,7 +153,7 @@ constexpr auto accumulatorFor() {
                 (kIsWider || std::floating_point<Out>)) {
     using Wide = std::conditional_t<std::signed_integral<Out>, Out, std::int64_t>;
     return std::type_identity<std::conditional_t<Widens<Op, Init, Wide>, Wide, Init>>();
-  } else if constexpr (ShortFloat<Init> && std::floating_point<Out>) {
+  } else if constexpr (HalfPrecision<Init> && std::floating_point<Out>) {
     return std::type_identity<std::conditional_t<Widens<Op, Init, Out>, Out, Init>>();
   } else {
     return std::type_identity<Init>();
@@ -140,7 +165,7 @@ template <Element Out, class Init, class GivenOp>
 struct Accumulation {
   using Acc = typename decltype(accumulatorFor<Plain<Init>, GivenOp, Out>())::type;
   static constexpr bool kReplacesOp =
-      !std::same_as<Acc, Plain<Init>> && std::same_as<GivenOp, std::plus<Plain<Init>>>;
+      requires { requires !std::same_as<Acc, Plain<Init>> && Adds<GivenOp, Plain<Init>>; };
   using Op = std::conditional_t<kReplacesOp, Plus, GivenOp>;
 
   static Acc init(const Init& given) { return static_cast<Acc>(static_cast<Plain<Init>>(given)); }

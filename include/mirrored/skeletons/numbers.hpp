@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 
 #include "mirrored/containers/element_proxy.hpp"
 #include "mirrored/runtime/number_format.hpp"
@@ -11,14 +12,26 @@
 
 // Which types are numbers, or made of numbers, although C++ does not call them arithmetic.
 
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+struct __half;
+struct __nv_bfloat16;
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
 namespace mirrored::detail {
 
-/// A fractional number that is narrower than `float`: `__half`, `__nv_bfloat16`, `_Float16`, and
-/// classes like them. It is known by its conversions, so that no CUDA header is needed.
+/// A fractional number that is narrower than `float`, as its conversions tell: `__half`,
+/// `_Float16`, or a user's fixed-point class.
 template <class T>
 concept ShortFloat = !Number<T> && sizeof(T) < sizeof(float) && std::is_convertible_v<float, T> &&
                      std::is_convertible_v<const T&, float> &&
                      (!std::is_class_v<T> || requires(const T& x) { x.operator float(); });
+
+/// One of those that is known to be a floating-point number, so that a sum of them is better made
+/// in `float`. A fixed-point number or an angle may mean its own addition.
+template <class T>
+concept HalfPrecision =
+    ShortFloat<T> && (!std::is_class_v<T> || std::same_as<T, __half> ||
+                      std::same_as<T, __nv_bfloat16> || std::numeric_limits<T>::has_infinity);
 
 /// `value`, or `otherwise` if `value` is a NaN.
 template <std::copy_constructible T>
@@ -50,7 +63,7 @@ constexpr bool isMadeOf() {
   if constexpr (std::is_class_v<T> && std::is_aggregate_v<T> && kCount <= 32 &&
                 sizeof(T) % sizeof(Scalar) == 0 &&
                 (std::floating_point<Scalar> || std::has_unique_object_representations_v<T>)) {
-    return takesProbes<T, OnlyType<Scalar>>(std::make_index_sequence<kCount>());
+    return kTakesProbes<T, Probe<OnlyType<Scalar>>, kCount>;
   } else {
     return false;
   }

@@ -17,11 +17,6 @@ struct Probe {
   operator T() const;
 };
 
-struct AnyType {
-  template <class T>
-  static constexpr bool kAccepts = true;
-};
-
 template <class Wanted>
 struct OnlyType {
   template <class T>
@@ -31,15 +26,19 @@ struct OnlyType {
 template <class T, std::size_t>
 using Repeated = T;
 
+// A constant in the braces would have a member's constexpr constructor compiled for the probe.
 template <class T, class... Probes>
-concept BuiltFrom = requires { T{Probes{}...}; };
+concept BuiltFrom = requires { T{std::declval<Probes>()...}; };
 
-/// Whether an aggregate takes a probe of `First` for each of `K`, and then probes of `Then`.
-/// Members that are aggregates themselves take one probe for each of their own.
-template <class T, class First, class... Then, std::size_t... K>
-  requires std::is_aggregate_v<T>
-constexpr bool takesProbes(std::index_sequence<K...>) {
-  return BuiltFrom<T, Repeated<Probe<First>, K>..., Probe<Then>...>;
+template <class T, class Each, std::size_t... K>
+constexpr bool takesEach(std::index_sequence<K...>) {
+  return BuiltFrom<T, Repeated<Each, K>...>;
 }
+
+/// Whether an aggregate can be made from `Count` probes of type `Each`. A member that is an array,
+/// or an aggregate that the probe does not convert to, takes one for each of its own members.
+template <class T, class Each, std::size_t Count>
+  requires std::is_aggregate_v<T>
+inline constexpr bool kTakesProbes = takesEach<T, Each>(std::make_index_sequence<Count>());
 
 }  // namespace mirrored::detail

@@ -6,6 +6,7 @@
 #include "mirrored/runtime/job.hpp"
 #include "mirrored/skeletons/compiler.hpp"
 #include "mirrored/skeletons/probes.hpp"
+#include "mirrored/skeletons/values.hpp"
 
 #ifdef __CUDACC__
 #include <complex>
@@ -19,8 +20,8 @@ namespace mirrored::detail {
 inline namespace MIRRORED_DETAIL_COMPILER {
 
 #ifdef __CUDACC__
-/// Whether `T` is a `std::complex`, or has one within `Depth` levels of template arguments,
-/// members of aggregates and captures of lambdas.
+/// Whether `T` is a `std::complex` or a pointer to one, or has one within `Depth` levels of
+/// template arguments, members of aggregates and captures of lambdas.
 template <class T, int Depth = 4>
 constexpr bool holdsStdComplex();
 
@@ -37,19 +38,39 @@ template <template <bool, bool, bool, class...> class Lambda, bool A, bool B, bo
 inline constexpr bool kInArguments<Lambda<A, B, C, Captures...>, Depth> =
     (holdsStdComplex<Captures, Depth>() || ...);
 
-template <int Depth>
-struct HoldingStdComplex {
+/// A probe for any member. With a `Depth`, it is an error to use it for one that holds a
+/// `std::complex`.
+template <int Depth = 0>
+struct MemberProbe {
   template <class T>
-  static constexpr bool kAccepts = holdsStdComplex<T, Depth>();
+    requires(!holdsStdComplex<T, Depth>())
+  operator T() const;
+
+  template <class T>
+    requires(holdsStdComplex<T, Depth>())
+  operator T() const = delete;
 };
 
-// A member whose constructor takes anything would take the first probe too.
-template <class T, int Depth, std::size_t... Before>
-constexpr bool inMembers(std::index_sequence<Before...>) {
-  return ((takesProbes<T, AnyType, HoldingStdComplex<Depth>>(std::make_index_sequence<Before>()) &&
-           !takesProbes<T, AnyType, OnlyType<void>>(std::make_index_sequence<Before>())) ||
-          ...);
+inline constexpr std::size_t kMostMembers = 64;
+
+/// Whether one of an aggregate's members holds a `std::complex`, given that it has at most `Count`.
+template <class T, int Depth, std::size_t Count = lesser(sizeof(T), kMostMembers)>
+constexpr bool inMembers() {
+  if constexpr (Count == 0) {
+    return false;
+  } else if constexpr (kTakesProbes<T, MemberProbe<>, Count>) {
+    return !kTakesProbes<T, MemberProbe<Depth>, Count>;
+  } else {
+    return inMembers<T, Depth, Count - 1>();
+  }
 }
+
+template <class T>
+inline constexpr bool kPointsToStdComplex = false;
+template <std::floating_point T>
+inline constexpr bool kPointsToStdComplex<std::complex<T>*> = true;
+template <std::floating_point T>
+inline constexpr bool kPointsToStdComplex<const std::complex<T>*> = true;
 
 template <std::floating_point T>
 void takeStdComplex(const std::complex<T>*);
@@ -57,8 +78,8 @@ void takeStdComplex(const std::complex<T>*);
 template <class T, int Depth>
 constexpr bool holdsStdComplex() {
   using Bare = std::remove_cv_t<std::remove_all_extents_t<std::remove_reference_t<T>>>;
-  if constexpr (!std::is_class_v<Bare> || Depth == 0) {
-    return false;
+  if constexpr (Depth == 0 || !std::is_class_v<Bare>) {
+    return Depth != 0 && kPointsToStdComplex<Bare>;
   } else if constexpr (!requires { sizeof(Bare); }) {
     return false;
   } else if constexpr (requires(Bare* value) { takeStdComplex(value); }) {
@@ -66,7 +87,7 @@ constexpr bool holdsStdComplex() {
   } else if constexpr (kInArguments<Bare, Depth - 1>) {
     return true;
   } else if constexpr (std::is_aggregate_v<Bare> && sizeof(Bare) >= sizeof(std::complex<float>)) {
-    return inMembers<Bare, Depth - 1>(std::make_index_sequence<16>());
+    return inMembers<Bare, Depth - 1>();
   } else {
     return false;
   }

@@ -9,7 +9,6 @@ namespace mirrored::detail {
 namespace {
 
 constexpr std::size_t kRunLength = 64;
-constexpr std::array kRoundings{FE_TONEAREST, FE_UPWARD, FE_DOWNWARD};
 
 /// Sets this thread's rounding for the length of a scope, and notes whether it was needed.
 class Rounding {
@@ -40,7 +39,6 @@ void copyToHost(const Operand& operand, Range elements, std::byte* to, PendingUs
 // The software sampler blends more finely than a GPU's texture unit.
 std::unique_ptr<Recomputation> Recomputation::ifPossible(Execution& execution,
                                                          const KernelRef& kernel) {
-  execution.runtime.verifier()->checkArrived();
   const bool isPossible = execution.total != 0 && execution.textures.empty() &&
                           !holdsDeviceAddress(execution.runtime, kernel.userCode());
   return isPossible ? std::make_unique<Recomputation>(execution) : nullptr;
@@ -50,124 +48,138 @@ Recomputation::Recomputation(Execution& execution)
     : execution_(execution),
       job_(execution.job()),
       verifier_(*execution.runtime.verifier()),
-      turn_(verifier_.nextTurn()),
-      values_(job_.operands.size() + 1) {}
+      turn_(verifier_.nextTurn()) {}
 
 void Recomputation::runOnSomeItems(const KernelRef& kernel) {
+  hostRun_ = kernel;
   std::size_t longestItem = 1;
   for (const Operand& operand : job_.operands)
     longestItem = std::max(longestItem, operand.itemLength);
   const Range all = itemsToDo(job_, execution_.total);
-  for (const Range items : spreadRuns(all, ceilDiv(kRunLength, longestItem), turn_))
-    runOn(items, std::cref(kernel), {});
+  for (const Range items : spreadRuns(all, ceilDiv(kRunLength, longestItem), turn_)) addRun(items);
 }
 
-void Recomputation::runOnAllItems(const HostRun& run, const Returned& returned) {
-  runOn({0, execution_.total}, run, returned);
+void Recomputation::runOnAllItems(HostRun run, const Returned& returned) {
+  hostRun_ = std::move(run);
+  returned_ = returned;
+  addRun({0, execution_.total});
 }
 
-void Recomputation::runOn(Range items, const HostRun& run, const Returned& returned) {
+void Recomputation::addRun(Range items) {
   const auto isComparable = [](const Operand& operand) { return operand.numbers != nullptr; };
-  if (returned.numbers == nullptr && std::ranges::none_of(job_.operands, isComparable)) return;
+  if (returned_.numbers == nullptr && std::ranges::none_of(job_.operands, isComparable)) return;
 
-  const auto makeRoom = [](Values& values, Range elements, std::size_t valueBytes) {
-    values = {elements, {}};
-    while (values.copies.size() < kRoundings.size())
-      values.copies.emplace_back(elements.size() * valueBytes);
+  const auto roomFor = [](Range elements, std::size_t valueBytes) {
+    return Values{elements, std::make_shared<HostMemory>(elements.size() * valueBytes)};
   };
-  std::vector<Placed> placed(job_.operands.size());
-  for (std::size_t k = 0; k < placed.size(); ++k) {
+  const std::size_t count = job_.operands.size();
+  std::vector<Values> values(count + 1);
+  for (std::size_t k = 0; k < count; ++k) {
     const Operand& operand = job_.operands[k];
-    placed[k].items = itemsNeeded(job_, operand, items, execution_.total);
-    const Range elements = elementsUsed(operand, placed[k]);
+    const Range elements =
+        elementsUsed(operand, {nullptr, itemsNeeded(job_, operand, items, execution_.total)});
     if (operand.storage == nullptr || elements.empty()) continue;
-    writes(operand.access) ? makeRoom(values_[k], elements, operand.storage->elementSize)
-                           : fetch(operand, elements, values_[k]);
+    values[k] = writes(operand.access) ? roomFor(elements, operand.storage->elementSize)
+                                       : fetch(k, elements);
   }
-  if (returned.numbers != nullptr) {
-    const std::size_t valueBytes = returned.numbers->valueBytes();
-    makeRoom(values_.back(), {0, returned.bytes / valueBytes}, valueBytes);
+  if (returned_.numbers != nullptr) {
+    const std::size_t valueBytes = returned_.numbers->valueBytes();
+    values.back() = roomFor({0, returned_.bytes / valueBytes}, valueBytes);
   }
+  runs_.push_back({items, std::move(values)});
 
-  const bool isExact = !runInEachRounding(items, placed, run, returned);
-  for (std::size_t k = 0; k < placed.size(); ++k) {
+  const bool isExact = !compute(runs_.back(), FE_TONEAREST);
+  for (std::size_t k = 0; k < count; ++k) {
     const Operand& output = job_.operands[k];
-    if (!isComparable(output) || values_[k].elements.empty()) continue;
+    const Range elements = runs_.back().values[k].elements;
+    if (!isComparable(output) || elements.empty()) continue;
     const std::size_t before =
         output.reach == Reach::result ? 0 : job_.frame.first * output.itemLength;
-    sample(k, *output.numbers, before + values_[k].elements.begin - output.range.begin, isExact);
+    sample(k, *output.numbers, before + elements.begin - output.range.begin, isExact);
   }
-  if (returned.numbers != nullptr) sample(placed.size(), *returned.numbers, 0, isExact);
+  if (returned_.numbers != nullptr) sample(count, *returned_.numbers, 0, isExact);
 }
 
-// An input that is read whole is the same for every run of items.
-void Recomputation::fetch(const Operand& input, Range elements, Values& values) {
-  if (values.elements == elements) return;
-  values = {elements, {}};
-  std::byte* const room =
-      values.copies.emplace_back(elements.size() * input.storage->elementSize).data();
+// An input that is read whole is the same for every run.
+Recomputation::Values Recomputation::fetch(std::size_t operand, Range elements) {
+  if (!runs_.empty() && runs_.back().values[operand].elements == elements)
+    return runs_.back().values[operand];
+  const Operand& input = job_.operands[operand];
+  Values values{elements,
+                std::make_shared<HostMemory>(elements.size() * input.storage->elementSize)};
   PendingUses arrival;
   try {
-    copyToHost(input, elements, room, arrival);
+    copyToHost(input, elements, values.data(), arrival);
     waitForConflicts(execution_.lock, arrival, kEverything, Access::read);
   } catch (...) {
     arrival.waitForAll();
     throw;
   }
+  return values;
 }
 
-// The rounding and its flags belong to a thread, so no other may help.
-bool Recomputation::runInEachRounding(Range items, std::span<Placed> placed, const HostRun& run,
-                                      const Returned& returned) {
+bool Recomputation::compute(const Run& run, int rounding) {
+  Part part{.items = execution_.framed(run.items)};
+  std::vector<Placed> placed;
+  for (const Operand& operand : job_.operands) {
+    placed.push_back({run.values[placed.size()].data(),
+                      itemsNeeded(job_, operand, run.items, execution_.total)});
+    if (operand.reach == Reach::result) part.result = placed.back().data;
+  }
+  if (returned_.numbers != nullptr) part.*returned_.where = run.values.back().data();
+  execution_.complete(part, placed);
+
   const Unlocked unlocked(execution_.lock);
   const UserFunction running(&execution_.runtime);
-  const OneThread oneThread;
-  bool rounded = false;
-  for (std::size_t pass = 0; pass < kRoundings.size(); ++pass) {
-    const auto dataOf = [&](const Values& values) {
-      return values.copies.empty() ? nullptr : values.copies[pass % values.copies.size()].data();
-    };
-    Part part{.items = execution_.framed(items)};
-    for (std::size_t k = 0; k < placed.size(); ++k) {
-      placed[k].data = dataOf(values_[k]);
-      if (job_.operands[k].reach == Reach::result) part.result = placed[k].data;
-    }
-    if (returned.numbers != nullptr) part.*returned.where = dataOf(values_.back());
-    execution_.complete(part, placed);
-    const Rounding rounding(kRoundings[pass]);
-    run(part);
-    rounded = rounded || Rounding::wasNeeded();
-  }
-  return rounded;
+  const OneThread oneThread;  // the rounding and its flags belong to a thread
+  const Rounding scope(rounding);
+  hostRun_(part);
+  return Rounding::wasNeeded();
 }
 
 void Recomputation::sample(std::size_t result, const NumberFormat& format, std::size_t firstIndex,
                            bool isExact) {
   std::unique_ptr<Sample>& sample = samples_[result];
   if (!sample) sample = std::make_unique<Sample>(job_.name, format);
-  const auto& [elements, copies] = values_[result];
-  for (const Range run : spreadRuns({0, elements.size()}, kRunLength, turn_)) {
-    const std::size_t offset = run.begin * format.valueBytes();
-    const Sample::Roundings expected{copies[0].data() + offset, copies[1].data() + offset,
-                                     copies[2].data() + offset};
-    pieces_.push_back({result, run.shifted(elements.begin),
-                       sample->add(firstIndex + run.begin, run.size(), expected, isExact)});
+  const Values& values = runs_.back().values[result];
+  for (const Range part : spreadRuns({0, values.elements.size()}, kRunLength, turn_)) {
+    const std::size_t skipped = sample->size();
+    const std::byte* const computed = values.data() + part.begin * format.valueBytes();
+    pieces_.push_back({result, part.shifted(values.elements.begin), skipped, computed,
+                       sample->add(firstIndex + part.begin, part.size(), computed, isExact)});
   }
 }
 
+// Another rounding can lead a function astray, as into a series that never stops changing. So it is
+// tried only to explain a difference, and first towards zero, where small terms still vanish.
+void Recomputation::measureRounding() {
+  for (const auto& [result, sample] : samples_) sample->wait();
+  for (const int rounding : {FE_TOWARDZERO, FE_DOWNWARD}) {
+    if (std::ranges::none_of(samples_,
+                             [](const auto& entry) { return entry.second->needsOtherRounding(); }))
+      return;
+    for (const Run& run : runs_) compute(run, rounding);
+    for (const Piece& piece : pieces_)
+      samples_.at(piece.result)
+          ->noteOtherRounding(piece.skipped, piece.elements.size(), piece.computed);
+  }
+}
+
+// Emulated devices run the host's own code, so they round as it does.
 void Recomputation::compare(const std::byte* returned) {
-  for (const auto& [result, elements, actual] : pieces_) {
-    Sample& sample = *samples_.at(result);
-    if (result < job_.operands.size()) {
-      copyToHost(job_.operands[result], elements, actual, sample.arrival);
+  for (const Piece& piece : pieces_) {
+    Sample& sample = *samples_.at(piece.result);
+    if (piece.result < job_.operands.size()) {
+      copyToHost(job_.operands[piece.result], piece.elements, piece.actual, sample.arrival);
     } else {
-      const Range bytes = elements.scaled(sample.valueBytes());
-      std::memcpy(actual, returned + bytes.begin, bytes.size());
+      const Range bytes = piece.elements.scaled(sample.valueBytes());
+      std::memcpy(piece.actual, returned + bytes.begin, bytes.size());
     }
   }
+  const bool isEmulated = execution_.runtime.kind == DeviceKind::emulated;
+  if (!isEmulated) measureRounding();
   for (auto& [result, sample] : samples_) verifier_.add(std::move(sample));
-  const bool waits = returned != nullptr || !execution_.runtime.device(0).backend.defersKernels();
-  waits ? verifier_.checkAll() : verifier_.checkArrived();
+  isEmulated&& returned == nullptr ? verifier_.checkArrived() : verifier_.checkAll();
 }
 
 }  // namespace mirrored::detail

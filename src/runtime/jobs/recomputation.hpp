@@ -32,41 +32,53 @@ class Recomputation {
   void runOnSomeItems(const KernelRef& kernel);
 
   /// For a reduction or scan.
-  void runOnAllItems(const HostRun& run, const Returned& returned = {});
+  void runOnAllItems(HostRun run, const Returned& returned = {});
 
   /// Follows the job's launches. Throws `WrongResult`; or leaves that to a later call, if kernels
   /// are deferred and nothing is `returned`: waiting would hide a captured value that changes.
   void compare(const std::byte* returned = nullptr);
 
  private:
-  /// An operand's elements in the host's memory: an input's once, an output's for each rounding.
+  /// Some elements of an operand, or of what is returned, in the host's memory.
   struct Values {
     Range elements;
-    std::vector<HostMemory> copies;
+    std::shared_ptr<HostMemory> memory;
+
+    [[nodiscard]] std::byte* data() const { return memory ? memory->data() : nullptr; }
   };
 
-  /// Sampled elements of a result, and where the device's values of them belong.
+  /// Items that the host computes together.
+  struct Run {
+    Range items;
+    std::vector<Values> values;  ///< For each operand, and last for what is returned.
+  };
+
+  /// Sampled elements of a result.
   struct Piece {
-    std::size_t result;  ///< Its place in `values_`.
+    std::size_t result;  ///< Its place in `Run::values`.
     Range elements;
+    std::size_t skipped;  ///< The values before them in their sample.
+    const std::byte* computed;
     std::byte* actual;
   };
 
   static std::unique_ptr<Recomputation> ifPossible(Execution& execution, const KernelRef& kernel);
 
-  void runOn(Range items, const HostRun& run, const Returned& returned);
-  void fetch(const Operand& input, Range elements, Values& values);
+  void addRun(Range items);
+  Values fetch(std::size_t operand, Range elements);
   /// Returns whether anything had to be rounded.
-  bool runInEachRounding(Range items, std::span<Placed> placed, const HostRun& run,
-                         const Returned& returned);
+  bool compute(const Run& run, int rounding);
   void sample(std::size_t result, const NumberFormat& format, std::size_t firstIndex, bool isExact);
+  void measureRounding();
 
   Execution& execution_;
   const Job& job_;
   Verifier& verifier_;
   const std::size_t turn_;
-  std::vector<Values> values_;  // for each operand, and last for what is returned
-  std::map<std::size_t, std::unique_ptr<Sample>> samples_;  // by the same numbers
+  HostRun hostRun_;
+  Returned returned_{};
+  std::vector<Run> runs_;
+  std::map<std::size_t, std::unique_ptr<Sample>> samples_;  // by `Piece::result`
   std::vector<Piece> pieces_;
 };
 
