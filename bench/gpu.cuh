@@ -76,6 +76,15 @@ struct Scratch {
   std::size_t bytes = memory.bytes();
 };
 
+/// A term of a dot product, for CUB.
+template <std::floating_point T>
+struct ProductAt {
+  const T* x;
+  const T* y;
+
+  MIRRORED_FN T operator()(int i) const { return x[i] * y[i]; }
+};
+
 template <std::invocable<std::size_t> Term>
 __global__ void sumKernel(std::size_t count, Term term, unsigned long long* total) {
   long long sum = 0;

@@ -41,13 +41,6 @@ __global__ void bareSmallDot(const float* x, const float* y, float* result) {
   if (threadIdx.x == 0) *result = all;
 }
 
-struct ProductAt {
-  const float* x;
-  const float* y;
-
-  __device__ float operator()(int i) const { return x[i] * y[i]; }
-};
-
 struct FivePoint {
   MIRRORED_FN float operator()(mirrored::Window<float> w) const {
     return 0.2F * (w(0, 0) + w(-1, 0) + w(1, 0) + w(0, -1) + w(0, 1));
@@ -174,21 +167,22 @@ void sumAndDot() {
             },
             atMost(1.05)}});
   requireAll(std::accumulate(x.begin(), x.end(), 0.0), "sum");
-  compare({"5. dot product, 1 GiB each", kRounds},
-          {{"mirrored", [&] { ours = dot(x, y); }},
-           {"Thrust",
-            [&] {
-              thrusts = thrust::inner_product(thrust::device, rawX.begin(), rawX.end(),
-                                              rawY.begin(), 0.F);
-            },
-            atMost(1)},
-           {"CUB",
-            [&] {
-              finish(cub::DeviceReduce::TransformReduce(
-                  cub.memory.begin(), cub.bytes, thrust::counting_iterator<int>(0), cubs.data(),
-                  int{kLarge}, cuda::std::plus<>{}, ProductAt{rawX.begin(), rawY.begin()}, 0.F));
-            },
-            atMost(1.05)}});
+  compare(
+      {"5. dot product, 1 GiB each", kRounds},
+      {{"mirrored", [&] { ours = dot(x, y); }},
+       {"Thrust",
+        [&] {
+          thrusts =
+              thrust::inner_product(thrust::device, rawX.begin(), rawX.end(), rawY.begin(), 0.F);
+        },
+        atMost(1)},
+       {"CUB",
+        [&] {
+          finish(cub::DeviceReduce::TransformReduce(
+              cub.memory.begin(), cub.bytes, thrust::counting_iterator<int>(0), cubs.data(),
+              int{kLarge}, cuda::std::plus<>{}, ProductAt<float>{rawX.begin(), rawY.begin()}, 0.F));
+        },
+        atMost(1.05)}});
   requireAll(hostDot(x, y), "dot product");
 }
 

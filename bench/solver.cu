@@ -45,12 +45,6 @@ __global__ void turnKernel(std::size_t rows, const double* __restrict__ rrNext,
   if (row < rows) p[row] = r[row] + *rrNext / *rr * p[row];
 }
 
-struct ProductAt {
-  const double* u;
-  const double* v;
-  MIRRORED_FN double operator()(int i) const { return u[i] * v[i]; }
-};
-
 /// The sample's steps on its matrix, with CUB's scratch memory ready, the scalars on the device,
 /// and no wait between iterations.
 class SolverByHand {
@@ -90,7 +84,7 @@ class SolverByHand {
  private:
   void dotInto(double* out, const Raw<double>& u, const Raw<double>& v) {
     const auto products = thrust::make_transform_iterator(thrust::counting_iterator<int>(0),
-                                                          ProductAt{u.begin(), v.begin()});
+                                                          ProductAt<double>{u.begin(), v.begin()});
     check(cub::DeviceReduce::Sum(scratch_.memory.begin(), scratch_.bytes, products, out,
                                  static_cast<int>(rows_), stream()));
   }

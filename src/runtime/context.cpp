@@ -61,7 +61,7 @@ const Context& Context::global() { return GlobalContext::get(globalSpec); }
 Context Context::ofProcess(int rankOnNode) {
   const int gpus = detail::cudaIsUsable() ? detail::cudaDeviceCount() : 0;
   const std::string spec = detail::specOfProcess(globalSpec(), rankOnNode, gpus);
-  const Context& global = GlobalContext::get([&] { return std::string_view(spec); });
+  const Context global = GlobalContext::get([&] { return std::string_view(spec); });
   const bool suits = spec == globalSpec() || spec == "cuda:" + std::to_string(global.cudaOrdinal());
   return suits ? global : Context(spec);
 }

@@ -77,7 +77,7 @@ template <detail::Input In, class Init, class Op = Plus>
 
 /// The sum of the elements, with integers widened to 64 bits, and 16-bit floats to `float`.
 template <detail::Input In>
-[[nodiscard]] auto reduce(const In& in) {
+[[nodiscard]] detail::SumOf<detail::ItemOf<In>> reduce(const In& in) {
   return mirrored::reduce(in, detail::SumOf<detail::ItemOf<In>>{});
 }
 
