@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include <mirrored/containers/texture_array.hpp>
-#include <optional>
 #include <thread>
 
 #include "buffers.hpp"
@@ -46,8 +45,8 @@ std::size_t workEveryWay(const Context& context) {
   return takeTraffic(context).across;
 }
 
-std::optional<Ints> pinnedVector(const Context& context) {
-  std::optional<Ints> v(std::in_place, kPinnedLength, 1, context);
+std::unique_ptr<Ints> pinnedVector(const Context& context) {
+  auto v = std::make_unique<Ints>(kPinnedLength, 1, context);
   BOOST_REQUIRE_EQUAL(deviceSum(*v), kPinnedLength);
   BOOST_REQUIRE(fake::isRegistered(std::as_const(*v).data()));
   return v;
@@ -179,7 +178,7 @@ BOOST_AUTO_TEST_CASE(everythingWorksWhileAnotherThreadCaptures) {
 }
 
 BOOST_AUTO_TEST_CASE(aBufferWaitsForUnknownKernelsDuringACapture) {
-  std::optional<DeviceBuffer<int>> buffer(std::in_place, 100, Context("cuda:all"));
+  auto buffer = std::make_unique<DeviceBuffer<int>>(100, Context("cuda:all"));
   const Context context = buffer->context();
   const auto hasRun = launchLateKernel(buffer->data());
   const fake::Capture capture(cudaStreamCaptureModeThreadLocal);
@@ -192,7 +191,7 @@ BOOST_AUTO_TEST_CASE(aBufferThatCannotBeAwaitedIsNotReused) {
   const void* memory = nullptr;
   {
     const Context context("cuda:all");
-    std::optional<DeviceBuffer<int>> buffer(std::in_place, 100, context);
+    auto buffer = std::make_unique<DeviceBuffer<int>>(100, context);
     memory = buffer->data();
     const auto hasRun = launchLateKernel(memory);
     machine.failsOnce["cudaMalloc"] = cudaErrorMemoryAllocation;
@@ -208,7 +207,7 @@ BOOST_AUTO_TEST_CASE(aBufferThatCannotBeAwaitedIsNotReused) {
 BOOST_AUTO_TEST_CASE(memoryThatStaysRegisteredIsNeverUnmapped) {
   const Context context("cuda");
   for (const bool fails : {false, true}) {
-    std::optional<Ints> v = pinnedVector(context);
+    std::unique_ptr<Ints> v = pinnedVector(context);
     const void* const pages = std::as_const(*v).data();
     if (fails) machine.failsOnce["cudaHostUnregister"] = cudaErrorStreamCaptureUnsupported;
     v.reset();
@@ -240,7 +239,7 @@ BOOST_AUTO_TEST_CASE(aContextThatIsMadeInAnotherWorksInIt) {
 }
 
 CHILD_CASE(resetWithEverythingAlive) {
-  static std::optional<Ints> pinned = pinnedVector(Context::global());
+  static std::unique_ptr<Ints> pinned = pinnedVector(Context::global());
   static const DeviceBuffer<float> buffer(counting<float>(4));
   static mirrored::TextureArray<float> texture({.width = 4});
   texture.assign(buffer);

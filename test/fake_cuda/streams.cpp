@@ -13,9 +13,8 @@ namespace {
 
 /// Where the host has the memory that a kernel sees at `address`.
 std::byte* onHost(const void* address) {
-  const auto number = reinterpret_cast<std::uintptr_t>(address);
-  return reinterpret_cast<std::byte*>(number &
-                                      ~kRegisteredOffset);  // NOLINT(performance-no-int-to-ptr)
+  const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(address) & kRegisteredOffset;
+  return const_cast<std::byte*>(static_cast<const std::byte*>(address)) - offset;
 }
 
 /// The block that a kernel on the current card finds at `address`.

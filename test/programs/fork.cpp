@@ -10,13 +10,13 @@
 namespace {
 
 using Ones = mirrored::MirroredVector<int>;
-constexpr int kCount = 1'000'000;
+constexpr int kOnes = 1'000'000;
 
 bool childGetsTheSumOrIsToldWhyNot(const Ones& inherited) {
   alarm(60);
-  if (mirrored::reduce(Ones(kCount, 1, mirrored::Context("cpu"))) != kCount) return false;
+  if (mirrored::reduce(Ones(kOnes, 1, mirrored::Context("cpu"))) != kOnes) return false;
   try {
-    return mirrored::reduce(inherited) == kCount;
+    return mirrored::reduce(inherited) == kOnes;
   } catch (const mirrored::DeviceError& error) {
     return inherited.context().isCuda() &&
            std::string_view(error.what()).find("was forked") != std::string_view::npos;
@@ -27,13 +27,13 @@ bool childGetsTheSumOrIsToldWhyNot(const Ones& inherited) {
 
 int main() try {
   if (lacksGpu()) return kSkipped;
-  const Ones ones(kCount, 1);
-  const Ones onHost(kCount, 1, mirrored::Context("cpu"));
-  if (mirrored::reduce(ones) + mirrored::reduce(onHost) != 2L * kCount) return 1;
+  const Ones ones(kOnes, 1);
+  const Ones onHost(kOnes, 1, mirrored::Context("cpu"));
+  if (mirrored::reduce(ones) + mirrored::reduce(onHost) != 2L * kOnes) return 1;
   if (fork() == 0) _exit(childGetsTheSumOrIsToldWhyNot(ones) ? 0 : 1);
   int status = 1;
   wait(&status);
-  return status == 0 && mirrored::reduce(ones) == kCount ? 0 : 1;
+  return status == 0 && mirrored::reduce(ones) == kOnes ? 0 : 1;
 } catch (const std::exception& error) {
   std::puts(error.what());
   return 1;

@@ -32,7 +32,7 @@ BOOST_AUTO_TEST_CASE(soIsEveryOtherWayToADevice, *boost::unit_test::precondition
 BOOST_AUTO_TEST_CASE(soIsOneWithinAPredicateOrAnIterator,
                      *boost::unit_test::precondition(withCopies)) {
   Ints v{1, 2, 3};
-  BOOST_CHECK_EXCEPTION(erase_if(v, [&](int x) { return 3 * x < deviceSum(v); }), AccessConflict,
+  BOOST_CHECK_EXCEPTION(erase_if(v, [&](int x) { return 3L * x < deviceSum(v); }), AccessConflict,
                         says("within erase_if"));
   struct SumOf {
     const Ints* values;

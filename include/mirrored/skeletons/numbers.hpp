@@ -56,10 +56,16 @@ concept Complex = requires(const T& z) {
 template <Complex T>
 using PartOf = std::remove_cvref_t<decltype(std::declval<const T&>().real())>;
 
+/// How many whole `Scalar`s fit in that many bytes.
+template <Number Scalar>
+constexpr std::size_t scalarsIn(std::size_t bytes) {
+  return bytes / sizeof(Scalar);
+}
+
 /// Whether `T` is an aggregate of up to 32 `Scalar`s and nothing else, such as a `float3`.
 template <class T, Number Scalar>
 constexpr bool isMadeOf() {
-  constexpr std::size_t kCount = sizeof(T) / sizeof(Scalar);
+  constexpr std::size_t kCount = scalarsIn<Scalar>(sizeof(T));
   if constexpr (std::is_class_v<T> && std::is_aggregate_v<T> && kCount <= 32 &&
                 sizeof(T) % sizeof(Scalar) == 0 &&
                 (std::floating_point<Scalar> || std::has_unique_object_representations_v<T>)) {
@@ -85,7 +91,7 @@ template <Trivial T, Number... Scalars>
 constexpr const NumberFormat* formatAmong() {
   const NumberFormat* format = nullptr;
   ((format =
-        isMadeOf<T, Scalars>() ? &kNumberFormat<Scalars, sizeof(T) / sizeof(Scalars)> : format),
+        isMadeOf<T, Scalars>() ? &kNumberFormat<Scalars, scalarsIn<Scalars>(sizeof(T))> : format),
    ...);
   return format;
 }

@@ -72,19 +72,19 @@ inline constexpr bool kPointsToStdComplex<std::complex<T>*> = true;
 template <std::floating_point T>
 inline constexpr bool kPointsToStdComplex<const std::complex<T>*> = true;
 
+template <class T>
+concept CompleteClass = std::is_class_v<T> && requires { sizeof(T); };
+
 template <std::floating_point T>
 void takeStdComplex(const std::complex<T>*);
 
 template <class T, int Depth>
 constexpr bool holdsStdComplex() {
   using Bare = std::remove_cv_t<std::remove_all_extents_t<std::remove_reference_t<T>>>;
-  if constexpr (Depth == 0 || !std::is_class_v<Bare>) {
+  if constexpr (Depth == 0 || !CompleteClass<Bare>) {
     return Depth != 0 && kPointsToStdComplex<Bare>;
-  } else if constexpr (!requires { sizeof(Bare); }) {
-    return false;
-  } else if constexpr (requires(Bare* value) { takeStdComplex(value); }) {
-    return true;
-  } else if constexpr (kInArguments<Bare, Depth - 1>) {
+  } else if constexpr (kInArguments<Bare, Depth - 1> ||
+                       requires(Bare* value) { takeStdComplex(value); }) {
     return true;
   } else if constexpr (std::is_aggregate_v<Bare> && sizeof(Bare) >= sizeof(std::complex<float>)) {
     return inMembers<Bare, Depth - 1>();
