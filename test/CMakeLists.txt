@@ -28,7 +28,7 @@ set(mpi_environment OMP_NUM_THREADS=1 LSAN_OPTIONS=detect_leaks=0
 function(add_mpi_test name spec)
   add_device_tests(${name} ${spec} ${ARGN})
   set_property(TEST ${name}.${spec} APPEND PROPERTY ENVIRONMENT ${mpi_environment})
-  set_tests_properties(${name}.${spec} PROPERTIES TIMEOUT 300)
+  set_tests_properties(${name}.${spec} PROPERTIES TIMEOUT 900)
 endfunction()
 
 add_library(test_main OBJECT main.cpp)

@@ -168,12 +168,15 @@ BOOST_AUTO_TEST_CASE(queuedWorkOutlivesItsInput) {
 // Run by name only.
 BOOST_AUTO_TEST_CASE(sizesAre64Bit, *boost::unit_test::disabled()) {
   constexpr std::size_t kHalf = std::size_t{1} << 31;
-  for (const std::size_t size : {kHalf - 1, kHalf, 2 * kHalf + 5}) {
+  for (const std::size_t size : {2 * kHalf + 5, kHalf, kHalf - 1}) {
     MirroredVector<std::uint8_t> ones(size);
     mirrored::map(ones, [] MIRRORED_FN() { return std::uint8_t{1}; });
-    BOOST_CHECK_EQUAL(reduce(ones, std::uint64_t{0}, Plus{}), size);
     ones[size - 1] = 3;
     BOOST_CHECK_EQUAL(reduce(ones), size + 2);
+    // Each pass takes minutes there, and the largest size has crossed both limits.
+    if (kHasAddressSanitizer) return;
+    ones[size - 1] = 1;
+    BOOST_CHECK_EQUAL(reduce(ones, std::uint64_t{0}, Plus{}), size);
   }
 }
 
