@@ -19,19 +19,27 @@ struct __nv_bfloat16;
 
 namespace mirrored::detail {
 
-/// A fractional number that is narrower than `float`, as its conversions tell: `__half`,
-/// `_Float16`, or a user's fixed-point class.
 template <class T>
-concept ShortFloat = !Number<T> && sizeof(T) < sizeof(float) && std::is_convertible_v<float, T> &&
-                     std::is_convertible_v<const T&, float> &&
-                     (!std::is_class_v<T> || requires(const T& x) { x.operator float(); });
+concept NarrowerThanFloat =
+    !Number<T> && sizeof(T) < sizeof(float) && std::is_convertible_v<float, T> &&
+    std::is_convertible_v<const T&, float>;
 
-/// One of those that is known to be a floating-point number, so that a sum of them is better made
-/// in `float`. A fixed-point number or an angle may mean its own addition.
+/// A floating-point number such as `__half` or `_Float16`, whose sums are better made in `float`.
 template <class T>
-concept HalfPrecision =
-    ShortFloat<T> && (!std::is_class_v<T> || std::same_as<T, __half> ||
-                      std::same_as<T, __nv_bfloat16> || std::numeric_limits<T>::has_infinity);
+concept HalfPrecision = NarrowerThanFloat<T> &&
+                        (!std::is_class_v<T> || std::same_as<T, __half> ||
+                         std::same_as<T, __nv_bfloat16> || std::numeric_limits<T>::has_infinity);
+
+// These tell a conversion to `float` from one through another number. Asking for
+// `x.operator float()` does not: nvcc's answer depends on where the concept is first used.
+void takeFloat(float);
+void takeFloat(int) = delete;
+
+/// A fractional number that is narrower than `float`. Beside `HalfPrecision`, that is a user's
+/// fixed-point number or angle, which may mean its own addition.
+template <class T>
+concept ShortFloat =
+    HalfPrecision<T> || (NarrowerThanFloat<T> && requires(const T& x) { detail::takeFloat(x); });
 
 /// `value`, or `otherwise` if `value` is a NaN.
 template <std::copy_constructible T>
