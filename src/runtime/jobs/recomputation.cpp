@@ -179,7 +179,8 @@ void Recomputation::compare(const std::byte* returned) {
   const bool isEmulated = execution_.runtime.kind == DeviceKind::emulated;
   if (!isEmulated) measureRounding();
   for (auto& [result, sample] : samples_) verifier_.add(std::move(sample));
-  isEmulated&& returned == nullptr ? verifier_.checkArrived() : verifier_.checkAll();
+  if (isEmulated && returned == nullptr) return verifier_.checkArrived();
+  verifier_.checkAll();
 }
 
 }  // namespace mirrored::detail

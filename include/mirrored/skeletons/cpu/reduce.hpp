@@ -89,7 +89,6 @@ class Reducer {
       return below->value;
     } else {
       Slot<Acc>* const level = below + 2 * Width;
-
       for (std::size_t i = 0; i < Width; ++i) {
         new (&level[i].value)
             Acc(static_cast<Acc>(op_(below[2 * i].value, below[2 * i + 1].value)));
