@@ -6,12 +6,13 @@
 namespace mirrored::detail {
 namespace {
 
-void add(Plan& plan, Memory from, Memory to, Range range) {
-  auto transfer =
-      std::ranges::find_if(plan, [&](const Transfer& t) { return t.from == from && t.to == to; });
+void add(Exchange& exchange, Memory from, Memory to, Range range) {
+  auto transfer = std::ranges::find_if(
+      exchange, [&](const Transfer& t) { return t.from == from && t.to == to; });
   // Downloads go first, because an upload may pass their values on.
-  if (transfer == plan.end()) {
-    transfer = plan.insert(to == kHost ? plan.begin() : plan.end(), Transfer{from, to, {}});
+  if (transfer == exchange.end()) {
+    transfer =
+        exchange.insert(to == kHost ? exchange.begin() : exchange.end(), Transfer{from, to, {}});
   }
   appendRange(transfer->ranges, range);
 }
@@ -24,16 +25,16 @@ Memory bestSource(Holders holders, Memory to, Holders peers) {
 
 }  // namespace
 
-Plan planFetch(const Validity& validity, Range range, Memory to, Holders peers) {
-  Plan plan;
+Exchange planFetch(const Validity& validity, Range range, Memory to, Holders peers) {
+  Exchange exchange;
   validity.allLacking(range, to, [&](Range run, Holders holders) {
     assert(!holders.empty());
     const Memory from = bestSource(holders, to, peers);
-    if (!holders.has(from)) add(plan, holders.first(), from, run);
-    add(plan, from, to, run);
+    if (!holders.has(from)) add(exchange, holders.first(), from, run);
+    add(exchange, from, to, run);
     return true;
   });
-  return plan;
+  return exchange;
 }
 
 Refresh planRefresh(const Validity& validity, std::span<const Range> written, Range range,
@@ -53,12 +54,12 @@ Refresh planRefresh(const Validity& validity, std::span<const Range> written, Ra
   return refresh;
 }
 
-Plan planSave(const Validity& validity, Range range, Memory device) {
-  Plan plan;
+Exchange planSave(const Validity& validity, Range range, Memory device) {
+  Exchange exchange;
   validity.forEach(range, [&](Range run, Holders holders) {
-    if (holders == Holders::only(device)) add(plan, device, kHost, run);
+    if (holders == Holders::only(device)) add(exchange, device, kHost, run);
   });
-  return plan;
+  return exchange;
 }
 
 void commit(Validity& validity, const Transfer& transfer) {

@@ -18,11 +18,11 @@ struct Transfer {
 };
 
 /// Transfers, in the order in which they must run.
-using Plan = std::vector<Transfer>;
+using Exchange = std::vector<Transfer>;
 
 /// The least that makes `range` current in `to`. Zeros are made in place. Otherwise a device among
 /// `peers` is the best source, then the host; any other device is reached through the host.
-Plan planFetch(const Validity& validity, Range range, Memory to, Holders peers);
+Exchange planFetch(const Validity& validity, Range range, Memory to, Holders peers);
 
 /// What to do about host writes that `validity` does not show yet.
 struct Refresh {
@@ -37,7 +37,7 @@ Refresh planRefresh(const Validity& validity, std::span<const Range> written, Ra
                     Memory device);
 
 /// The downloads after which `device` can drop `range` without losing a change.
-Plan planSave(const Validity& validity, Range range, Memory device);
+Exchange planSave(const Validity& validity, Range range, Memory device);
 
 /// Records a transfer that has been queued.
 void commit(Validity& validity, const Transfer& transfer);

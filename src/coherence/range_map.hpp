@@ -29,8 +29,8 @@ class RangeMap {
   /// The whole run that holds `index`.
   [[nodiscard]] std::pair<Range, const Value&> runAt(std::size_t index) const {
     if (pages_.empty()) return {kEverything, uniform_};
-    const Place place = find(index);
-    return {Range{place->begin, endOf(place)}, place->value};
+    const Cursor cursor = find(index);
+    return {Range{cursor->begin, endOf(cursor)}, cursor->value};
   }
 
   /// Whether `test` accepts each run within `range`. Stops at the first that it refuses.
@@ -38,10 +38,10 @@ class RangeMap {
   [[nodiscard]] bool allOf(Range range, Test test) const {
     if (range.empty()) return true;
     if (pages_.empty()) return test(range, uniform_);
-    for (Place place = find(range.begin);; place = after(place)) {
-      const std::size_t end = endOf(place);
-      if (end >= range.end) return test(range, place->value);
-      if (!test(Range{std::exchange(range.begin, end), end}, place->value)) return false;
+    for (Cursor cursor = find(range.begin);; cursor = after(cursor)) {
+      const std::size_t end = endOf(cursor);
+      if (end >= range.end) return test(range, cursor->value);
+      if (!test(Range{std::exchange(range.begin, end), end}, cursor->value)) return false;
     }
   }
 
@@ -60,12 +60,12 @@ class RangeMap {
     if (allOf(range, [&](Range, const Value& value) { return change(value) == value; })) return;
     if (pages_.empty()) makeFirstPage();
     if (range.end != kEverything.end) splitAt(range.end);
-    Place place = splitAt(range.begin);
-    lastFound_ = range.begin == 0 ? place : before(place);  // a run that stays
+    Cursor cursor = splitAt(range.begin);
+    lastFound_ = range.begin == 0 ? cursor : before(cursor);  // a run that stays
     const Value* previous = range.begin == 0 ? nullptr : &lastFound_->value;
-    for (; place.page != pages_.end() && place.page->first <= range.end; place.run = 0) {
-      updateRuns(place, range.end, previous, change);
-      place.page = refile(place.page);
+    for (; cursor.page != pages_.end() && cursor.page->first <= range.end; cursor.run = 0) {
+      updateRuns(cursor, range.end, previous, change);
+      cursor.page = refile(cursor.page);
     }
   }
 
@@ -83,7 +83,7 @@ class RangeMap {
   using Pages = std::map<std::size_t, Runs>;  // by where their first runs begin
   using Page = typename Pages::iterator;
 
-  struct Place {
+  struct Cursor {
     Page page{};
     std::size_t run = 0;
 
@@ -94,40 +94,40 @@ class RangeMap {
     const Run* operator->() const { return &runs()[run]; }
   };
 
-  static Place before(Place place) {
-    if (place.run == 0) place.run = (--place.page)->second.size();
-    return {place.page, place.run - 1};
+  static Cursor before(Cursor cursor) {
+    if (cursor.run == 0) cursor.run = (--cursor.page)->second.size();
+    return {cursor.page, cursor.run - 1};
   }
 
-  static Place after(Place place) {
-    if (place.run + 1 < place.runs().size()) return {place.page, place.run + 1};
-    return {std::next(place.page)};
+  static Cursor after(Cursor cursor) {
+    if (cursor.run + 1 < cursor.runs().size()) return {cursor.page, cursor.run + 1};
+    return {std::next(cursor.page)};
   }
 
-  [[nodiscard]] std::size_t endOf(Place place) const {
-    const Place next = after(place);
+  [[nodiscard]] std::size_t endOf(Cursor cursor) const {
+    const Cursor next = after(cursor);
     if (next.run != 0) return next->begin;
     return next.page == pages_.end() ? kEverything.end : next.page->first;
   }
 
   /// The run that holds `index`. Searches mostly repeat, or stay on their page.
-  Place find(std::size_t index) const {
-    const Place& place = lastFound_;
+  Cursor find(std::size_t index) const {
+    const Cursor& cursor = lastFound_;
     const bool repeats =
-        place.run + 1 < place.runs().size() && place->begin <= index && index < endOf(place);
-    return repeats ? place : search(index);
+        cursor.run + 1 < cursor.runs().size() && cursor->begin <= index && index < endOf(cursor);
+    return repeats ? cursor : search(index);
   }
 
-  Place search(std::size_t index) const {
-    Place& place = lastFound_;
-    if (index < place.page->first || index >= endOf({place.page, place.runs().size() - 1})) {
-      place.page = std::prev(pages_.upper_bound(index));
+  Cursor search(std::size_t index) const {
+    Cursor& cursor = lastFound_;
+    if (index < cursor.page->first || index >= endOf({cursor.page, cursor.runs().size() - 1})) {
+      cursor.page = std::prev(pages_.upper_bound(index));
     }
-    place.run = 0;  // a binary search with no branch to mispredict
-    for (std::size_t left = place.runs().size(); left > 1; left -= left / 2) {
-      place.run += place.runs()[place.run + left / 2].begin <= index ? left / 2 : 0;
+    cursor.run = 0;  // a binary search with no branch to mispredict
+    for (std::size_t left = cursor.runs().size(); left > 1; left -= left / 2) {
+      cursor.run += cursor.runs()[cursor.run + left / 2].begin <= index ? left / 2 : 0;
     }
-    return place;
+    return cursor;
   }
 
   void makeFirstPage() {
@@ -139,25 +139,25 @@ class RangeMap {
   }
 
   /// Makes a run begin at `index`.
-  Place splitAt(std::size_t index) {
-    Place place = find(index);
-    if (place->begin == index) return place;
-    if (place.runs().size() == PageLength) {
-      const Place middle{place.page, PageLength / 2};
-      pages_.emplace_hint(std::next(place.page), middle->begin,
-                          Runs(middle.iterator(), place.runs().end()));
-      place.runs().resize(middle.run);
-      place = find(index);
+  Cursor splitAt(std::size_t index) {
+    Cursor cursor = find(index);
+    if (cursor->begin == index) return cursor;
+    if (cursor.runs().size() == PageLength) {
+      const Cursor middle{cursor.page, PageLength / 2};
+      pages_.emplace_hint(std::next(cursor.page), middle->begin,
+                          Runs(middle.iterator(), cursor.runs().end()));
+      cursor.runs().resize(middle.run);
+      cursor = find(index);
     }
-    place.runs().insert(std::next(place.iterator()), Run{index, place->value});
+    cursor.runs().insert(std::next(cursor.iterator()), Run{index, cursor->value});
     ++runCount_;
-    return after(place);
+    return after(cursor);
   }
 
   /// Changes the runs of a page from `first` that begin before `end`. Drops each, up to the one at
   /// `end`, that then equals `previous`.
   template <std::regular_invocable<const Value&> Change>
-  void updateRuns(Place first, std::size_t end, const Value*& previous, Change& change) {
+  void updateRuns(Cursor first, std::size_t end, const Value*& previous, Change& change) {
     auto kept = first.iterator();
     auto run = kept;
     for (; run != first.runs().end() && run->begin <= end; ++run) {
@@ -185,7 +185,7 @@ class RangeMap {
   Value uniform_{};      // the value everywhere while there are no pages, as in a new map
   mutable Pages pages_;  // so that a const search can keep its result
   std::size_t runCount_ = 1;
-  mutable Place lastFound_;
+  mutable Cursor lastFound_;
 };
 
 }  // namespace mirrored::detail

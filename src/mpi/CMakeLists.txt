@@ -6,8 +6,8 @@ mirrored_add_library(mirrored_mpi mpi
   gathering.cpp
   halo_plan.cpp
   halo_step.cpp
-  link.cpp
   messages.cpp
+  own_comm.cpp
   skeletons.cpp
   subtree_exchange.cpp
 )

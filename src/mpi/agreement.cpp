@@ -81,8 +81,8 @@ struct Failure {
     return of(Type::other, "an exception of unknown type");
   }
 
-  void broadcast(const Link& link, int root) {
-    checkMpi(MPI_Bcast(this, sizeof(*this), MPI_BYTE, root, link.comm), "MPI_Bcast");
+  void broadcast(const OwnComm& comm, int root) {
+    checkMpi(MPI_Bcast(this, sizeof(*this), MPI_BYTE, root, comm.handle), "MPI_Bcast");
   }
 
   [[noreturn]] void raise(const std::string& what) const {
@@ -107,62 +107,63 @@ struct Failure {
   }
 };
 
-[[noreturn]] void throwFailureOf(const Link& link, int culprit, bool earlier, const char* operation,
-                                 const std::exception_ptr& own) {
-  Failure report = link.rank == culprit ? Failure::of(own) : Failure();
-  report.broadcast(link, culprit);
-  if (link.rank == culprit && !earlier) std::rethrow_exception(own);
+[[noreturn]] void throwFailureOf(const OwnComm& comm, int culprit, bool earlier,
+                                 const char* operation, const std::exception_ptr& own) {
+  Failure report = comm.rank == culprit ? Failure::of(own) : Failure();
+  report.broadcast(comm, culprit);
+  if (comm.rank == culprit && !earlier) std::rethrow_exception(own);
   report.raise(message(operation, "rank ", culprit,
                        earlier ? " failed in the call before: " : " failed: ", report.text));
 }
 
-[[noreturn]] void throwMismatch(const Link& link, const Signature& signature) {
+[[noreturn]] void throwMismatch(const OwnComm& comm, const Signature& signature) {
   const std::string own = describeCall(signature);
   Failure first = Failure::of(Failure::Type::invalidArgument, own);
-  first.broadcast(link, 0);
-  const int offer = own == first.text ? 0 : link.rank;
+  first.broadcast(comm, 0);
+  const int offer = own == first.text ? 0 : comm.rank;
   int dissenter = 0;
-  checkMpi(MPI_Allreduce(&offer, &dissenter, 1, MPI_INT, MPI_MAX, link.comm), "MPI_Allreduce");
+  checkMpi(MPI_Allreduce(&offer, &dissenter, 1, MPI_INT, MPI_MAX, comm.handle), "MPI_Allreduce");
   Failure other = Failure::of(Failure::Type::invalidArgument, own);
-  other.broadcast(link, dissenter);
+  other.broadcast(comm, dissenter);
   refuse(signature.name, "the ranks' calls differ: rank 0 makes ", first.text, "; rank ", dissenter,
          " makes ", other.text);
 }
 
 }  // namespace
 
-void settle(Link& link, const Signature& signature, std::exception_ptr failure) {
+void settle(OwnComm& comm, const Signature& signature, std::exception_ptr failure) {
   checkMpiRuns(signature.name);
-  const bool earlier = link.unreported != nullptr;
-  if (earlier) failure = std::exchange(link.unreported, nullptr);
+  const bool earlier = comm.unreported != nullptr;
+  if (earlier) failure = std::exchange(comm.unreported, nullptr);
 
   // The greatest of each: the hash, its complement, and a number for the lowest rank that failed.
   const std::uint64_t hash = hashOf(signature);
-  const auto ranks = static_cast<std::uint64_t>(link.size);
+  const auto ranks = static_cast<std::uint64_t>(comm.size);
   const std::uint64_t mark =
-      2 * (ranks - static_cast<std::uint64_t>(link.rank)) + (earlier ? 1 : 0);
+      2 * (ranks - static_cast<std::uint64_t>(comm.rank)) + (earlier ? 1 : 0);
   std::uint64_t most[] = {hash, ~hash, failure ? mark : 0};
-  checkMpi(MPI_Allreduce(MPI_IN_PLACE, most, 3, MPI_UINT64_T, MPI_MAX, link.comm), "MPI_Allreduce");
+  checkMpi(MPI_Allreduce(MPI_IN_PLACE, most, 3, MPI_UINT64_T, MPI_MAX, comm.handle),
+           "MPI_Allreduce");
 
   if (most[2] != 0) {
-    throwFailureOf(link, static_cast<int>(ranks - most[2] / 2), most[2] % 2 != 0, signature.name,
+    throwFailureOf(comm, static_cast<int>(ranks - most[2] / 2), most[2] % 2 != 0, signature.name,
                    failure);
   }
-  if (most[0] != ~most[1]) throwMismatch(link, signature);
+  if (most[0] != ~most[1]) throwMismatch(comm, signature);
 }
 
 // `OutOfMemory` promises that nothing has changed, but other ranks may have written their blocks.
-void throwLateFailure(Link& link, const char* operation, const std::exception_ptr& failure) {
+void throwLateFailure(OwnComm& comm, const char* operation, const std::exception_ptr& failure) {
   try {
     std::rethrow_exception(failure);
   } catch (const std::bad_alloc& error) {
-    link.unreported = std::make_exception_ptr(
+    comm.unreported = std::make_exception_ptr(
         deviceError(ErrorCode::memoryAllocation, operation,
                     "memory ran out after the ranks had begun (", error.what(), ')'));
   } catch (...) {
-    link.unreported = failure;
+    comm.unreported = failure;
   }
-  std::rethrow_exception(link.unreported);
+  std::rethrow_exception(comm.unreported);
 }
 
 }  // namespace mirrored::detail

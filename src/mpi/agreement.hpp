@@ -1,7 +1,7 @@
 #pragma once
 
-#include "link.hpp"
 #include "mirrored/mpi/collectives.hpp"
+#include "own_comm.hpp"
 
 namespace mirrored::detail {
 
@@ -17,28 +17,28 @@ std::exception_ptr failureOf(const Step& step) noexcept {
 }
 
 /// One small collective, after which every rank throws if any has a `failure` or another signature.
-void settle(Link& link, const Signature& signature, std::exception_ptr failure);
+void settle(OwnComm& comm, const Signature& signature, std::exception_ptr failure);
 
 /// Makes a `Prepared`, and returns it once all ranks have made theirs.
 template <class Prepared, class... Arguments>
   requires std::constructible_from<Prepared, Arguments&...>
-std::unique_ptr<Prepared> prepareTogether(Link& link, const Signature& signature,
+std::unique_ptr<Prepared> prepareTogether(OwnComm& comm, const Signature& signature,
                                           Arguments&... arguments) {
   std::unique_ptr<Prepared> prepared;
-  settle(link, signature, failureOf([&] { prepared = std::make_unique<Prepared>(arguments...); }));
+  settle(comm, signature, failureOf([&] { prepared = std::make_unique<Prepared>(arguments...); }));
   return prepared;
 }
 
 /// Throws the failure of a call that the ranks have begun, and keeps it for the next agreement.
-[[noreturn]] void throwLateFailure(Link& link, const char* operation,
+[[noreturn]] void throwLateFailure(OwnComm& comm, const char* operation,
                                    const std::exception_ptr& failure);
 
 /// Runs what follows an agreement. If that throws, the next agreement fails on every rank.
 template <std::invocable Step>
-void afterAgreement(Link& link, const char* operation, const Step& step) {
-  if (link.size == 1) return step();
+void afterAgreement(OwnComm& comm, const char* operation, const Step& step) {
+  if (comm.size == 1) return step();
   if (const std::exception_ptr failure = failureOf(step))
-    throwLateFailure(link, operation, failure);
+    throwLateFailure(comm, operation, failure);
 }
 
 }  // namespace mirrored::detail

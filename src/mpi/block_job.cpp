@@ -12,8 +12,8 @@ void checkShared(const char* name, const Operand& operand, const Operand& first)
   if (operand.reach == Reach::result) {
     refuse(name, "the output must be an ordinary container, which every rank then has");
   }
-  const Ranks& ranks = ranksOf(operand);
-  if (ranks.link != ranksOf(first).link)
+  const MpiTeam& ranks = mpiTeamOf(operand);
+  if (ranks.comm != mpiTeamOf(first).comm)
     refuse(name, "the operands belong to different communicators");
   const Layout layout = layoutOf(operand);
   if (layout.rows != layoutOf(first).rows) {
@@ -21,7 +21,7 @@ void checkShared(const char* name, const Operand& operand, const Operand& first)
            layout.rows, " rows");
   }
   const std::size_t own =
-      layout.rowsOf(ranks.link->rank, ranks.link->size).size() * layout.rowLength;
+      layout.rowsOf(ranks.comm->rank, ranks.comm->size).size() * layout.rowLength;
   checkSize(name, "the local block", operand.storage->size, own);
   if (operand.storage->context() != ranks.context) {
     refuse(name, "the local block has left its communicator's context");
@@ -57,9 +57,9 @@ BlockJob::BlockJob(const Job& whole)
       total(checkSizes(whole)),
       whole_(whole) {
   const Operand& first = firstShared(whole);
-  const Link& link = *ranksOf(first).link;
+  const OwnComm& comm = *mpiTeamOf(first).comm;
   const Layout layout = layoutOf(first);
-  const Range rows = layout.rowsOf(link.rank, link.size);
+  const Range rows = layout.rowsOf(comm.rank, comm.size);
   items = rows.scaled(layout.rows == 0 ? 0 : total / layout.rows);
 
   for (Operand& operand : operands) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ranks.hpp"
+#include "mpi_team.hpp"
 
 namespace mirrored::detail {
 

@@ -1,30 +1,30 @@
 #include "device/environment.hpp"
 #include "device_pointers.hpp"
 #include "mirrored/device/message.hpp"
-#include "ranks.hpp"
+#include "mpi_team.hpp"
 
 namespace mirrored {
 
 namespace detail {
 namespace {
 
-std::shared_ptr<Team> makeRanks(MPI_Comm comm) {
-  std::shared_ptr<Link> link = Link::of(comm);
+std::shared_ptr<Team> makeTeam(MPI_Comm comm) {
+  std::shared_ptr<OwnComm> own = OwnComm::of(comm);
   static const Context context = Context::ofProcess(firstRankOnNode());
-  return std::make_shared<Ranks>(std::move(link), context);
+  return std::make_shared<MpiTeam>(std::move(own), context);
 }
 
 }  // namespace
 
-Ranks::Ranks(std::shared_ptr<Link> link, const Context& context)
-    : link(std::move(link)),
+MpiTeam::MpiTeam(std::shared_ptr<OwnComm> comm, const Context& context)
+    : comm(std::move(comm)),
       context(context),
       passesDevicePointers(!isSwitchedOn("MIRRORED_STAGE_HALOS") &&
                            Parcel::canBeOnDevice(context) && mpiTakesDevicePointers()) {}
 
 void agree(const Communicator& communicator, const Signature& signature,
            const std::function<void()>& prepare) {
-  settle(*ranksOf(communicator).link, signature, failureOf(prepare));
+  settle(*mpiTeamOf(communicator).comm, signature, failureOf(prepare));
 }
 
 void checkRank(const char* operation, const Communicator& communicator, int rank) {
@@ -35,19 +35,19 @@ void checkRank(const char* operation, const Communicator& communicator, int rank
 
 }  // namespace detail
 
-Communicator::Communicator(MPI_Comm comm) : team_(detail::makeRanks(comm)) {}
+Communicator::Communicator(MPI_Comm comm) : team_(detail::makeTeam(comm)) {}
 
 Communicator::Communicator(MPI_Comm comm, const Context& context)
-    : team_(std::make_shared<detail::Ranks>(detail::Link::of(comm), context)) {}
+    : team_(std::make_shared<detail::MpiTeam>(detail::OwnComm::of(comm), context)) {}
 
-int Communicator::rank() const { return detail::ranksOf(*this).link->rank; }
+int Communicator::rank() const { return detail::mpiTeamOf(*this).comm->rank; }
 
-int Communicator::size() const { return detail::ranksOf(*this).link->size; }
+int Communicator::size() const { return detail::mpiTeamOf(*this).comm->size; }
 
-Context Communicator::context() const { return detail::ranksOf(*this).context; }
+Context Communicator::context() const { return detail::mpiTeamOf(*this).context; }
 
 bool Communicator::passesDevicePointers() const {
-  return detail::ranksOf(*this).passesDevicePointers;
+  return detail::mpiTeamOf(*this).passesDevicePointers;
 }
 
 }  // namespace mirrored

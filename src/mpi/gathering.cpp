@@ -9,7 +9,7 @@ namespace {
 /// The bytes of a rank's block, among those of the whole.
 Range bytesOfBlock(const Operand& whole, int rank) {
   const Layout layout = layoutOf(whole);
-  return layout.rowsOf(rank, ranksOf(whole).link->size)
+  return layout.rowsOf(rank, mpiTeamOf(whole).comm->size)
       .scaled(layout.rowLength * whole.storage->elementSize);
 }
 
@@ -26,12 +26,12 @@ void checkBlock(const char* operation, const Operand& whole) {
 }
 
 void scatterBlocks(const Operand& whole, const void* all, void* block, int root) {
-  const Link& link = *ranksOf(whole).link;
-  const Range own = bytesOfBlock(whole, link.rank);
-  Messages messages(link);
-  if (link.rank == root) {
+  const OwnComm& comm = *mpiTeamOf(whole).comm;
+  const Range own = bytesOfBlock(whole, comm.rank);
+  Messages messages(comm);
+  if (comm.rank == root) {
     const auto* const bytes = static_cast<const std::byte*>(all);
-    for (int rank = 0; rank < link.size; ++rank) {
+    for (int rank = 0; rank < comm.size; ++rank) {
       const Range theirs = bytesOfBlock(whole, rank);
       if (rank != root) messages.send(rank, bytes + theirs.begin, theirs.size());
     }
@@ -43,13 +43,13 @@ void scatterBlocks(const Operand& whole, const void* all, void* block, int root)
 }
 
 void gatherBlocks(const Operand& whole, const void* block, void* all, int root) {
-  const Link& link = *ranksOf(whole).link;
+  const OwnComm& comm = *mpiTeamOf(whole).comm;
   const int collector = root == kEveryRank ? 0 : root;
-  const Range own = bytesOfBlock(whole, link.rank);
+  const Range own = bytesOfBlock(whole, comm.rank);
   auto* const bytes = static_cast<std::byte*>(all);
-  Messages messages(link);
-  if (link.rank == collector) {
-    for (int rank = 0; rank < link.size; ++rank) {
+  Messages messages(comm);
+  if (comm.rank == collector) {
+    for (int rank = 0; rank < comm.size; ++rank) {
       const Range theirs = bytesOfBlock(whole, rank);
       if (rank != collector) messages.receive(rank, bytes + theirs.begin, theirs.size());
     }
@@ -60,7 +60,7 @@ void gatherBlocks(const Operand& whole, const void* block, void* all, int root) 
   messages.finish();
   if (root != kEveryRank) return;
   forEachPiece(whole.range.size() * whole.storage->elementSize, [&](std::size_t offset, int count) {
-    checkMpi(MPI_Bcast(bytes + offset, count, MPI_BYTE, collector, link.comm), "MPI_Bcast");
+    checkMpi(MPI_Bcast(bytes + offset, count, MPI_BYTE, collector, comm.handle), "MPI_Bcast");
   });
 }
 

@@ -11,12 +11,12 @@ HaloShape haloShapeOf(const BlockJob& block, int ranks) {
 
 }  // namespace
 
-HaloStep::HaloStep(Ranks& ranks, BlockJob& block)
+HaloStep::HaloStep(MpiTeam& ranks, BlockJob& block)
     : ranks_(ranks),
       block_(block),
       input_(*std::ranges::find(block.operands, Reach::halo, &Operand::reach)),
       rowBytes_(input_.itemLength * input_.storage->elementSize),
-      plan_(haloShapeOf(block, ranks.link->size), ranks.link->rank),
+      plan_(haloShapeOf(block, ranks.comm->size), ranks.comm->rank),
       inbox_(roomFor(ranks.inbox, plan_.received)),
       outbox_(pack()) {
   if (block.operands.back().reach == Reach::wrapped) block.operands.pop_back();
@@ -78,7 +78,7 @@ void HaloStep::run(const KernelRef& kernel) {
 // A GPU is given the interior before the host waits for anything. The host's own kernels block, so
 // there the messages go first.
 void HaloStep::runInteriorAndExchange(const KernelRef& kernel) {
-  Messages messages(*ranks_.link);
+  Messages messages(*ranks_.comm);
   std::exception_ptr failure;
   const bool postsFirst = outbox_.isPacked();
   if (postsFirst) post(messages, failure);

@@ -11,7 +11,7 @@ class HaloStep {
  public:
   /// Does all that may come before the agreement: it starts to pack the rows that others need,
   /// and adds those that will arrive to the operands of `block`.
-  HaloStep(Ranks& ranks, BlockJob& block);
+  HaloStep(MpiTeam& ranks, BlockJob& block);
 
   /// Queues the kernels, and waits for the messages. Even if it fails, it does its part in those.
   void run(const KernelRef& kernel);
@@ -23,7 +23,7 @@ class HaloStep {
   void runInteriorAndExchange(const KernelRef& kernel);
   void runRows(const KernelRef& kernel, Range rows, bool withGhosts) const;
 
-  Ranks& ranks_;
+  MpiTeam& ranks_;
   BlockJob& block_;
   const Operand input_;
   const std::size_t rowBytes_;

@@ -6,7 +6,7 @@ void Messages::send(int to, const std::byte* data, std::size_t bytes) {
   forEachPiece(bytes, [&](std::size_t offset, int count) {
     isReceive_.push_back(false);
     checkMpi(MPI_Isend(data == nullptr ? nullptr : data + offset, data == nullptr ? 0 : count,
-                       MPI_BYTE, to, 0, link_.comm, &requests_.emplace_back()),
+                       MPI_BYTE, to, 0, comm_.handle, &requests_.emplace_back()),
              "MPI_Isend");
   });
 }
@@ -15,7 +15,7 @@ void Messages::receive(int from, std::byte* data, std::size_t bytes) {
   forEachPiece(bytes, [&](std::size_t offset, int count) {
     isReceive_.push_back(true);
     checkMpi(
-        MPI_Irecv(data + offset, count, MPI_BYTE, from, 0, link_.comm, &requests_.emplace_back()),
+        MPI_Irecv(data + offset, count, MPI_BYTE, from, 0, comm_.handle, &requests_.emplace_back()),
         "MPI_Irecv");
   });
 }

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "link.hpp"
+#include "own_comm.hpp"
 
 namespace mirrored::detail {
 
@@ -21,7 +21,7 @@ void forEachPiece(std::size_t bytes, const Visit& visit) {
 /// Messages of any length that are under way. Two ranks post those between them in the same order.
 class Messages {
  public:
-  explicit Messages(const Link& link) : link_(link) {}
+  explicit Messages(const OwnComm& comm) : comm_(comm) {}
 
   /// With no `data`, the receiver learns that this rank has failed.
   void send(int to, const std::byte* data, std::size_t bytes);
@@ -30,7 +30,7 @@ class Messages {
   std::optional<int> finish();
 
  private:
-  const Link& link_;
+  const OwnComm& comm_;
   std::vector<MPI_Request> requests_;
   std::vector<bool> isReceive_;
 };

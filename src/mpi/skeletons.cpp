@@ -20,7 +20,7 @@ BlockJob withoutOutputs(BlockJob block) {
 struct PreparedMap {
   PreparedMap(const Job& whole, const KernelRef& kernel) : block(whole) {
     if (whole.radius != 0 && !block.items.empty() && !block.isEverything()) {
-      step.emplace(ranksOf(firstShared(whole)), block);
+      step.emplace(mpiTeamOf(firstShared(whole)), block);
     }
     checkJob(block.job(), kernel);
   }
@@ -34,7 +34,7 @@ struct PartialResults {
   PartialResults(const Job& whole, const TreeKernels& kernels)
       : block(whole), inputs(withoutOutputs(block)) {
     checkJob(block.job(), kernels.reduce);
-    if (ranksOf(firstShared(whole)).link->size == 1 || kernels.valueBytes == 0) return;
+    if (mpiTeamOf(firstShared(whole)).comm->size == 1 || kernels.valueBytes == 0) return;
     exchange.emplace(inputs.job(), kernels, block.items);
   }
 
@@ -66,32 +66,32 @@ void finishReduction(const PartialResults& partial, const TreeKernels& kernels, 
 
 }  // namespace
 
-void Ranks::map(const Job& whole, const KernelRef& kernel) {
-  const auto prepared = prepareTogether<PreparedMap>(*link, signatureOf(whole), whole, kernel);
-  afterAgreement(*link, whole.name, [&] {
+void MpiTeam::map(const Job& whole, const KernelRef& kernel) {
+  const auto prepared = prepareTogether<PreparedMap>(*comm, signatureOf(whole), whole, kernel);
+  afterAgreement(*comm, whole.name, [&] {
     if (prepared->step) return prepared->step->run(kernel);
     const BlockJob& block = prepared->block;
     runMap(block.isEverything() ? block.alone() : block.job(), kernel);
   });
 }
 
-void Ranks::reduce(const Job& whole, const TreeKernels& kernels, void* result) {
+void MpiTeam::reduce(const Job& whole, const TreeKernels& kernels, void* result) {
   const auto partial = prepareTogether<PartialResults>(
-      *link, signatureOf(whole, kernels.valueBytes), whole, kernels);
-  afterAgreement(*link, whole.name, [&] {
+      *comm, signatureOf(whole, kernels.valueBytes), whole, kernels);
+  afterAgreement(*comm, whole.name, [&] {
     if (partial->exchange)
-      return finishReduction(*partial, kernels, partial->exchange->all(*link), result);
+      return finishReduction(*partial, kernels, partial->exchange->all(*comm), result);
     const Job job = partial->block.alone();
     result == nullptr ? runReductionInto(job, kernels) : runReduction(job, kernels, result);
   });
 }
 
-void Ranks::scan(const Job& whole, const TreeKernels& kernels, const KernelRef& scan) {
+void MpiTeam::scan(const Job& whole, const TreeKernels& kernels, const KernelRef& scan) {
   const auto partial = prepareTogether<PartialResults>(
-      *link, signatureOf(whole, kernels.valueBytes), whole, kernels);
-  afterAgreement(*link, whole.name, [&] {
+      *comm, signatureOf(whole, kernels.valueBytes), whole, kernels);
+  afterAgreement(*comm, whole.name, [&] {
     if (!partial->exchange) return runScan(partial->block.alone(), kernels, scan);
-    std::byte* const before = partial->exchange->before(*link);
+    std::byte* const before = partial->exchange->before(*comm);
     scanBlock(partial->block.job(), kernels, scan, before, partial->exchange->own());
   });
 }

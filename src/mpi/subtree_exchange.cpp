@@ -78,11 +78,11 @@ void SubtreeExchange::join(const std::byte* left, std::byte* right) {
   } else if (!first.items.empty() && both.failures == 0) {
     std::memcpy(stack_.data(), left, valuesBytes_);
     std::memcpy(pushed_.data(), right, valuesBytes_);
-    const Part part{.items = second.items,
-                    .total = job_.frame.total,
-                    .subtrees = pushed_.data(),
-                    .stack = stack_.data(),
-                    .stackFrom = first.items.begin};
+    const Launch part{.items = second.items,
+                      .total = job_.frame.total,
+                      .subtrees = pushed_.data(),
+                      .stack = stack_.data(),
+                      .stackFrom = first.items.begin};
     if (const auto failure = failureOf([&] { combineNow(job_, kernels_, part); })) {
       failure_ = failure;
       both.failures = 1;
@@ -99,22 +99,22 @@ void SubtreeExchange::joinForMpi(void* left, void* right, int* /*count*/, MPI_Da
   self->join(static_cast<const std::byte*>(left), static_cast<std::byte*>(right));
 }
 
-std::byte* SubtreeExchange::exchange(const Link& link, decltype(MPI_Allreduce) collective,
+std::byte* SubtreeExchange::exchange(const OwnComm& comm, decltype(MPI_Allreduce) collective,
                                      const char* call) {
   const RecordType record(recordBytes_, this, joinForMpi);
-  checkMpi(collective(own(), joined_.data(), 1, record.type, record.op, link.comm), call);
+  checkMpi(collective(own(), joined_.data(), 1, record.type, record.op, comm.handle), call);
   if (failure_) std::rethrow_exception(failure_);
   return joined_.data();
 }
 
-std::byte* SubtreeExchange::all(const Link& link) {
-  return checked(exchange(link, MPI_Allreduce, "MPI_Allreduce"));
+std::byte* SubtreeExchange::all(const OwnComm& comm) {
+  return checked(exchange(comm, MPI_Allreduce, "MPI_Allreduce"));
 }
 
 // MPI leaves the first rank's undefined.
-std::byte* SubtreeExchange::before(const Link& link) {
-  std::byte* const record = exchange(link, MPI_Exscan, "MPI_Exscan");
-  return link.rank == 0 ? record : checked(record);
+std::byte* SubtreeExchange::before(const OwnComm& comm) {
+  std::byte* const record = exchange(comm, MPI_Exscan, "MPI_Exscan");
+  return comm.rank == 0 ? record : checked(record);
 }
 
 std::byte* SubtreeExchange::checked(std::byte* record) const {

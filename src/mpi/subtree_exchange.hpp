@@ -27,9 +27,9 @@ class SubtreeExchange {
   /// The values of this rank's subtrees.
   [[nodiscard]] std::byte* own() { return own_.data(); }
   /// The value of the whole tree. Collective.
-  std::byte* all(const Link& link);
+  std::byte* all(const OwnComm& comm);
   /// The values of the subtrees of the lower ranks. Collective.
-  std::byte* before(const Link& link);
+  std::byte* before(const OwnComm& comm);
 
  private:
   /// What follows the values in a message.
@@ -42,7 +42,7 @@ class SubtreeExchange {
   void join(const std::byte* left, std::byte* right);
   [[nodiscard]] Trailer trailerOf(const std::byte* record) const;
   std::byte* checked(std::byte* record) const;
-  std::byte* exchange(const Link& link, decltype(MPI_Allreduce) collective, const char* call);
+  std::byte* exchange(const OwnComm& comm, decltype(MPI_Allreduce) collective, const char* call);
 
   const Job job_;
   const TreeKernels& kernels_;

@@ -18,9 +18,9 @@ Lane laneOf(Route route) {
   return route == Route::download ? Lane::download : Lane::work;
 }
 
-std::vector<Copy> copiesOf(const Place& from, const Place& to, std::span<const Range> ranges,
+std::vector<Copy> copiesOf(const Endpoint& from, const Endpoint& to, std::span<const Range> ranges,
                            std::size_t elementSize) {
-  const auto address = [&](const Place& place, Range range) {
+  const auto address = [&](const Endpoint& place, Range range) {
     return place.data == nullptr ? nullptr : place.data + (range.begin - place.first) * elementSize;
   };
   std::vector<Copy> copies;
@@ -42,8 +42,8 @@ bool pinIfWorthwhile(HostMemory* host, Backend& backend, std::span<const Copy> c
 /// Copies between two places, which are queued together.
 struct Batch {
   Runtime& runtime;
-  const Place& from;
-  const Place& to;
+  const Endpoint& from;
+  const Endpoint& to;
   std::span<const Range> ranges;
   std::size_t elementSize;
 
@@ -82,8 +82,8 @@ bool trySendInline(const Batch& batch, Backend& backend) {
   return true;
 }
 
-void queueBatch(Runtime& runtime, const Place& from, const Place& to, std::span<const Range> ranges,
-                std::size_t elementSize) {
+void queueBatch(Runtime& runtime, const Endpoint& from, const Endpoint& to,
+                std::span<const Range> ranges, std::size_t elementSize) {
   if (ranges.empty()) return;
   const Batch batch{runtime, from, to, ranges, elementSize};
   const Route route = batch.route;
@@ -117,7 +117,7 @@ void queueBatch(Runtime& runtime, const Place& from, const Place& to, std::span<
 }
 
 // What kernels are writing chunk by chunk comes back likewise, each chunk as soon as it is done.
-void queueDownload(Runtime& runtime, const Place& from, const Place& to,
+void queueDownload(Runtime& runtime, const Endpoint& from, const Endpoint& to,
                    std::span<const Range> ranges, std::size_t elementSize) {
   constexpr std::size_t kMinPieceBytes = std::size_t{1} << 20;
   Range rest = hullOf(ranges);
@@ -131,13 +131,13 @@ void queueDownload(Runtime& runtime, const Place& from, const Place& to,
 
 }  // namespace
 
-void queueCopies(Runtime& runtime, const Place& from, const Place& to,
+void queueCopies(Runtime& runtime, const Endpoint& from, const Endpoint& to,
                  std::span<const Range> ranges, std::size_t elementSize) {
   const bool downloads = !ranges.empty() && routeOf(from.memory, to.memory) == Route::download;
   (downloads ? queueDownload : queueBatch)(runtime, from, to, ranges, elementSize);
 }
 
-void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& target,
+void copyBetweenDevices(Runtime& runtime, const Endpoint& source, const Endpoint& target,
                         std::size_t bytes, Stats& counters) {
   const Range all[] = {{target.first, target.first + bytes}};
   if (runtime.device(target.memory).peers.has(source.memory)) {
@@ -150,8 +150,8 @@ void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& targ
     PendingUses uses;
     ~Staging() { uses.waitForAll(); }
   } staging{runtime.allocateHost(bytes), {}};
-  const Place stop{kHost,         staging.memory.data(), target.first,
-                   &staging.uses, target.label,          &staging.memory};
+  const Endpoint stop{kHost,         staging.memory.data(), target.first,
+                      &staging.uses, target.label,          &staging.memory};
   queueCopies(runtime, source, stop, all, 1);
   countTransfer(counters, source.memory, kHost, bytes);
   queueCopies(runtime, stop, target, all, 1);
@@ -160,9 +160,9 @@ void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& targ
 
 Activity describeCopies(const Label& label, Memory from, Memory to, Track track,
                         std::span<const Range> ranges, std::size_t elementSize) {
-  Portion portion{label, hullOf(ranges)};
-  for (const Range range : ranges) portion.bytes += range.size() * elementSize;
-  return {Activity::kindOf(from, to), from, to, track, {std::move(portion)}, ranges.size()};
+  LabelledRange labelled{label, hullOf(ranges)};
+  for (const Range range : ranges) labelled.bytes += range.size() * elementSize;
+  return {Activity::kindOf(from, to), from, to, track, {std::move(labelled)}, ranges.size()};
 }
 
 void countTransfer(Stats& stats, Memory from, Memory to, std::size_t bytes) {

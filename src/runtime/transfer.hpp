@@ -8,7 +8,7 @@
 namespace mirrored::detail {
 
 /// One end of a transfer: consecutive elements in some memory.
-struct Place {
+struct Endpoint {
   Memory memory = kZeros;
   std::byte* data = nullptr;
   std::size_t first = 0;  ///< The index of the element at `data`.
@@ -19,12 +19,12 @@ struct Place {
 
 /// Queues copies of sorted `ranges`, ordered against the other work at both ends. Copies within
 /// the host are done at once.
-void queueCopies(Runtime& runtime, const Place& from, const Place& to,
+void queueCopies(Runtime& runtime, const Endpoint& from, const Endpoint& to,
                  std::span<const Range> ranges, std::size_t elementSize);
 
 /// Queues a copy of bytes that no mirror holds from one device to another, through the host if
 /// they have no link, and adds it to `counters`. Both places have the same `first`.
-void copyBetweenDevices(Runtime& runtime, const Place& source, const Place& target,
+void copyBetweenDevices(Runtime& runtime, const Endpoint& source, const Endpoint& target,
                         std::size_t bytes, Stats& counters);
 
 /// What a trace shows of copies of sorted `ranges`.

@@ -44,20 +44,20 @@ const char* Activity::kindName() const {
 
 std::size_t Activity::bytes() const {
   std::size_t sum = 0;
-  for (const Portion& portion : portions) sum += portion.bytes;
+  for (const LabelledRange& labelled : ranges) sum += labelled.bytes;
   return sum;
 }
 
 std::string Activity::title() const {
   const std::string verb = kind == Kind::kernel ? cause : kindName();
-  return portions.empty() ? verb : verb + ' ' + portions.front().label.text();
+  return ranges.empty() ? verb : verb + ' ' + ranges.front().label.text();
 }
 
 std::string Activity::sentence() const {
   std::ostringstream out;
   out << kindName();
-  for (const Portion& portion : portions)
-    out << ' ' << portion.label.text() << ' ' << portion.range;
+  for (const LabelledRange& labelled : ranges)
+    out << ' ' << labelled.label.text() << ' ' << labelled.range;
   out << ", " << bytes() << " bytes ";
   if (from == to || from == kZeros) {
     out << "on ";

@@ -20,7 +20,7 @@ struct Label {
 };
 
 /// Some of what a `Label` names: elements of a container, or bytes of anything else.
-struct Portion {
+struct LabelledRange {
   Label label;
   Range range;
   std::size_t bytes = 0;  ///< Less than the range has, if a copy leaves gaps.
@@ -38,7 +38,7 @@ struct Activity {
   Memory from;
   Memory to;  ///< For a kernel, both are where it runs.
   Track track;
-  std::vector<Portion> portions;  ///< A copy has one; a kernel one for each container.
+  std::vector<LabelledRange> ranges;  ///< A copy has one; a kernel one for each container.
   std::size_t runs = 1;
   std::uint64_t context = 0;
   std::string cause{};
@@ -57,7 +57,7 @@ struct Activity {
 
 /// Why bytes moved that need not have.
 enum class Waste : std::uint8_t {
-  lentWritable,
+  grantedWritable,
   viewedWritable,
   evicted,
   loneReads,

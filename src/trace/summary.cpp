@@ -51,7 +51,7 @@ class Summary final : public Report {
 
   void add(Activity activity, Timing /*timing*/) override {
     const Tally tally{activity.runs, activity.bytes()};
-    const std::string name = activity.portions.empty() ? "" : keep(activity.portions.front().label);
+    const std::string name = activity.ranges.empty() ? "" : keep(activity.ranges.front().label);
     Table& table = activity.kind == Activity::Kind::kernel ? kernels_ : copies_;
     table[{name, activity.kindName(), activity.cause}].add(tally);
     totals_[activity.kind].add(tally);

@@ -24,27 +24,27 @@ constexpr double kJitterMicroseconds = 2;
 
 std::string jsonText(std::string_view text) { return '"' + escaped(text) + '"'; }
 
-void writePortion(std::ostream& out, const Portion& portion) {
-  out << R"("container":)" << jsonText(portion.label.text()) << R"(,"range":[)"
-      << portion.range.begin << ',' << portion.range.end << ']';
+void writeLabelled(std::ostream& out, const LabelledRange& labelled) {
+  out << R"("container":)" << jsonText(labelled.label.text()) << R"(,"range":[)"
+      << labelled.range.begin << ',' << labelled.range.end << ']';
 }
 
-void writeOperands(std::ostream& out, const std::vector<Portion>& portions) {
+void writeOperands(std::ostream& out, const std::vector<LabelledRange>& ranges) {
   out << R"(,"operands":[)";
-  for (const Portion& portion : portions) {
-    out << (&portion == portions.data() ? "{" : ",{");
-    writePortion(out, portion);
-    out << R"(,"bytes":)" << portion.bytes << R"(,"access":)"
-        << (writes(portion.access) ? R"("write"})" : R"("read"})");
+  for (const LabelledRange& labelled : ranges) {
+    out << (&labelled == ranges.data() ? "{" : ",{");
+    writeLabelled(out, labelled);
+    out << R"(,"bytes":)" << labelled.bytes << R"(,"access":)"
+        << (writes(labelled.access) ? R"("write"})" : R"("read"})");
   }
   out << ']';
 }
 
 void writeArguments(std::ostream& out, const Activity& activity) {
   out << R"("cause":)" << jsonText(activity.cause) << R"(,"bytes":)" << activity.bytes();
-  if (!activity.portions.empty()) writePortion(out << ',', activity.portions.front());
+  if (!activity.ranges.empty()) writeLabelled(out << ',', activity.ranges.front());
   if (activity.kind == Activity::Kind::kernel) {
-    writeOperands(out << R"(,"device":)" << jsonText(nameOf(activity.to)), activity.portions);
+    writeOperands(out << R"(,"device":)" << jsonText(nameOf(activity.to)), activity.ranges);
     return;
   }
   if (activity.from != kZeros) out << R"(,"from":)" << jsonText(nameOf(activity.from));

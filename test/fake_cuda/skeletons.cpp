@@ -41,7 +41,7 @@ class OnCard {
 
   [[nodiscard]] UserCode userCode() const { return kernel_.userCode(); }
 
-  void operator()(Part part) const {
+  void operator()(Launch part) const {
     if (part.gpu == nullptr) return kernel_(part);
     cudaStream_t stream = std::exchange(part.gpu, nullptr)->stream();
     const std::vector placed(part.operands,

@@ -70,7 +70,7 @@ BOOST_AUTO_TEST_CASE(withNothingStaleACallAllocatesNothingAndRecordsNoEvent) {
     const Ints out(size, context);
     const Ints one(1, context);
     std::size_t launches = 0;
-    const auto kernel = [&](const Part&) { ++launches; };
+    const auto kernel = [&](const Launch&) { ++launches; };
     const Operand mapped[] = {operandOf(out, Access::write), operandOf(in), operandOf(out)};
     const Operand reduced[] = {operandOf(in), operandOf(one, Access::write, Reach::result)};
     const auto callAll = [&] {

@@ -36,7 +36,7 @@ class Model {
   }
 
   /// Returns the elements that really travelled.
-  std::size_t run(const Plan& plan, Validity& validity) {
+  std::size_t run(const Exchange& plan, Validity& validity) {
     std::size_t moved = 0;
     for (const Transfer& transfer : plan) {
       for (const Range range : transfer.ranges) {
@@ -162,7 +162,7 @@ BOOST_AUTO_TEST_CASE(whatAMemoryLacksIsFoundAmongManyRuns) {
     if (choice > 35) commitShare(validity, {i, i + 1}, kHost);
 
     const Range range{i / 2, kCount};
-    const Plan plan = planFetch(validity, range, 0, {});
+    const Exchange plan = planFetch(validity, range, 0, {});
     const auto lacking =
         rangesWhere(validity, range, [](Holders holders) { return !holders.has(0); });
     BOOST_REQUIRE(lacking == (plan.empty() ? std::vector<Range>() : plan.front().ranges));
@@ -172,7 +172,7 @@ BOOST_AUTO_TEST_CASE(whatAMemoryLacksIsFoundAmongManyRuns) {
 BOOST_AUTO_TEST_CASE(aCopyIsNotWidenedOverNewerData) {
   Validity validity(Holders::only(kHost));
   commitWrite(validity, {4, 5}, 0);
-  const Plan expected{{kHost, 0, {{0, 4}, {5, 10}}}};
+  const Exchange expected{{kHost, 0, {{0, 4}, {5, 10}}}};
   BOOST_CHECK(planFetch(validity, {0, 10}, 0, {}) == expected);
 }
 

@@ -9,13 +9,13 @@ struct WholeExtent {
   static Range rangeIn(const Storage& storage) { return {0, storage.size}; }
   static std::size_t sizeIn(const Storage& storage) { return storage.size; }
   static std::size_t locate(const Storage& /*storage*/, std::size_t index) { return index; }
-  static Lease& leaseIn(Storage& storage) { return storage.lease; }
+  static GrantCache& grantsIn(Storage& storage) { return storage.grants; }
 };
 
 /// The extent of a slice, which its owner may no longer cover.
 struct PartExtent {
   Range range;
-  mutable Lease lease;
+  mutable GrantCache grants;
 
   [[nodiscard]] Range rangeIn(const Storage& storage) const {
     checkRange("slice", range.begin, range.size(), storage.size);
@@ -26,7 +26,7 @@ struct PartExtent {
     checkIndex("slice", index, range.size());
     return rangeIn(storage).begin + index;
   }
-  Lease& leaseIn(Storage& /*storage*/) const { return lease; }
+  GrantCache& grantsIn(Storage& /*storage*/) const { return grants; }
 };
 
 /// What every container and slice has: a size, a context, views and the explicit layer.

@@ -136,9 +136,9 @@ class ElementProxy {
   }
 
   [[nodiscard]] T* address() const {
-    detail::Lease once;
+    detail::GrantCache once;
     const bool whole = owner_.size() == storage_->size;
-    return detail::borrow<T>(*storage_, owner_, whole ? storage_->lease : once) +
+    return detail::borrow<T>(*storage_, owner_, whole ? storage_->grants : once) +
            (index_ - owner_.begin);
   }
 

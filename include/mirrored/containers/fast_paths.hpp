@@ -47,11 +47,11 @@ void storeElement(Storage& storage, std::size_t index, T value) {
   std::construct_at(hostElements<T>(storage) + index, value);
 }
 
-/// Readies `range` for raw pointers, unless `lease` shows that it still is, and returns its start.
+/// Readies `range` for raw pointers, unless `grants` shows that it still is, and returns its start.
 template <Element T>
-T* borrow(Storage& storage, Range range, Lease& lease) {
+T* borrow(Storage& storage, Range range, GrantCache& grants) {
   constexpr Access access = std::is_const_v<T> ? Access::read : Access::readWrite;
-  std::atomic<std::uint64_t>& granted = lease.epochOf(access);
+  std::atomic<std::uint64_t>& granted = grants.epochOf(access);
   if (granted != storage.epoch) [[unlikely]] {
     granted = storage.lend(range, access);
   }

@@ -156,7 +156,7 @@ class Sequence : public Coherent<T, Extent> {
 
   template <Element U>
   [[nodiscard]] U* borrowAll() const {
-    return borrow<U>(*this->storage_, this->range(), this->extent_.leaseIn(*this->storage_));
+    return borrow<U>(*this->storage_, this->range(), this->extent_.grantsIn(*this->storage_));
   }
 
   [[nodiscard]] Range subrange(size_type first, size_type count) const {

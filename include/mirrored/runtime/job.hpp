@@ -9,7 +9,7 @@
 #include "mirrored/runtime/operand.hpp"
 #include "mirrored/runtime/shares.hpp"
 
-// A skeleton describes its operands as a `Job` and supplies kernels for one `Part`. Checking,
+// A skeleton describes its operands as a `Job` and supplies kernels for one `Launch`. Checking,
 // splitting, transfers, streaming and the hand-over between devices are compiled once.
 
 namespace mirrored::detail {
@@ -48,7 +48,7 @@ class Gpu {
 
 /// The share of a job that one kernel does. `items` and `total` count within the frame, if the job
 /// has one; the items of `operands` do not.
-struct Part {
+struct Launch {
   Range items{};
   std::size_t total = 0;
   const Placed* operands = nullptr;
@@ -68,15 +68,16 @@ struct UserCode {
   bool usesStdComplex = false;  ///< Whether their GPU code may have lost its arithmetic.
 };
 
-/// Refers to a kernel: something that runs or queues the work of a `Part`.
+/// Refers to a kernel: something that runs or queues the work of a `Launch`.
 class KernelRef {
  public:
-  template <std::invocable<const Part&> Kernel>
+  template <std::invocable<const Launch&> Kernel>
     requires(!std::same_as<Kernel, KernelRef>)
   KernelRef(const Kernel& kernel)
       : kernel_(&kernel),
-        call_(
-            [](const void* self, const Part& part) { (*static_cast<const Kernel*>(self))(part); }),
+        call_([](const void* self, const Launch& launch) {
+          (*static_cast<const Kernel*>(self))(launch);
+        }),
         clone_([](const void* self) -> std::shared_ptr<const void> {
           return {new Kernel(*static_cast<const Kernel*>(self)),
                   [](const void* copy) { delete static_cast<const Kernel*>(copy); }};
@@ -85,7 +86,7 @@ class KernelRef {
             [](const void* self) { static_cast<void>(Kernel(*static_cast<const Kernel*>(self))); }),
         userCode_(userCodeIn<Kernel>) {}
 
-  void operator()(const Part& part) const { call_(kernel_, part); }
+  void operator()(const Launch& launch) const { call_(kernel_, launch); }
 
   [[nodiscard]] UserCode userCode() const { return userCode_(kernel_); }
 
@@ -101,7 +102,7 @@ class KernelRef {
   }
 
  private:
-  template <std::invocable<const Part&> Kernel>
+  template <std::invocable<const Launch&> Kernel>
   static UserCode userCodeIn([[maybe_unused]] const void* self) {
     if constexpr (requires(const Kernel& kernel) { kernel.userCode(); }) {
       return static_cast<const Kernel*>(self)->userCode();
@@ -111,7 +112,7 @@ class KernelRef {
   }
 
   const void* kernel_;
-  void (*call_)(const void*, const Part&);
+  void (*call_)(const void*, const Launch&);
   std::shared_ptr<const void> (*clone_)(const void*);
   void (*copyOnStack_)(const void*);
   UserCode (*userCode_)(const void*);

@@ -39,11 +39,11 @@ struct Appended {
 
 /// Remembers the epochs in which raw pointers into a range were granted, so that asking again is
 /// free. A copy remembers nothing.
-class Lease {
+class GrantCache {
  public:
-  Lease() = default;
-  Lease(const Lease& /*other*/) noexcept {}
-  Lease& operator=(const Lease& /*other*/) noexcept {
+  GrantCache() = default;
+  GrantCache(const GrantCache& /*other*/) noexcept {}
+  GrantCache& operator=(const GrantCache& /*other*/) noexcept {
     reading_ = writing_ = 0;
     return *this;
   }
@@ -70,7 +70,7 @@ class Storage {
   std::size_t capacity = 0;
   std::size_t appendLimit = 0;           ///< Up to this size, appending is a plain store.
   std::atomic<std::uint64_t> epoch = 1;  ///< Changes whenever what `lend` granted may have ended.
-  Lease lease;                           ///< Of all the elements.
+  GrantCache grants;                     ///< Of all the elements.
   const std::size_t elementSize;
 
   static std::shared_ptr<Storage> create(const Context& context, std::size_t elementSize);

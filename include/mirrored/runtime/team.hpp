@@ -47,7 +47,7 @@ void scanBlock(const Job& job, const TreeKernels& kernels, const KernelRef& scan
 
 /// Runs `kernels.combine` so that it gives the bits of the job's devices, and waits for it.
 /// `part.stack` has room for `mostSubtrees` values, and `part.result` for `resultBytes`.
-void combineNow(const Job& job, const TreeKernels& kernels, const Part& part,
+void combineNow(const Job& job, const TreeKernels& kernels, const Launch& part,
                 std::size_t resultBytes = 0);
 
 }  // namespace mirrored::detail

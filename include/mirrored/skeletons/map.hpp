@@ -16,21 +16,21 @@ struct MapKernel {
   F f;
   std::tuple<Sources...> sources;
 
-  void operator()(const Part& part) const {
-    withSources(sources, part.operands + Out::kCount, part.items.begin,
-                [&](const Sources&... placed) { run(part, placed...); });
+  void operator()(const Launch& launch) const {
+    withSources(sources, launch.operands + Out::kCount, launch.items.begin,
+                [&](const Sources&... placed) { run(launch, placed...); });
   }
 
   [[nodiscard]] UserCode userCode() const {
     return userCodeOf<ResultOf<F, ArgumentOf<Sources>...>, Out, Sources...>(f);
   }
 
-  void run(const Part& part, const Sources&... placed) const {
-    const Out out(part.operands);
+  void run(const Launch& launch, const Sources&... placed) const {
+    const Out out(launch.operands);
 #ifdef __CUDACC__
-    if (part.gpu != nullptr) return cuda::map(part, f, out, placed...);
+    if (launch.gpu != nullptr) return cuda::map(launch, f, out, placed...);
 #endif
-    cpu::map(part.items.size(), f, out, placed...);
+    cpu::map(launch.items.size(), f, out, placed...);
   }
 };
 

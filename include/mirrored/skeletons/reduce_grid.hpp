@@ -11,10 +11,10 @@ namespace mirrored {
 namespace detail {
 inline namespace MIRRORED_DETAIL_COMPILER {
 
-/// Reduces lines where `part` runs.
+/// Reduces lines where `launch` runs.
 template <Trivial Acc, class Op>
 struct LineReducer {
-  const Part& part;
+  const Launch& launch;
   const Op& op;
 
   template <Trivial T, Trivial Out>
@@ -24,10 +24,10 @@ struct LineReducer {
 
     // Each pass at least halves the values, so all their results fit in twice the first's.
     const std::size_t room = 2 * firstResults;
-    std::vector<Slot<Acc>> onHost(part.gpu == nullptr ? room : 0);
-    Acc* const work = part.gpu == nullptr
+    std::vector<Slot<Acc>> onHost(launch.gpu == nullptr ? room : 0);
+    Acc* const work = launch.gpu == nullptr
                           ? &onHost.front().value
-                          : reinterpret_cast<Acc*>(part.gpu->scratch(room * sizeof(Acc)));
+                          : reinterpret_cast<Acc*>(launch.gpu->scratch(room * sizeof(Acc)));
     Lines<Acc> rest = shorten(lines, work);
     for (Acc* next = work + firstResults; passOver(rest, finish).piecesPerLine() > 1;
          next += rest.count * rest.length) {
@@ -41,7 +41,7 @@ struct LineReducer {
   [[nodiscard]] Pass<T, Acc, Out> passOver(const Lines<T>& lines,
                                            const Finish<Acc, Out>& finish) const {
 #ifdef __CUDACC__
-    if (part.gpu != nullptr && lines.areRows && lines.length > cuda::kLanes) {
+    if (launch.gpu != nullptr && lines.areRows && lines.length > cuda::kLanes) {
       return {lines, cuda::kRowSpan<T>, finish};
     }
 #endif
@@ -51,9 +51,9 @@ struct LineReducer {
   template <Trivial T, Trivial Out>
   void run(const Pass<T, Acc, Out>& pass) const {
 #ifdef __CUDACC__
-    if (pass.span > kFewLeaves) return cuda::reduceRowPieces(*part.gpu, pass, op);
+    if (pass.span > kFewLeaves) return cuda::reduceRowPieces(*launch.gpu, pass, op);
 #endif
-    forEachStep<Acc>(part, pass.pieces(), op, pass);
+    forEachStep<Acc>(launch, pass.pieces(), op, pass);
   }
 
   template <Trivial T>
@@ -72,11 +72,11 @@ struct RowsKernel {
 
   [[nodiscard]] UserCode userCode() const { return userCodeOf<T, Acc, Out>(op); }
 
-  void operator()(const Part& part) const {
-    LineReducer<Acc, Op>{part, op}(
-        Lines<T>{reinterpret_cast<const T*>(part.operands[0].data), part.items.size(), rowLength,
-                 true},
-        Finish<Acc, Out>{init, reinterpret_cast<Out*>(part.operands[1].data)});
+  void operator()(const Launch& launch) const {
+    LineReducer<Acc, Op>{launch, op}(
+        Lines<T>{reinterpret_cast<const T*>(launch.operands[0].data), launch.items.size(),
+                 rowLength, true},
+        Finish<Acc, Out>{init, reinterpret_cast<Out*>(launch.operands[1].data)});
   }
 };
 
@@ -88,21 +88,21 @@ struct ColumnsKernel {
 
   [[nodiscard]] UserCode userCode() const { return userCodeOf<T, Acc, Out>(op); }
 
-  void operator()(const Part& part) const {
-    const LineReducer<Acc, Op> reduce{part, op};
-    if (part.subtrees == nullptr) {
-      return reduce(columnsOf(part, part.items),
-                    Finish<Acc, Out>{init, reinterpret_cast<Out*>(part.result)});
+  void operator()(const Launch& launch) const {
+    const LineReducer<Acc, Op> reduce{launch, op};
+    if (launch.subtrees == nullptr) {
+      return reduce(columnsOf(launch, launch.items),
+                    Finish<Acc, Out>{init, reinterpret_cast<Out*>(launch.result)});
     }
-    auto* const values = reinterpret_cast<Acc*>(part.subtrees);
-    forEachSubtree(part.items, part.total, [&](Range subtree, std::size_t k) {
-      reduce(columnsOf(part, subtree), Finish<Acc, Acc>{{}, values + k * rowLength});
+    auto* const values = reinterpret_cast<Acc*>(launch.subtrees);
+    forEachSubtree(launch.items, launch.total, [&](Range subtree, std::size_t k) {
+      reduce(columnsOf(launch, subtree), Finish<Acc, Acc>{{}, values + k * rowLength});
     });
   }
 
-  [[nodiscard]] Lines<T> columnsOf(const Part& part, Range rows) const {
-    const T* const first = reinterpret_cast<const T*>(part.operands[0].data);
-    return {first + (rows.begin - part.items.begin) * rowLength, rowLength, rows.size(), false};
+  [[nodiscard]] Lines<T> columnsOf(const Launch& launch, Range rows) const {
+    const T* const first = reinterpret_cast<const T*>(launch.operands[0].data);
+    return {first + (rows.begin - launch.items.begin) * rowLength, rowLength, rows.size(), false};
   }
 };
 

@@ -17,15 +17,15 @@ struct ScanKernel {
   Op op;
   S source;
 
-  void operator()(const Part& part) const {
-    const ScanTarget<Acc, Out, Exclusive> target{init,
-                                                 reinterpret_cast<const Slot<Acc>*>(part.subtrees),
-                                                 reinterpret_cast<Out*>(part.operands[0].data)};
-    const S placed = source.at(part.operands[1], part.items.begin);
+  void operator()(const Launch& launch) const {
+    const ScanTarget<Acc, Out, Exclusive> target{
+        init, reinterpret_cast<const Slot<Acc>*>(launch.subtrees),
+        reinterpret_cast<Out*>(launch.operands[0].data)};
+    const S placed = source.at(launch.operands[1], launch.items.begin);
 #ifdef __CUDACC__
-    if (part.gpu != nullptr) return cuda::scan(part, target, op, placed);
+    if (launch.gpu != nullptr) return cuda::scan(launch, target, op, placed);
 #endif
-    cpu::scan(part, target, op, placed);
+    cpu::scan(launch, target, op, placed);
   }
 };
 

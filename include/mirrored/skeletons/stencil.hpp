@@ -37,37 +37,37 @@ struct StencilKernel {
   F f;
   std::tuple<Sources...> sources;
 
-  void operator()(const Part& part) const {
+  void operator()(const Launch& launch) const {
     const auto rowLength = static_cast<std::size_t>(field.strides[Rank - 1]);
-    withSources(sources, part.operands + 2, part.items.begin * rowLength,
-                [&](const Sources&... placed) { run(part, placed...); });
+    withSources(sources, launch.operands + 2, launch.items.begin * rowLength,
+                [&](const Sources&... placed) { run(launch, placed...); });
   }
 
   [[nodiscard]] UserCode userCode() const {
     return userCodeOf<ResultOf<F, Window<T>, ArgumentOf<Sources>...>, T, Out, Sources...>(f);
   }
 
-  void run(const Part& part, const Sources&... placed) const {
-    const Sinks<Sink<Out>> out(part.operands);
+  void run(const Launch& launch, const Sources&... placed) const {
+    const Sinks<Sink<Out>> out(launch.operands);
 #ifdef __CUDACC__
-    if (part.gpu != nullptr)
-      return cuda::stencil<Rank>(*part.gpu, fieldFor(part), out, f, placed...);
+    if (launch.gpu != nullptr)
+      return cuda::stencil<Rank>(*launch.gpu, fieldFor(launch), out, f, placed...);
 #endif
-    cpu::stencil<Rank>(fieldFor(part), out, f, placed...);
+    cpu::stencil<Rank>(fieldFor(launch), out, f, placed...);
   }
 
-  [[nodiscard]] Field<T> fieldFor(const Part& part) const {
-    const Placed& halo = part.operands[1];
+  [[nodiscard]] Field<T> fieldFor(const Launch& launch) const {
+    const Placed& halo = launch.operands[1];
     Field<T> placed = field;
-    placed.rows = part.items;
-    placed.haloRows = halo.items.shifted(part.frame.first);
+    placed.rows = launch.items;
+    placed.haloRows = halo.items.shifted(launch.frame.first);
     placed.first = reinterpret_cast<const T*>(halo.data) +
-                   static_cast<std::ptrdiff_t>(part.items.begin - placed.haloRows.begin) *
+                   static_cast<std::ptrdiff_t>(launch.items.begin - placed.haloRows.begin) *
                        field.strides[Rank - 1];
-    if (part.frame.hasGhosts || (field.edge.rule == EdgeRule::wrap && part.frame.total == 0)) {
-      const Placed& far = part.operands[2 + sizeof...(Sources)];
+    if (launch.frame.hasGhosts || (field.edge.rule == EdgeRule::wrap && launch.frame.total == 0)) {
+      const Placed& far = launch.operands[2 + sizeof...(Sources)];
       placed.far = reinterpret_cast<const T*>(far.data);
-      placed.farRows = part.frame.hasGhosts ? part.frame.ghosts : FarRows{far.items.begin};
+      placed.farRows = launch.frame.hasGhosts ? launch.frame.ghosts : FarRows{far.items.begin};
     }
     return placed;
   }

@@ -12,12 +12,12 @@
 namespace mirrored::detail {
 inline namespace MIRRORED_DETAIL_COMPILER {
 
-/// Runs or queues `step(op, i)` for each i below `count`, where `part` runs.
+/// Runs or queues `step(op, i)` for each i below `count`, where `launch` runs.
 template <Trivial Acc, class Op, Trivial Step>
-void forEachStep([[maybe_unused]] const Part& part, std::size_t count, const Op& op,
+void forEachStep([[maybe_unused]] const Launch& launch, std::size_t count, const Op& op,
                  const Step& step) {
 #ifdef __CUDACC__
-  if (part.gpu != nullptr) return cuda::forEachStep<Acc>(*part.gpu, count, op, step);
+  if (launch.gpu != nullptr) return cuda::forEachStep<Acc>(*launch.gpu, count, op, step);
 #endif
   cpu::forEachStep<Acc>(count, op, step);
 }
@@ -31,21 +31,21 @@ struct ReduceKernel {
   F f;
   std::tuple<Sources...> sources;
 
-  void operator()(const Part& part) const {
-    withSources(sources, part.operands + Skipped, part.items.begin,
-                [&](const Sources&... placed) { run(part, placed...); });
+  void operator()(const Launch& launch) const {
+    withSources(sources, launch.operands + Skipped, launch.items.begin,
+                [&](const Sources&... placed) { run(launch, placed...); });
   }
 
   [[nodiscard]] UserCode userCode() const {
     return userCodeOf<ResultOf<F, ArgumentOf<Sources>...>, Acc, Out, Sources...>(f, op);
   }
 
-  void run(const Part& part, const Sources&... placed) const {
-    const Finish<Acc, Out> finish{init, reinterpret_cast<Out*>(part.result)};
+  void run(const Launch& launch, const Sources&... placed) const {
+    const Finish<Acc, Out> finish{init, reinterpret_cast<Out*>(launch.result)};
 #ifdef __CUDACC__
-    if (part.gpu != nullptr) return cuda::reduce(part, finish, op, f, placed...);
+    if (launch.gpu != nullptr) return cuda::reduce(launch, finish, op, f, placed...);
 #endif
-    cpu::reduce(part, finish, op, f, placed...);
+    cpu::reduce(launch, finish, op, f, placed...);
   }
 };
 
@@ -56,16 +56,16 @@ struct CombineKernel {
   Op op;
   std::size_t width = 1;
 
-  void operator()(const Part& part) const {
-    forEachStep<Acc>(part, width, op,
-                     CombineStep<Acc, Out>{part.items,
-                                           part.total,
+  void operator()(const Launch& launch) const {
+    forEachStep<Acc>(launch, width, op,
+                     CombineStep<Acc, Out>{launch.items,
+                                           launch.total,
                                            width,
-                                           reinterpret_cast<Slot<Acc>*>(part.subtrees),
-                                           reinterpret_cast<Slot<Acc>*>(part.stack),
-                                           part.stackFrom,
-                                           {init, reinterpret_cast<Out*>(part.result)},
-                                           part.leavesPrefixes});
+                                           reinterpret_cast<Slot<Acc>*>(launch.subtrees),
+                                           reinterpret_cast<Slot<Acc>*>(launch.stack),
+                                           launch.stackFrom,
+                                           {init, reinterpret_cast<Out*>(launch.result)},
+                                           launch.leavesPrefixes});
   }
 
   /// What the runtime needs of this and of `reduce`. It refers to both.

@@ -77,7 +77,7 @@ void Combiner::moveStackTo(Memory device) {
   stackDevice_ = device;
 }
 
-void Combiner::combine(Memory device, Part part) {
+void Combiner::combine(Memory device, Launch part) {
   moveStackTo(device);
   part.stack = stack_->data();
   part.stackFrom = from_;

@@ -36,7 +36,7 @@ class Combiner {
  private:
   [[nodiscard]] std::size_t bytesOf(Range items) const;
   void moveStackTo(Memory device);
-  void combine(Memory device, Part part);
+  void combine(Memory device, Launch part);
 
   Execution& execution_;
   const TreeKernels& kernels_;

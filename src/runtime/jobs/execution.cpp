@@ -14,7 +14,7 @@ void checkUse(const char* operation, Mirror& mirror, const Operand& operand) {
   mirror.checkWatched(operand.range, operation);
 }
 
-void launchDeferred(const Runtime& runtime, Backend& backend, const KernelRef& kernel, Part part,
+void launchDeferred(const Runtime& runtime, Backend& backend, const KernelRef& kernel, Launch part,
                     std::span<const Placed> operands) {
   std::vector<const std::byte*> memory{part.subtrees, part.stack, part.result};
   for (const Placed& operand : operands) memory.push_back(operand.data);
@@ -54,7 +54,7 @@ Execution::Execution(const Job& job, const KernelRef& kernel)
   }
 }
 
-void Execution::runOnHost(const KernelRef& kernel, Part part) {
+void Execution::runOnHost(const KernelRef& kernel, Launch part) {
   if (whyNotOnGpu_) announceHostRun(job_.name, *whyNotOnGpu_);
   // Downloaded now, because the kernel's threads could not report a failure.
   for (ResidentTexture* const texture : textures) {
@@ -84,8 +84,8 @@ void Execution::runOnHost(const KernelRef& kernel, Part part) {
   lock.unlock();
   const auto describe = [&] {
     Activity activity = describeKernel(kHost, placed);
-    for (const Portion& portion : activity.portions) {
-      if (whyNotOnGpu_) runtime.tracer()->noteWaste(portion.label, *whyNotOnGpu_, portion.bytes);
+    for (const LabelledRange& labelled : activity.ranges) {
+      if (whyNotOnGpu_) runtime.tracer()->noteWaste(labelled.label, *whyNotOnGpu_, labelled.bytes);
     }
     return activity;
   };
@@ -95,7 +95,7 @@ void Execution::runOnHost(const KernelRef& kernel, Part part) {
   traced(runtime.tracer(), now, describe, [&] { kernel(part); });
 }
 
-void Execution::complete(Part& part, std::span<const Placed> operands) const {
+void Execution::complete(Launch& part, std::span<const Placed> operands) const {
   part.total = framedTotal();
   part.frame = job_.frame;
   part.samples = !textures.empty();
@@ -105,14 +105,13 @@ void Execution::complete(Part& part, std::span<const Placed> operands) const {
 Activity Execution::describeKernel(Memory device, std::span<const Placed> placed) const {
   Activity activity{
       Activity::Kind::kernel, device, device, isDevice(device) ? Track::work : Track::caller, {}};
-  if (placed.empty()) activity.portions.push_back({partialResults(), {}});
+  if (placed.empty()) activity.ranges.push_back({partialResults(), {}});
   for (std::size_t k = 0; k < placed.size(); ++k) {
     const Operand& operand = job_.operands[k];
     if (operand.storage == nullptr) continue;
     const Mirror& mirror = mirrorOf(*operand.storage);
     const Range range = elementsUsed(operand, placed[k]);
-    activity.portions.push_back(
-        {mirror.label, range, mirror.bytesOf(range).size(), operand.access});
+    activity.ranges.push_back({mirror.label, range, mirror.bytesOf(range).size(), operand.access});
   }
   return activity;
 }
@@ -123,7 +122,7 @@ Fence Execution::fenceOn(Memory device) {
   return exactFences_ ? work.markExactly() : work.mark();
 }
 
-void Execution::launchOn(Memory device, const KernelRef& kernel, Part part,
+void Execution::launchOn(Memory device, const KernelRef& kernel, Launch part,
                          std::span<const Placed> operands) {
   Device& home = runtime.device(device);
   home.followResidentWork();
@@ -138,13 +137,13 @@ void Execution::launchOn(Memory device, const KernelRef& kernel, Part part,
   });
 }
 
-void Execution::launchReading(const Task& task, const KernelRef& kernel, Part part) {
+void Execution::launchReading(const Task& task, const KernelRef& kernel, Launch part) {
   part.items = framed(task.share.items);
   launchOn(task.share.device, kernel, part, task.placed);
   recordUses(task, false);
 }
 
-void Execution::launchWriting(const Task& task, const KernelRef& kernel, Part part) {
+void Execution::launchWriting(const Task& task, const KernelRef& kernel, Launch part) {
   part.items = framed(task.share.items);
   launchOn(task.share.device, kernel, part, task.placed);
   wroteOutputs_ = true;

@@ -54,10 +54,10 @@ class Execution {
   [[nodiscard]] const Job& job() const { return job_; }
 
   /// Fills in what every part of the job has in common, and points `part` to its `operands`.
-  void complete(Part& part, std::span<const Placed> operands) const;
+  void complete(Launch& part, std::span<const Placed> operands) const;
   /// Runs `kernel` on all the items, on the host, and leaves the lock released. `part` brings the
   /// pointers that it needs.
-  void runOnHost(const KernelRef& kernel, Part part = {});
+  void runOnHost(const KernelRef& kernel, Launch part = {});
 
   /// Some of the job's items, as kernels count them.
   [[nodiscard]] Range framed(Range items) const { return items.shifted(job_.frame.first); }
@@ -72,11 +72,11 @@ class Execution {
   void makeRoom();
 
   /// Queues a kernel that reads the task's inputs. `part` brings the pointers that it needs.
-  void launchReading(const Task& task, const KernelRef& kernel, Part part);
+  void launchReading(const Task& task, const KernelRef& kernel, Launch part);
   /// Queues a kernel that also writes the task's outputs.
-  void launchWriting(const Task& task, const KernelRef& kernel, Part part);
+  void launchWriting(const Task& task, const KernelRef& kernel, Launch part);
   /// Queues a kernel whose items are framed already.
-  void launchOn(Memory device, const KernelRef& kernel, Part part,
+  void launchOn(Memory device, const KernelRef& kernel, Launch part,
                 std::span<const Placed> operands = {});
 
   /// Whether a task does all of the job's items.

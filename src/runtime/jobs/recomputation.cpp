@@ -119,7 +119,7 @@ Recomputation::Values Recomputation::fetch(std::size_t operand, Range elements) 
 }
 
 bool Recomputation::compute(const Run& run, int rounding) {
-  Part part{.items = execution_.framed(run.items)};
+  Launch part{.items = execution_.framed(run.items)};
   std::vector<Placed> placed;
   for (const Operand& operand : job_.operands) {
     placed.push_back({run.values[placed.size()].data(),

@@ -11,13 +11,13 @@ namespace mirrored::detail {
 class Recomputation {
  public:
   /// Runs a part on the host. Its `result` or `subtrees` are set if the job has either.
-  using HostRun = std::function<void(const Part&)>;
+  using HostRun = std::function<void(const Launch&)>;
 
   /// Values that a job leaves in the host's memory, and not in a container.
   struct Returned {
     const NumberFormat* numbers;
     std::size_t bytes;
-    std::byte* Part::* where;
+    std::byte* Launch::* where;
   };
 
   /// Null unless results are verified and the host can run `kernel`, the one that holds the

@@ -79,7 +79,8 @@ void runReduction(const Job& job, const TreeKernels& kernels, void* result) {
   }
   const auto recomputed = Recomputation::ifAskedFor(execution, kernels.reduce);
   if (recomputed)
-    recomputed->runOnAllItems(kernels.reduce, {kernels.numbers, kernels.valueBytes, &Part::result});
+    recomputed->runOnAllItems(kernels.reduce,
+                              {kernels.numbers, kernels.valueBytes, &Launch::result});
   reduceToHost(execution, kernels, result);
   if (recomputed) recomputed->compare(static_cast<const std::byte*>(result));
 }
@@ -128,13 +129,13 @@ void reduceBlock(const Job& job, const TreeKernels& kernels, std::byte* subtrees
   if (recomputed) {
     const std::size_t count = subtreeCount(execution.framed({0, execution.total}), job.frame.total);
     recomputed->runOnAllItems(kernels.reduce,
-                              {kernels.numbers, count * kernels.valueBytes, &Part::subtrees});
+                              {kernels.numbers, count * kernels.valueBytes, &Launch::subtrees});
   }
   reduceToSubtrees(execution, kernels, subtrees);
   if (recomputed) recomputed->compare(subtrees);
 }
 
-void combineNow(const Job& job, const TreeKernels& kernels, const Part& part,
+void combineNow(const Job& job, const TreeKernels& kernels, const Launch& part,
                 std::size_t resultBytes) {
   if (kernels.combinesAlikeOnHost) return kernels.combine(part);
   Execution execution(job, kernels.reduce);

@@ -26,7 +26,7 @@ void findPrefixesOnHost(const TreeKernels& kernels, Range items, std::size_t tot
 }
 
 // Scans a block on the host, and leaves `before` and `own` as they are.
-void rescanBlock(const TreeKernels& kernels, const KernelRef& scan, Part part,
+void rescanBlock(const TreeKernels& kernels, const KernelRef& scan, Launch part,
                  const std::byte* before, const std::byte* own) {
   const auto copyOf = [&](const std::byte* values, Range items) {
     HostMemory copy(mostSubtrees(part.total) * kernels.valueBytes);
@@ -73,7 +73,7 @@ void scanBlock(const Job& job, const TreeKernels& kernels, const KernelRef& scan
   const auto recomputed = Recomputation::ifAskedFor(execution, kernels.reduce);
   if (recomputed)
     recomputed->runOnAllItems(
-        [&](const Part& part) { rescanBlock(kernels, scan, part, before, own); });
+        [&](const Launch& part) { rescanBlock(kernels, scan, part, before, own); });
 
   // Uploading releases the lock, so it comes before the operands are placed.
   const Memory device = execution.shares.front().device;

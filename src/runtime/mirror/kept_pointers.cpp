@@ -29,7 +29,7 @@ void Mirror::lendHost(Lock& lock, Range range, Access access, const char* operat
 
   const std::size_t snapshotLength = std::min(capacity, kMaxSnapshotBytes / elementSize);
   if (size > snapshotLength || runtime.sharesHost()) {
-    noteMarking(range, Waste::lentWritable);
+    noteMarking(range, Waste::grantedWritable);
     commitHostWrite(range);
     return;
   }

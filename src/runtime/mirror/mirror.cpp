@@ -5,15 +5,16 @@
 namespace mirrored::detail {
 namespace {
 
-template <std::invocable<const Place&, Range> Visit>
-void forEachPlace(Mirror& mirror, Memory memory, Range range, Visit visit) {
+template <std::invocable<const Endpoint&, Range> Visit>
+void forEachEndpoint(Mirror& mirror, Memory memory, Range range, Visit visit) {
   if (memory == kZeros) {
-    visit(Place{}, range);
+    visit(Endpoint{}, range);
   } else if (memory == kHost) {
-    visit(Place{kHost, mirror.host, 0, &mirror.hostUses, &mirror.label, &mirror.hostMemory}, range);
+    visit(Endpoint{kHost, mirror.host, 0, &mirror.hostUses, &mirror.label, &mirror.hostMemory},
+          range);
   } else {
     mirror.segmentsOn(memory).forEach(range, [&](Range run, const auto& allocation) {
-      if (allocation) visit(placeOf(*allocation), run);
+      if (allocation) visit(endpointOf(*allocation), run);
     });
   }
 }
@@ -52,7 +53,7 @@ void Mirror::fetch(Range range, Memory to) {
 
 void Mirror::save(Range range, Memory device) { run(planSave(validity(), range, device)); }
 
-void Mirror::run(const Plan& plan) {
+void Mirror::run(const Exchange& plan) {
   for (const Transfer& transfer : plan) {
     if (transfer.to == kHost) {
       allocateHost();
@@ -81,19 +82,19 @@ void Mirror::copyTo(Mirror& target, const Transfer& transfer) {
       target.unpoison(range);
     }
   }
-  forEachPlace(*this, transfer.from, hullOf(transfer.ranges),
-               [&](const Place& from, Range available) {
-                 forEachPlace(target, transfer.to, available, [&](const Place& to, Range piece) {
-                   queueCopies(runtime, from, to, partsWithin(transfer.ranges, piece), elementSize);
-                 });
-               });
+  forEachEndpoint(
+      *this, transfer.from, hullOf(transfer.ranges), [&](const Endpoint& from, Range available) {
+        forEachEndpoint(target, transfer.to, available, [&](const Endpoint& to, Range piece) {
+          queueCopies(runtime, from, to, partsWithin(transfer.ranges, piece), elementSize);
+        });
+      });
 }
 
-void Mirror::copyOut(Range range, const Place& to, Stats& counters) {
+void Mirror::copyOut(Range range, const Endpoint& to, Stats& counters) {
   if (isDevice(to.memory)) noticeWrites(range);
   validity().forEach(range, [&](Range run, Holders holders) {
     const Memory from = holders.has(to.memory) ? to.memory : holders.first();
-    forEachPlace(*this, from, run, [&](const Place& source, Range piece) {
+    forEachEndpoint(*this, from, run, [&](const Endpoint& source, Range piece) {
       queueCopies(runtime, source, to, {{piece}}, elementSize);
     });
     if (from != to.memory && from != kZeros) {

@@ -96,7 +96,7 @@ class Mirror final : public Storage {
   void copyTo(Mirror& target, const Transfer& transfer);
   /// Queues copies of the current values of `range` to a place that is not the mirror's own, and
   /// adds them to `counters`.
-  void copyOut(Range range, const Place& to, Stats& counters);
+  void copyOut(Range range, const Endpoint& to, Stats& counters);
   /// About how many bytes `device` needs from the host to read `range`. If they will earn pinning,
   /// that is done now.
   std::size_t expectUpload(Range range, Memory device);
@@ -184,7 +184,7 @@ class Mirror final : public Storage {
     }
   };
 
-  void run(const Plan& plan);
+  void run(const Exchange& plan);
   void count(const Transfer& transfer);
   std::vector<Range> collectMarks(Range range);
   void refresh(Range range, Memory device);
@@ -205,7 +205,7 @@ inline const Mirror& mirrorOf(const Storage& storage) {
   return static_cast<const Mirror&>(storage);
 }
 
-inline Place placeOf(Allocation& allocation) {
+inline Endpoint endpointOf(Allocation& allocation) {
   return {allocation.device.index, allocation.at(allocation.range.begin), allocation.range.begin,
           &allocation.uses(), &allocation.owner.label};
 }

@@ -58,7 +58,7 @@ Hold Mirror::moveInto(std::shared_ptr<Allocation> allocation) {
   segments.forEach(allocation->range, [&](Range run, const auto& old) {
     if (!old) return;
     if (old->viewed) movedSinceView.update(run, [=](Holders moved) { return moved.with(device); });
-    queueCopies(runtime, placeOf(*old), placeOf(*allocation), heldBy(validity(), run, device),
+    queueCopies(runtime, endpointOf(*old), endpointOf(*allocation), heldBy(validity(), run, device),
                 elementSize);
     allocation->regrowths = std::max(allocation->regrowths, old->regrowths + 1);
   });

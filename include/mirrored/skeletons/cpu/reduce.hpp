@@ -102,15 +102,15 @@ class Reducer {
 };
 
 template <Trivial Acc, Trivial Out, class Op, class F, Source... Sources>
-void reduce(const Part& part, const Finish<Acc, Out>& finish, const Op& op, const F& f,
+void reduce(const Launch& launch, const Finish<Acc, Out>& finish, const Op& op, const F& f,
             const Sources&... sources) {
-  const auto leaf = [&f, first = part.items.begin, sources...](std::size_t i) {
+  const auto leaf = [&f, first = launch.items.begin, sources...](std::size_t i) {
     return static_cast<Acc>(f(sources[i - first]...));
   };
   const Reducer<Acc, Op, decltype(leaf)> reducer(op, leaf);
-  auto* const values = reinterpret_cast<Slot<Acc>*>(part.subtrees);
-  if (values == nullptr) return finish(Sealed<Acc, Op>{op}, 0, reducer.parallel(part.items));
-  forEachSubtree(part.items, part.total,
+  auto* const values = reinterpret_cast<Slot<Acc>*>(launch.subtrees);
+  if (values == nullptr) return finish(Sealed<Acc, Op>{op}, 0, reducer.parallel(launch.items));
+  forEachSubtree(launch.items, launch.total,
                  [&](Range subtree, std::size_t k) { values[k] = reducer.parallel(subtree); });
 }
 

@@ -56,11 +56,11 @@ struct Scanner {
 };
 
 template <Trivial Acc, Trivial Out, bool Exclusive, class Op, Source S>
-void scan(const Part& part, const ScanTarget<Acc, Out, Exclusive>& target, const Op& op,
+void scan(const Launch& launch, const ScanTarget<Acc, Out, Exclusive>& target, const Op& op,
           const S& source) {
   const Scanner<Acc, Out, Exclusive, Op, S> scanner{target, {op}, source};
-  forEachSubtree(part.items, part.total, [&](Range subtree, std::size_t k) {
-    scanner.parallel({subtree.begin - part.items.begin, subtree.end - part.items.begin},
+  forEachSubtree(launch.items, launch.total, [&](Range subtree, std::size_t k) {
+    scanner.parallel({subtree.begin - launch.items.begin, subtree.end - launch.items.begin},
                      target.prefixOf(subtree, k));
   });
 }

@@ -39,8 +39,8 @@ struct Grid {
 
 /// Queues a kernel. Unlike `<<<>>>`, it reports its own error and no earlier one of the user's.
 template <std::copy_constructible... Parameters>
-void launch(const Gpu& gpu, Grid grid, void (*kernel)(Parameters...),
-            const std::type_identity_t<Parameters>&... arguments) {
+void queueKernel(const Gpu& gpu, Grid grid, void (*kernel)(Parameters...),
+                 const std::type_identity_t<Parameters>&... arguments) {
   const void* pointers[] = {std::addressof(arguments)...};
 
   checkCuda(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid.blocks, grid.threads,
@@ -111,7 +111,7 @@ __global__ void __launch_bounds__(kThreads) stepKernel(std::size_t count, Op op,
 /// Queues `step(op, i)` for each i below `count`.
 template <Trivial Acc, class Op, Trivial Step>
 void forEachStep(const Gpu& gpu, std::size_t count, const Op& op, const Step& step) {
-  launch(gpu, ceilDiv(count, kThreads), stepKernel<Acc, Op, Step>, count, op, step);
+  queueKernel(gpu, ceilDiv(count, kThreads), stepKernel<Acc, Op, Step>, count, op, step);
 }
 
 }  // namespace mirrored::detail::cuda

@@ -23,8 +23,8 @@ struct Crew {
 /// Gives each subtree of a part blocks of its own, each for `span` leaves, a power of two.
 class Crews {
  public:
-  Crews(const Part& part, std::size_t span)
-      : items_(part.items), total_(part.total), shift_(std::countr_zero(span)) {}
+  Crews(const Launch& launch, std::size_t span)
+      : items_(launch.items), total_(launch.total), shift_(std::countr_zero(span)) {}
 
   [[nodiscard]] MIRRORED_FN std::size_t span() const { return std::size_t{1} << shift_; }
   [[nodiscard]] MIRRORED_FN Crew first() const { return crewAt(items_.begin, 0, 0); }

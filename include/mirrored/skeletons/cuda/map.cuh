@@ -70,18 +70,18 @@ std::size_t headLength(const T* data) {
 }
 
 template <class F, Trivial First, Trivial... Others, Source... Sources>
-void map(const Part& part, const F& f, const Sinks<First, Others...>& out,
+void map(const Launch& launch, const F& f, const Sinks<First, Others...>& out,
          const Sources&... sources) {
   constexpr std::size_t kPack =
       packLength<sizeof(typename First::Value), sizeof(typename Others::Value)...,
                  kBytesRead<Sources>...>();
   using Shape =
       MapShape<std::max({sizeof(typename First::Value), sizeof(typename Others::Value)...}), kPack>;
-  const std::size_t count = part.items.size();
+  const std::size_t count = launch.items.size();
   MapLayout layout{count};
   if (count >= kMinPackedMap) {
     if constexpr ((kIsCoordinates<Sources> || ...)) {
-      if (tryMapInTiles(part, Tiling(coordinatesAmong(sources...), count), f, out, sources...))
+      if (tryMapInTiles(launch, Tiling(coordinatesAmong(sources...), count), f, out, sources...))
         return;
     }
     layout.head = headLength(static_cast<const First&>(out).data);
@@ -89,8 +89,8 @@ void map(const Part& part, const F& f, const Sinks<First, Others...>& out,
   }
   const unsigned threads = count < kMinFullBlockMap ? kThreads / 4 : kThreads;
   const std::size_t singles = count - layout.packedBlocks * Shape::kBlockLength;
-  launch(*part.gpu, {layout.packedBlocks + ceilDiv(singles, threads), threads},
-         mapKernel<Shape, F, Sinks<First, Others...>, Sources...>, layout, f, out, sources...);
+  queueKernel(*launch.gpu, {layout.packedBlocks + ceilDiv(singles, threads), threads},
+              mapKernel<Shape, F, Sinks<First, Others...>, Sources...>, layout, f, out, sources...);
 }
 
 }  // namespace mirrored::detail::cuda

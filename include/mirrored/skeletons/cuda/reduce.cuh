@@ -106,15 +106,16 @@ std::size_t blockSpan(std::size_t count) {
 }
 
 template <Trivial Acc, Trivial Out, class Op, class F, Source... Sources>
-void reduce(const Part& part, const Finish<Acc, Out>& finish, const Op& op, const F& f,
+void reduce(const Launch& launch, const Finish<Acc, Out>& finish, const Op& op, const F& f,
             const Sources&... sources) {
-  const Crews crews(part, blockSpan<Tiles<Acc, Sources...>>(part.items.size()));
+  const Crews crews(launch, blockSpan<Tiles<Acc, Sources...>>(launch.items.size()));
   const std::size_t blocks = crews.blockCount();
   const ReduceTarget<Acc, Out> target{
-      finish, reinterpret_cast<Slot<Acc>*>(part.subtrees),
-      reinterpret_cast<Slot<Acc>*>(part.gpu->scratch(blocks * sizeof(Acc))), part.gpu->counter()};
-  launch(*part.gpu, blocks, reduceKernel<Acc, Out, Op, F, Sources...>, crews, target, op, f,
-         sources...);
+      finish, reinterpret_cast<Slot<Acc>*>(launch.subtrees),
+      reinterpret_cast<Slot<Acc>*>(launch.gpu->scratch(blocks * sizeof(Acc))),
+      launch.gpu->counter()};
+  queueKernel(*launch.gpu, blocks, reduceKernel<Acc, Out, Op, F, Sources...>, crews, target, op, f,
+              sources...);
 }
 
 }  // namespace mirrored::detail::cuda

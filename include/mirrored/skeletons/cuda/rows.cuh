@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(kThreads) rowsKernel(Pass<T, Acc, Out> pass, O
 /// Queues a pass over rows with a warp for each piece.
 template <Trivial T, Trivial Acc, Trivial Out, class Op>
 void reduceRowPieces(const Gpu& gpu, const Pass<T, Acc, Out>& pass, const Op& op) {
-  launch(gpu, ceilDiv(pass.pieces(), kWarps), rowsKernel<T, Acc, Out, Op>, pass, op);
+  queueKernel(gpu, ceilDiv(pass.pieces(), kWarps), rowsKernel<T, Acc, Out, Op>, pass, op);
 }
 
 }  // namespace mirrored::detail::cuda

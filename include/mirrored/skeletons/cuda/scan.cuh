@@ -103,12 +103,12 @@ __global__ void __launch_bounds__(kThreads, blocksThatFit(ScanTile<Acc, Out, S>:
 }
 
 template <Trivial Acc, Trivial Out, bool Exclusive, class Op, Source S>
-void scan(const Part& part, const ScanTarget<Acc, Out, Exclusive>& target, const Op& op,
+void scan(const Launch& launch, const ScanTarget<Acc, Out, Exclusive>& target, const Op& op,
           const S& source) {
-  const Crews crews(part, ScanTile<Acc, Out, S>::kLength);
+  const Crews crews(launch, ScanTile<Acc, Out, S>::kLength);
   const std::size_t blocks = crews.blockCount();
-  launch(*part.gpu, blocks, scanKernel<Acc, Out, Exclusive, Op, S>, crews,
-         Lookback<Acc>(*part.gpu, blocks), target, op, source);
+  queueKernel(*launch.gpu, blocks, scanKernel<Acc, Out, Exclusive, Op, S>, crews,
+              Lookback<Acc>(*launch.gpu, blocks), target, op, source);
 }
 
 }  // namespace mirrored::detail::cuda

@@ -110,7 +110,8 @@ void stencil(const Gpu& gpu, const Field<T>& field, const Out& out, const F& f,
   const Grid grid(ceilDiv(ceilDiv(count, Shape::kHeight * line) * perLine, kThreads));
   const auto early =
       static_cast<unsigned>(lesser<std::size_t>(ceilDiv(perLine, kThreads) + 1, grid.blocks));
-  launch(gpu, grid, stencilKernel<Rank, T, Out, F, Sources...>, field, early, out, f, sources...);
+  queueKernel(gpu, grid, stencilKernel<Rank, T, Out, F, Sources...>, field, early, out, f,
+              sources...);
 }
 
 }  // namespace mirrored::detail::cuda

@@ -106,11 +106,11 @@ __global__ void __launch_bounds__(kThreads)
 
 /// Queues the map in tiles, if that pays.
 template <std::size_t Rank, class F, Trivial Out, Source... Sources>
-bool tryMapInTiles(const Part& part, const Tiling<Rank>& tiling, const F& f, const Out& out,
+bool tryMapInTiles(const Launch& launch, const Tiling<Rank>& tiling, const F& f, const Out& out,
                    const Sources&... sources) {
-  if (!tiling.isWellFilled() || !(tiling.isAligned() || part.samples)) return false;
-  launch(*part.gpu, tiling.blocks, tileKernel<Rank, F, Out, Sources...>, tiling, f, out,
-         sources...);
+  if (!tiling.isWellFilled() || !(tiling.isAligned() || launch.samples)) return false;
+  queueKernel(*launch.gpu, tiling.blocks, tileKernel<Rank, F, Out, Sources...>, tiling, f, out,
+              sources...);
   return true;
 }
 

@@ -12,24 +12,24 @@ void checkMpi(int code, const char* call);
 void checkMpiRuns(const char* operation);
 
 /// The library's duplicate of a user's communicator.
-class Link {
+class OwnComm {
  public:
   /// The one that is kept as an attribute of `user`. Collective if there is none yet.
-  static std::shared_ptr<Link> of(MPI_Comm user);
+  static std::shared_ptr<OwnComm> of(MPI_Comm user);
 
-  explicit Link(MPI_Comm user);
-  Link(const Link&) = delete;
-  Link& operator=(const Link&) = delete;
-  ~Link();
+  explicit OwnComm(MPI_Comm user);
+  OwnComm(const OwnComm&) = delete;
+  OwnComm& operator=(const OwnComm&) = delete;
+  ~OwnComm();
 
-  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm handle = MPI_COMM_NULL;
   int rank = 0;
   int size = 0;
   /// A failure of this rank after the last agreement, of which the next tells the others.
   std::exception_ptr unreported;
 };
 
-/// `rankOnNode` in the first communicator that got a link.
+/// `rankOnNode` in the first communicator that was duplicated.
 int firstRankOnNode();
 
 }  // namespace mirrored::detail

@@ -1,4 +1,4 @@
-#include "link.hpp"
+#include "own_comm.hpp"
 
 #include <atomic>
 
@@ -27,9 +27,9 @@ void checkUsable(const char* operation, MPI_Comm comm) {
   if (isInter != 0) refuse(operation, "an inter-communicator cannot share a container");
 }
 
-int linkKey() {
-  const auto forget = [](MPI_Comm, int, void* link, void*) {
-    delete static_cast<std::shared_ptr<Link>*>(link);
+int ownCommKey() {
+  const auto forget = [](MPI_Comm, int, void* comm, void*) {
+    delete static_cast<std::shared_ptr<OwnComm>*>(comm);
     return MPI_SUCCESS;
   };
   int key = 0;
@@ -53,29 +53,29 @@ void checkMpiRuns(const char* operation) {
     throw MpiError(message(operation, "it must come between MPI_Init and MPI_Finalize"));
 }
 
-std::shared_ptr<Link> Link::of(MPI_Comm user) {
+std::shared_ptr<OwnComm> OwnComm::of(MPI_Comm user) {
   checkUsable("Communicator", user);
-  static const int key = linkKey();
-  std::shared_ptr<Link>* kept = nullptr;
+  static const int key = ownCommKey();
+  std::shared_ptr<OwnComm>* kept = nullptr;
   int found = 0;
   checkMpi(MPI_Comm_get_attr(user, key, static_cast<void*>(&kept), &found), "MPI_Comm_get_attr");
   if (found != 0) return *kept;
-  auto made = std::make_unique<std::shared_ptr<Link>>(std::make_shared<Link>(user));
+  auto made = std::make_unique<std::shared_ptr<OwnComm>>(std::make_shared<OwnComm>(user));
   checkMpi(MPI_Comm_set_attr(user, key, made.get()), "MPI_Comm_set_attr");
   return *made.release();
 }
 
-Link::Link(MPI_Comm user) {
-  checkMpi(MPI_Comm_dup(user, &comm), "MPI_Comm_dup");
-  MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
-  MPI_Comm_rank(comm, &rank);
-  MPI_Comm_size(comm, &size);
+OwnComm::OwnComm(MPI_Comm user) {
+  checkMpi(MPI_Comm_dup(user, &handle), "MPI_Comm_dup");
+  MPI_Comm_set_errhandler(handle, MPI_ERRORS_RETURN);
+  MPI_Comm_rank(handle, &rank);
+  MPI_Comm_size(handle, &size);
   int unknown = -1;
-  knownRankOnNode.compare_exchange_strong(unknown, rankOnNode(comm));
+  knownRankOnNode.compare_exchange_strong(unknown, rankOnNode(handle));
 }
 
-Link::~Link() {
-  if (mpiRuns()) MPI_Comm_free(&comm);
+OwnComm::~OwnComm() {
+  if (mpiRuns()) MPI_Comm_free(&handle);
 }
 
 int firstRankOnNode() { return knownRankOnNode; }

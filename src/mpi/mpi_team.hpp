@@ -7,12 +7,12 @@
 
 namespace mirrored::detail {
 
-/// What a `Communicator` is a handle on: the team whose processes are the ranks of a link.
-class Ranks final : public Team {
+/// What a `Communicator` is a handle on: the team whose processes are the ranks of an `MPI_Comm`.
+class MpiTeam final : public Team {
  public:
-  Ranks(std::shared_ptr<Link> link, const Context& context);
+  MpiTeam(std::shared_ptr<OwnComm> comm, const Context& context);
 
-  const std::shared_ptr<Link> link;
+  const std::shared_ptr<OwnComm> comm;
   const Context context;
   const bool passesDevicePointers;
 
@@ -25,9 +25,9 @@ class Ranks final : public Team {
   std::optional<Parcel> inbox;
 };
 
-inline Ranks& ranksOf(const Communicator& communicator) {
-  return static_cast<Ranks&>(*communicator.team());
+inline MpiTeam& mpiTeamOf(const Communicator& communicator) {
+  return static_cast<MpiTeam&>(*communicator.team());
 }
-inline Ranks& ranksOf(const Operand& operand) { return static_cast<Ranks&>(*operand.team); }
+inline MpiTeam& mpiTeamOf(const Operand& operand) { return static_cast<MpiTeam&>(*operand.team); }
 
 }  // namespace mirrored::detail
