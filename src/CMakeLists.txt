@@ -1,4 +1,5 @@
 mirrored_add_library(mirrored mirrored
+  coherence/directory.cpp
   coherence/planner.cpp
   device/backend.cpp
   device/cpu_backend.cpp
@@ -35,21 +36,18 @@ mirrored_add_library(mirrored mirrored
   runtime/mirror/allocation.cpp
   runtime/mirror/block_flags.cpp
   runtime/mirror/block_writes.cpp
-  runtime/mirror/borrowing.cpp
-  runtime/mirror/copying.cpp
-  runtime/mirror/explicit_layer.cpp
+  runtime/mirror/device_access.cpp
+  runtime/mirror/device_copies.cpp
   runtime/mirror/host_access.cpp
-  runtime/mirror/kept_pointers.cpp
+  runtime/mirror/host_copy.cpp
   runtime/mirror/mirror.cpp
+  runtime/mirror/mirror_copies.cpp
+  runtime/mirror/observer.cpp
   runtime/mirror/open_views.cpp
   runtime/mirror/open_write.cpp
   runtime/mirror/parcel.cpp
-  runtime/mirror/placement.cpp
   runtime/mirror/read_ahead.cpp
-  runtime/mirror/resizing.cpp
   runtime/mirror/snapshot.cpp
-  runtime/mirror/storage.cpp
-  runtime/mirror/views.cpp
   runtime/resident/device_memory.cpp
   runtime/resident/memory_manager.cpp
   runtime/resident/resident.cpp
@@ -57,6 +55,13 @@ mirrored_add_library(mirrored mirrored
   runtime/resident/texture_uses.cpp
   runtime/runtime.cpp
   runtime/sample.cpp
+  runtime/storage/copying.cpp
+  runtime/storage/element_access.cpp
+  runtime/storage/explicit_layer.cpp
+  runtime/storage/resizing.cpp
+  runtime/storage/storage.cpp
+  runtime/storage/user_memory.cpp
+  runtime/storage/views.cpp
   runtime/transfer.cpp
   runtime/verifier.cpp
   trace/activity.cpp

@@ -62,39 +62,6 @@ Exchange planSave(const Validity& validity, Range range, Memory device) {
   return exchange;
 }
 
-void commit(Validity& validity, const Transfer& transfer) {
-  for (const Range range : transfer.ranges) {
-    assert(isCurrent(validity, range, transfer.from));
-    commitShare(validity, range, transfer.to);
-  }
-}
-
-void commitCopy(Validity& validity, const Transfer& transfer) {
-  for (const Range range : transfer.ranges) {
-    validity.update(range, [&](Holders holders) {
-      return (holders.has(kZeros) ? Holders() : holders).with(transfer.to);
-    });
-  }
-}
-
-void commitWrite(Validity& validity, Range range, Memory writer) {
-  validity.assign(range, Holders::only(writer));
-}
-
-void commitNoticedWrite(Validity& validity, Range range) {
-  validity.update(
-      range, [](Holders holders) { return holders.has(kHost) ? Holders::only(kHost) : holders; });
-}
-
-void commitShare(Validity& validity, Range range, Memory memory) {
-  validity.update(range, [=](Holders holders) { return holders.with(memory); });
-}
-
-void commitDrop(Validity& validity, Range range, Memory memory) {
-  assert(planSave(validity, range, memory).empty());
-  validity.update(range, [=](Holders holders) { return holders.without(memory); });
-}
-
 bool isCurrent(const Validity& validity, Range range, Memory memory) {
   return validity.allLacking(range, memory, [](Range, Holders) { return false; });
 }

@@ -8,7 +8,8 @@
 
 namespace mirrored::detail {
 
-/// Ranges that travel the same way: sorted, and apart from each other.
+/// Ranges that travel the same way: sorted, and apart from each other. The two ends are memories of
+/// one context, or ranks.
 struct Transfer {
   Memory from = kHost;
   Memory to = kHost;
@@ -17,7 +18,7 @@ struct Transfer {
   friend bool operator==(const Transfer&, const Transfer&) = default;
 };
 
-/// Transfers, in the order in which they must run.
+/// The transfers that bring workers what they lack, in the order in which they must run.
 using Exchange = std::vector<Transfer>;
 
 /// The least that makes `range` current in `to`. Zeros are made in place. Otherwise a device among
@@ -39,24 +40,6 @@ Refresh planRefresh(const Validity& validity, std::span<const Range> written, Ra
 /// The downloads after which `device` can drop `range` without losing a change.
 Exchange planSave(const Validity& validity, Range range, Memory device);
 
-/// Records a transfer that has been queued.
-void commit(Validity& validity, const Transfer& transfer);
-
-/// Records that a transfer from another array has replaced zeros, or added to what replaced them.
-void commitCopy(Validity& validity, const Transfer& transfer);
-
-/// Records that `writer` alone has the new values of `range`.
-void commitWrite(Validity& validity, Range range, Memory writer);
-
-/// Records that the host may have written what it holds of `range`.
-void commitNoticedWrite(Validity& validity, Range range);
-
-/// Records that `memory` has the current values of `range` too.
-void commitShare(Validity& validity, Range range, Memory memory);
-
-/// Records that `memory` no longer has `range`, which something else must hold.
-void commitDrop(Validity& validity, Range range, Memory memory);
-
 /// The parts of `range` whose holders pass `test`.
 template <std::predicate<Holders> Test>
 std::vector<Range> rangesWhere(const Validity& validity, Range range, Test test) {
@@ -65,6 +48,11 @@ std::vector<Range> rangesWhere(const Validity& validity, Range range, Test test)
     if (test(holders)) appendRange(ranges, run);
   });
   return ranges;
+}
+
+/// The parts of `range` that are current in `memory`.
+inline std::vector<Range> heldBy(const Validity& validity, Range range, Memory memory) {
+  return rangesWhere(validity, range, [=](Holders holders) { return holders.has(memory); });
 }
 
 /// The parts of `range` that the host is not alone in having.

@@ -10,6 +10,7 @@ namespace mirrored::detail {
 /// Where each element is current. No element is without a holder.
 class Validity : private RangeMap<Holders> {
  public:
+  using RangeMap::allOf;
   using RangeMap::forEach;
   using RangeMap::RangeMap;
   using RangeMap::runAt;

@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "halo_step.hpp"
+#include "mirrored/runtime/views.hpp"
 #include "subtree_exchange.hpp"
 
 // Each skeleton does what can fail and changes nothing, agrees with the other ranks, and then acts.
@@ -44,9 +45,9 @@ struct PartialResults {
 };
 
 void store(const Operand& output, const std::byte* values) {
-  const OpenedView view = output.storage->openHostView(output.range, Access::write);
+  const OpenedView view = openHostView(*output.storage, output.range, Access::write);
   std::memcpy(view.data, values, output.range.size() * output.storage->elementSize);
-  output.storage->closeView(view.id);
+  closeView(*output.storage, view.id);
 }
 
 void finishReduction(const PartialResults& partial, const TreeKernels& kernels, std::byte* root,

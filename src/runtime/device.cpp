@@ -32,9 +32,12 @@ void Device::throwNoRoom(std::size_t bytes, const char* operation) const {
 
 void Device::claim(std::size_t bytes, const std::function<bool()>& tryAllocate,
                    const char* operation) {
-  while (!limitAllows(bytes) || !tryAllocate()) {
-    if (bytes > obtainableBytes() || !evictOne()) throwNoRoom(bytes, operation);
-  }
+  bool found = false;
+  evictUntil([&] {
+    found = limitAllows(bytes) && tryAllocate();
+    return found || bytes > obtainableBytes();  // evicting would not help
+  });
+  if (!found) throwNoRoom(bytes, operation);
   allocatedBytes_ += bytes;
   claimedBytes_ += bytes;
 }
@@ -65,23 +68,14 @@ std::size_t Device::obtainableBytes() const {
   return std::min(underLimit, std::min(backend.freeBytes(), SIZE_MAX - evictable) + evictable);
 }
 
-bool Device::evictOne() {
-  const auto victim = std::ranges::find_if_not(byLastUse_, &Evictable::held);
-  if (victim == byLastUse_.end()) return false;
-  (*victim)->evict();
-  return true;
-}
-
-void Device::evictDownTo(std::size_t bytes) {
-  while (allocatedBytes_ > bytes && evictOne()) {
-  }
-}
-
 std::unique_ptr<DeviceBlock> Device::allocateTemporary(std::size_t bytes) {
-  do {
-    if (auto block = DeviceBlock::tryMake(backend, bytes, Lane::work)) return block;
-  } while (evictOne());
-  throwNoRoom(bytes, "working memory");
+  std::unique_ptr<DeviceBlock> block;
+  evictUntil([&] {
+    block = DeviceBlock::tryMake(backend, bytes, Lane::work);
+    return block != nullptr;
+  });
+  if (!block) throwNoRoom(bytes, "working memory");
+  return block;
 }
 
 std::shared_ptr<std::byte> Device::takeMailbox() {

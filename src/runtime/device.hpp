@@ -42,9 +42,21 @@ class Device final : public Gpu {
   void claim(std::size_t bytes, const std::function<bool()>& tryAllocate, const char* operation);
   void unclaim(std::size_t bytes);
 
-  /// Evicts the least recently used allocation that is not held; false if there is none.
-  bool evictOne();
-  void evictDownTo(std::size_t bytes);
+  /// Evicts the allocations that are not held, least recently used first, until `isDone()`, which
+  /// is usually an attempt to allocate. Returns false if there are none left before that.
+  template <std::predicate Test>
+  bool evictUntil(const Test& isDone) {
+    while (!isDone()) {
+      const auto victim = std::ranges::find_if_not(byLastUse_, &Evictable::held);
+      if (victim == byLastUse_.end()) return false;
+      (*victim)->evict();
+    }
+    return true;
+  }
+  /// Evicts until at most `bytes` are allocated, or only what is held.
+  void evictDownTo(std::size_t bytes) {
+    evictUntil([&] { return allocatedBytes_ <= bytes; });
+  }
 
   /// Waits for all the work on the device, the user's too. Returns false if some may still be
   /// running. It needs no lock.

@@ -7,18 +7,17 @@ namespace mirrored::detail {
 Evictable::Evictable(Device& device, std::size_t bytes)
     : device(device),
       bytes_(bytes),
-      place_(device.byLastUse_.insert(device.byLastUse_.end(), this)) {
+      position_(device.byLastUse_.insert(device.byLastUse_.end(), this)) {
   device.allocatedBytes_ += bytes;
 }
 
 Evictable::~Evictable() {
   device.allocatedBytes_ -= bytes_;
-  device.byLastUse_.erase(place_);
+  device.byLastUse_.erase(position_);
 }
 
-void Evictable::hold() {
-  ++holds_;
-  device.byLastUse_.splice(device.byLastUse_.end(), device.byLastUse_, place_);
+void Evictable::noteUse() {
+  device.byLastUse_.splice(device.byLastUse_.end(), device.byLastUse_, position_);
 }
 
 }  // namespace mirrored::detail

@@ -17,8 +17,13 @@ class Evictable {
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] bool held() const { return holds_ != 0; }
-  /// Keeps it from being evicted until `release`, and makes it the last to go after that.
-  void hold();
+  /// Makes it the last of its device's to be evicted.
+  void noteUse();
+  /// Counts as a use, and keeps it from being evicted until `release`.
+  void hold() {
+    ++holds_;
+    noteUse();
+  }
   void release() { --holds_; }
 
   /// Saves what only this holds, and destroys it.
@@ -30,7 +35,7 @@ class Evictable {
 
  private:
   std::size_t bytes_;
-  std::list<Evictable*>::iterator place_;
+  std::list<Evictable*>::iterator position_;
   int holds_ = 0;
 };
 

@@ -7,6 +7,12 @@
 
 namespace mirrored::detail {
 
+/// How work on an array is spread over its context's devices.
+struct Spread {
+  Distribution distribution = Distribution::blocks();
+  std::size_t rowLength = 1;  ///< Each run of this many elements stays on one device.
+};
+
 /// The work of one device.
 struct Share {
   int device = 0;

@@ -1,7 +1,7 @@
 #include <boost/test/unit_test.hpp>
 #include <random>
 
-#include "coherence/planner.hpp"
+#include "coherence/directory.hpp"
 
 using namespace mirrored::detail;
 
@@ -36,7 +36,7 @@ class Model {
   }
 
   /// Returns the elements that really travelled.
-  std::size_t run(const Exchange& plan, Validity& validity) {
+  std::size_t run(const Exchange& plan, Directory& directory) {
     std::size_t moved = 0;
     for (const Transfer& transfer : plan) {
       for (const Range range : transfer.ranges) {
@@ -44,7 +44,7 @@ class Model {
           in(transfer.to)[i] = in(transfer.from)[i];
         if (transfer.from != kZeros) moved += range.size();
       }
-      commit(validity, transfer);
+      directory.recordTransfer(transfer);
     }
     return moved;
   }
@@ -84,25 +84,26 @@ class Model {
   int clock_ = 0;
 };
 
-void takeRandomStep(std::mt19937& random, Model& model, Validity& validity) {
+void takeRandomStep(std::mt19937& random, Model& model, Directory& directory) {
   const Range range = randomRange(random);
   const Memory memory = static_cast<int>(random() % (kDevices + 1)) + kHost;
   const auto choice = random() % 4;
   if (choice == 0) {
     model.write(range, memory);
-    commitWrite(validity, range, memory);
+    directory.recordWrite(range, memory);
   } else if (choice == 1 && isDevice(memory)) {
     const std::size_t least = model.leastToSave(range, memory);
-    BOOST_REQUIRE_EQUAL(model.run(planSave(validity, range, memory), validity), least);
+    BOOST_REQUIRE_EQUAL(model.run(planSave(directory.validity(), range, memory), directory), least);
     model.drop(range, memory);
-    commitDrop(validity, range, memory);
+    directory.recordDrop(range, memory);
   } else {
     Holders peers;
     for (Memory peer = 0; peer < kDevices; ++peer)
       peers = random() % 2 == 0 ? peers.with(peer) : peers;
     const std::size_t least = model.leastToFetch(range, memory, peers);
-    BOOST_REQUIRE_EQUAL(model.run(planFetch(validity, range, memory, peers), validity), least);
-    BOOST_REQUIRE(isCurrent(validity, range, memory));
+    BOOST_REQUIRE_EQUAL(model.run(planFetch(directory.validity(), range, memory, peers), directory),
+                        least);
+    BOOST_REQUIRE(isCurrent(directory.validity(), range, memory));
   }
 }
 
@@ -136,13 +137,13 @@ BOOST_AUTO_TEST_CASE(plansGiveCurrentValuesAndMoveTheLeast) {
     BOOST_TEST_INFO_SCOPE("seed " << seed);
     std::mt19937 random(seed);
     Model model;
-    Validity validity(Holders::only(kZeros));
+    Directory directory;
     for (int step = 0; step < 100; ++step) {
-      takeRandomStep(random, model, validity);
+      takeRandomStep(random, model, directory);
       bool agrees = true;
       for (std::size_t i = 0; i < kSize; ++i) {
-        agrees =
-            agrees && validity.runAt(i).second == model.holders(i) && !model.holders(i).empty();
+        agrees = agrees && directory.validity().runAt(i).second == model.holders(i) &&
+                 !model.holders(i).empty();
       }
       BOOST_REQUIRE(agrees);
     }
@@ -152,28 +153,30 @@ BOOST_AUTO_TEST_CASE(plansGiveCurrentValuesAndMoveTheLeast) {
 BOOST_AUTO_TEST_CASE(whatAMemoryLacksIsFoundAmongManyRuns) {
   constexpr std::size_t kCount = 400;
   std::mt19937 random(2);
-  Validity validity(Holders::only(0));
+  Directory directory;
+  directory.recordWrite(kEverything, 0);
   for (int step = 0; step < 5000; ++step) {
     const std::size_t i = random() % kCount;
     const auto choice = random() % 40;
-    if (choice == 0) commitWrite(validity, {i, i + 1}, kHost);
-    if (choice == 1) commitShare(validity, {0, kCount}, 0);
-    if (choice == 2 || choice == 3) commitWrite(validity, {i, i + 3}, 0);
-    if (choice > 35) commitShare(validity, {i, i + 1}, kHost);
+    if (choice == 0) directory.recordWrite({i, i + 1}, kHost);
+    if (choice == 1) directory.recordReplica({0, kCount}, 0);
+    if (choice == 2 || choice == 3) directory.recordWrite({i, i + 3}, 0);
+    if (choice > 35) directory.recordReplica({i, i + 1}, kHost);
 
     const Range range{i / 2, kCount};
-    const Exchange plan = planFetch(validity, range, 0, {});
+    const Exchange plan = planFetch(directory.validity(), range, 0, {});
     const auto lacking =
-        rangesWhere(validity, range, [](Holders holders) { return !holders.has(0); });
+        rangesWhere(directory.validity(), range, [](Holders holders) { return !holders.has(0); });
     BOOST_REQUIRE(lacking == (plan.empty() ? std::vector<Range>() : plan.front().ranges));
   }
 }
 
 BOOST_AUTO_TEST_CASE(aCopyIsNotWidenedOverNewerData) {
-  Validity validity(Holders::only(kHost));
-  commitWrite(validity, {4, 5}, 0);
+  Directory directory;
+  directory.recordWrite(kEverything, kHost);
+  directory.recordWrite({4, 5}, 0);
   const Exchange expected{{kHost, 0, {{0, 4}, {5, 10}}}};
-  BOOST_CHECK(planFetch(validity, {0, 10}, 0, {}) == expected);
+  BOOST_CHECK(planFetch(directory.validity(), {0, 10}, 0, {}) == expected);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -26,6 +26,11 @@ struct Range {
     return {begin * factor, end * factor};
   }
 
+  /// The same range, but without an end if it ends at `size`.
+  [[nodiscard]] constexpr Range openEndedAt(std::size_t size) const {
+    return {begin, end == size ? SIZE_MAX : end};
+  }
+
   /// The indices in both ranges.
   [[nodiscard]] constexpr Range intersect(Range other) const {
     const std::size_t first = begin < other.begin ? other.begin : begin;

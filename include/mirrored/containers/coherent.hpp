@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mirrored/containers/views.hpp"
+#include "mirrored/runtime/explicit_layer.hpp"
 
 namespace mirrored::detail {
 
@@ -92,31 +93,33 @@ class Coherent {
   }
 
   /// Starts bringing what is stale to `device`.
-  void copyHostToDevice(int device = 0) const { storage_->copyToDevice(range(), device); }
+  void copyHostToDevice(int device = 0) const {
+    detail::copyHostToDevice(*storage_, range(), device);
+  }
   /// Blocks until the host is current and no upload still reads it.
-  void copyDeviceToHost() const { storage_->copyToHost(range()); }
+  void copyDeviceToHost() const { detail::copyDeviceToHost(*storage_, range()); }
   /// Whether the host can read everything without a transfer.
-  [[nodiscard]] bool hostValid() const { return storage_->hostValid(range()); }
+  [[nodiscard]] bool hostValid() const { return detail::hostValid(*storage_, range()); }
   /// Whether `device` holds values that the host lacks.
   [[nodiscard]] bool deviceChanged(int device = 0) const {
-    return storage_->deviceChanged(range(), device);
+    return detail::deviceChanged(*storage_, range(), device);
   }
   /// Saves what only `device` has, waits for that, and frees its copy.
-  void releaseDevice(int device = 0) const { storage_->releaseDevice(range(), device); }
+  void releaseDevice(int device = 0) const { detail::releaseDevice(*storage_, range(), device); }
   /// Declares a write through a kept host pointer, made when no upload was reading it: after
   /// `copyDeviceToHost()`. Throws `AccessConflict` unless the host was current over the whole
   /// range.
   void markHostChanged()
     requires(!std::is_const_v<T>)
   {
-    storage_->markHostChanged(range());
+    detail::markHostChanged(*storage_, range());
   }
   /// Declares a write, queued on `stream`, through a kept device pointer. Throws `AccessConflict`
   /// unless that device was current over the whole range, and its memory has not moved.
   void markDeviceChanged(int device = 0, StreamRef stream = {})
     requires(!std::is_const_v<T>)
   {
-    storage_->markDeviceChanged(range(), device, stream);
+    detail::markDeviceChanged(*storage_, range(), device, stream);
   }
 
  protected:
@@ -136,12 +139,12 @@ class Coherent {
 
   template <Element U>
   [[nodiscard]] HostView<U> onHost(Access access) const {
-    return {storage_, storage_->openHostView(range(), access), size()};
+    return {storage_, detail::openHostView(*storage_, range(), access), size()};
   }
 
   template <Element U>
   [[nodiscard]] DeviceView<U> onDevice(Access access, int device, StreamRef stream) const {
-    return {storage_, storage_->openDeviceView(range(), access, device, stream), size()};
+    return {storage_, detail::openDeviceView(*storage_, range(), access, device, stream), size()};
   }
 };
 

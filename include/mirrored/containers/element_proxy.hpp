@@ -138,7 +138,7 @@ class ElementProxy {
   [[nodiscard]] T* address() const {
     detail::GrantCache once;
     const bool whole = owner_.size() == storage_->size;
-    return detail::borrow<T>(*storage_, owner_, whole ? storage_->grants : once) +
+    return detail::grantedPointer<T>(*storage_, owner_, whole ? storage_->grants : once) +
            (index_ - owner_.begin);
   }
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <type_traits>
 
-#include "mirrored/runtime/storage.hpp"
+#include "mirrored/runtime/element_access.hpp"
 
 namespace mirrored::detail {
 
@@ -32,7 +32,7 @@ bool readyElement(Storage& storage, std::size_t index, Access access) {
     markWritten(storage, block);
     return true;
   }
-  return storage.touch(index, access);
+  return touchElement(storage, index, access);
 }
 
 /// Reads a number. The index one past the end, which `&v[v.size()]` passes through, gives zero.
@@ -49,11 +49,11 @@ void storeElement(Storage& storage, std::size_t index, T value) {
 
 /// Readies `range` for raw pointers, unless `grants` shows that it still is, and returns its start.
 template <Element T>
-T* borrow(Storage& storage, Range range, GrantCache& grants) {
+T* grantedPointer(Storage& storage, Range range, GrantCache& grants) {
   constexpr Access access = std::is_const_v<T> ? Access::read : Access::readWrite;
   std::atomic<std::uint64_t>& granted = grants.epochOf(access);
   if (granted != storage.epoch) [[unlikely]] {
-    granted = storage.lend(range, access);
+    granted = grantPointers(storage, range, access);
   }
   return hostElements<T>(storage) + range.begin;
 }

@@ -2,13 +2,14 @@
 
 #include "mirrored/containers/concepts.hpp"
 #include "mirrored/containers/span.hpp"
+#include "mirrored/runtime/user_memory.hpp"
 
 namespace mirrored {
 
 namespace detail {
 
-/// The extent of borrowed memory, beyond which not even `&s[s.size()]` may read.
-struct BorrowedExtent : WholeExtent {
+/// The extent of the user's memory, beyond which not even `&s[s.size()]` may read.
+struct SpanExtent : WholeExtent {
   static std::size_t locate(const Storage& storage, std::size_t index) {
     checkIndex("MirroredSpan", index, storage.size);
     return index;
@@ -21,7 +22,7 @@ concept OurOwnRange = Container<R> || std::derived_from<R, View<T>> || std::same
 
 /// The user's host memory, which outlives the expression.
 template <class R, class T>
-concept Borrowable = std::constructible_from<std::span<T>, R> && std::ranges::borrowed_range<R> &&
+concept UsersRange = std::constructible_from<std::span<T>, R> && std::ranges::borrowed_range<R> &&
                      !OurOwnRange<std::remove_cvref_t<R>>;
 
 }  // namespace detail
@@ -33,18 +34,18 @@ concept Borrowable = std::constructible_from<std::span<T>, R> && std::ranges::bo
 /// The owner's own pointer counts as a kept one: call `copyDeviceToHost()` before reading or
 /// writing through it, and `markHostChanged()` after writing.
 template <class T>
-class MirroredSpan : public detail::Sequence<T, detail::BorrowedExtent> {
+class MirroredSpan : public detail::Sequence<T, detail::SpanExtent> {
   static_assert(detail::Element<T>);
-  using Base = detail::Sequence<T, detail::BorrowedExtent>;
+  using Base = detail::Sequence<T, detail::SpanExtent>;
   using Base::storage_;
 
  public:
   /// Mirrors `count` elements at `data`, and copies nothing. Throws `std::invalid_argument` if
   /// there are some and `data` is null, and `std::length_error` if there are too many.
   MirroredSpan(T* data, std::size_t count, const Context& context = Context::global())
-      : Base(detail::Storage::over(data, count, context, sizeof(T)), {}) {}
+      : Base(detail::storageOver(data, count, context, sizeof(T)), {}) {}
   /// Mirrors a `std::vector`, an array or another contiguous range.
-  template <detail::Borrowable<T> R>
+  template <detail::UsersRange<T> R>
   explicit MirroredSpan(R&& range, const Context& context = Context::global())
       : MirroredSpan(std::ranges::data(range), std::ranges::size(range), context) {}
   /// Takes the memory, with its slices, views, context and distribution; `other` is left empty.
@@ -61,7 +62,7 @@ class MirroredSpan : public detail::Sequence<T, detail::BorrowedExtent> {
   /// only be printed to stderr: call `copyDeviceToHost()` first to have it thrown.
   ~MirroredSpan() {
     // The last handle on the storage does this in any case.
-    if (storage_.use_count() > 1 && !storage_->isPlaceholder()) storage_->handBack();
+    if (storage_.use_count() > 1 && !storage_->isPlaceholder()) detail::handBack(*storage_);
   }
 
   /// Exchanges the memory, with its slices, views, context and distribution.
@@ -71,7 +72,7 @@ class MirroredSpan : public detail::Sequence<T, detail::BorrowedExtent> {
 
   /// Declares a write through the owner's pointer, even if `T` is const. Throws `AccessConflict`
   /// unless the host was current throughout.
-  void markHostChanged() { storage_->markHostChanged(this->range()); }
+  void markHostChanged() { detail::markHostChanged(*storage_, this->range()); }
 
   /// Says where later work runs, as for a vector.
   void distribute(const Distribution& distribution) { own().distribute(distribution); }

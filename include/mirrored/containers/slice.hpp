@@ -102,10 +102,10 @@ class Sequence : public Coherent<T, Extent> {
   }
 
   /// The host's copy. Downloads everything that is stale, and marks nothing.
-  [[nodiscard]] const T* data() const { return borrowAll<const T>(); }
+  [[nodiscard]] const T* data() const { return pointerToAll<const T>(); }
   /// The host's copy. Downloads everything that is stale, and marks everything changed; up to
   /// 1 MiB, only what really changes is uploaded again.
-  [[nodiscard]] T* data() { return borrowAll<T>(); }
+  [[nodiscard]] T* data() { return pointerToAll<T>(); }
 
   /// @name Iterators
   /// Each acquires as the `data()` of the same constness does.
@@ -155,8 +155,9 @@ class Sequence : public Coherent<T, Extent> {
   }
 
   template <Element U>
-  [[nodiscard]] U* borrowAll() const {
-    return borrow<U>(*this->storage_, this->range(), this->extent_.grantsIn(*this->storage_));
+  [[nodiscard]] U* pointerToAll() const {
+    return grantedPointer<U>(*this->storage_, this->range(),
+                             this->extent_.grantsIn(*this->storage_));
   }
 
   [[nodiscard]] Range subrange(size_type first, size_type count) const {

@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "mirrored/containers/slice.hpp"
+#include "mirrored/runtime/resizing.hpp"
 
 namespace mirrored {
 
@@ -70,7 +71,7 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
   template <std::same_as<Uninitialized> Tag>
   MirroredVector(size_type count, Tag /*uninitialized*/, const Context& context = Context::global())
       : MirroredVector(context) {
-    own().assignZeros(count, "MirroredVector");
+    detail::assignZeros(own(), count, "MirroredVector");
   }
   /// The elements from `first` to `last`.
   template <detail::InputIterator It>
@@ -104,7 +105,7 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
 
   /// Copies the values as the copy constructor does, but keeps the context and distribution.
   MirroredVector& operator=(const MirroredVector& other) {
-    if (this != &other) other.empty() ? clear() : own().assign(*other.storage_);
+    if (this != &other) other.empty() ? clear() : detail::assignCopy(own(), *other.storage_);
     return *this;
   }
   /// Takes the storage, as the move constructor does.
@@ -122,9 +123,9 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
   void assign(size_type count, const T& value) {
     const T kept = value;
     if (count == 0 || detail::isAllZeroBytes(kept)) {
-      own().assignZeros(count, "assign");
+      detail::assignZeros(own(), count, "assign");
     } else {
-      std::uninitialized_fill_n(typed(own().assignOnHost(count, "assign")), count, kept);
+      std::uninitialized_fill_n(typed(detail::assignOnHost(own(), count, "assign")), count, kept);
     }
   }
   /// Replaces the contents by the elements from `first` to `last`. Downloads nothing.
@@ -132,7 +133,7 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
   void assign(It first, It last) {
     if constexpr (std::contiguous_iterator<It> && std::same_as<std::iter_value_t<It>, T>) {
       const auto count = static_cast<size_type>(last - first);
-      std::byte* const room = own().assignOnHost(count, "assign");
+      std::byte* const room = detail::assignOnHost(own(), count, "assign");
       if (count != 0) std::memmove(room, std::to_address(first), count * sizeof(T));
     } else {
       // Reading may throw, and must then leave the contents alone.
@@ -148,18 +149,18 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
   /// How many elements fit before the host's copy must move.
   [[nodiscard]] size_type capacity() const noexcept { return storage_->capacity; }
   /// Makes room for `count` elements. Downloads nothing.
-  void reserve(size_type count) { own().reserve(count); }
+  void reserve(size_type count) { detail::reserveCapacity(own(), count); }
   /// Frees the spare room on the host and on devices. Downloads nothing.
-  void shrink_to_fit() { storage_->shrinkToFit(); }
+  void shrink_to_fit() { detail::shrinkToFit(*storage_); }
 
   /// Drops all elements.
-  void clear() { storage_->resize(0, "clear"); }
+  void clear() { detail::setSize(*storage_, 0, "clear"); }
   /// Drops elements, or adds `T{}`. Downloads nothing.
   void resize(size_type count) { resize(count, T()); }
   /// Drops elements, or adds ones of unspecified value. Downloads nothing.
   template <std::same_as<Uninitialized> Tag>
   void resize(size_type count, Tag /*uninitialized*/) {
-    own().resize(count, "resize");
+    detail::setSize(own(), count, "resize");
   }
   /// Drops elements, or adds copies of `value`. Downloads nothing.
   void resize(size_type count, const T& value) {
@@ -205,7 +206,7 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
         detail::BlockState::changed) {
       storage_->size = last;
     } else {
-      storage_->resize(last, "pop_back");
+      detail::setSize(*storage_, last, "pop_back");
     }
   }
 
@@ -239,7 +240,7 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
     detail::checkRange("erase", index, count, this->size());
     T* const gap = this->data() + index;
     if (count != 0) std::copy(gap + count, this->data() + this->size(), gap);
-    storage_->resize(this->size() - count, "erase");
+    detail::setSize(*storage_, this->size() - count, "erase");
     return iterator(this->data() + index);
   }
 
@@ -290,7 +291,8 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
 
   void appendCopies(size_type count, T value, const char* operation) {
     if (count == 0) return;
-    std::uninitialized_fill_n(typed(own().append(count, operation).data), count, value);
+    std::uninitialized_fill_n(typed(detail::appendOnHost(own(), count, operation).data), count,
+                              value);
   }
 
   template <class It, class End>
@@ -300,14 +302,14 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
       if constexpr (std::forward_iterator<It>) {
         const auto count = static_cast<size_type>(std::ranges::distance(first, last));
         if (count == 0) return;
-        const detail::Appended room = own().append(count, "append");
+        const detail::Appended room = detail::appendOnHost(own(), count, "append");
         const detail::OpenWrite writing(*storage_, {oldSize, oldSize + count}, "append");
         std::uninitialized_copy_n(first, count, typed(room.data));
       } else {
         for (; first != last; ++first) push_back(static_cast<T>(*first));
       }
     } catch (...) {
-      storage_->resize(oldSize, "append");
+      detail::setSize(*storage_, oldSize, "append");
       throw;
     }
   }

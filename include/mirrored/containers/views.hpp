@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "mirrored/containers/fast_paths.hpp"
+#include "mirrored/runtime/views.hpp"
 
 namespace mirrored {
 
@@ -37,7 +38,7 @@ class View {
 
   /// Closes the view before its scope ends, and leaves it empty. Does not block.
   void close() noexcept {
-    if (storage_) std::exchange(storage_, nullptr)->closeView(id_);
+    if (storage_) closeView(*std::exchange(storage_, nullptr), id_);
     elements_ = {};
   }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include "mirrored/device/stream_ref.hpp"
 #include "mirrored/runtime/operand.hpp"
 #include "mirrored/runtime/shares.hpp"
 

@@ -41,7 +41,15 @@ std::size_t Execution::overlapChunks(const Share& share) const {
     const Range range = elementsOf(operand, share.items);
     if (range.size() < 2 * kMinOverlapElements || !isReadInParts(operand)) continue;
     elements = std::max(elements, range.size());
-    bytes += mirrorOf(*operand.storage).expectUpload(range, share.device);
+    Mirror& mirror = operand.storage->mirror();
+    std::size_t lacking = mirror.host().estimateMarked(range);
+    mirror.validity().allLacking(range, share.device, [&](Range run, Holders holders) {
+      if (holders == Holders::only(kHost)) lacking += run.size();
+      return true;
+    });
+    mirror.host().memory().expectTraffic(runtime.device(share.device).backend,
+                                         lacking * mirror.elementSize());
+    bytes += lacking * mirror.elementSize();
   }
   return std::min({kMaxOverlapChunks, bytes / kMinOverlapBytes, elements / kMinOverlapElements});
 }
@@ -56,8 +64,8 @@ bool Execution::tryOverlap(Dependence dependence, const LaunchAll& launchAll) {
   }
   if (length == 0) return false;
 
-  Tasks whole;
-  if (!tryReserve(whole, shares, true)) return false;
+  DeviceAccess whole(job_.name);
+  if (!addNeeds(whole, shares, true) || !whole.tryReserve()) return false;
   exactFences_ = true;
   runChunks(dependence, length, launchAll);
   return true;
@@ -83,7 +91,7 @@ void Execution::stream(Dependence dependence, const LaunchAll& launchAll) {
   const std::size_t length = chunkLength();
   for (const Operand& operand : job_.operands) {
     if (writes(operand.access) && operand.reach == Reach::own) {
-      mirrorOf(*operand.storage).allocateHost();
+      operand.storage->mirror().allocateHost();
     }
   }
   runChunks(dependence, length, launchAll);

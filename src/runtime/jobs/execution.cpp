@@ -3,15 +3,16 @@
 #include "mirrored/runtime/open_write.hpp"
 #include "runtime/jobs/host_fallback.hpp"
 #include "runtime/jobs/recomputation.hpp"
+#include "runtime/mirror/host_access.hpp"
 #include "runtime/resident/texture.hpp"
 
 namespace mirrored::detail {
 namespace {
 
 void checkUse(const char* operation, Mirror& mirror, const Operand& operand) {
-  checkRange(operation, operand.range.begin, operand.range.size(), mirror.size);
-  mirror.views.check(operand.range, operand.access, operation);
-  mirror.checkWatched(operand.range, operation);
+  checkRange(operation, operand.range.begin, operand.range.size(), mirror.size());
+  mirror.views().check(operand.range, operand.access, operation);
+  mirror.checkKeptPointers(operand.range, operation);
 }
 
 void launchDeferred(const Runtime& runtime, Backend& backend, const KernelRef& kernel, Launch part,
@@ -47,10 +48,10 @@ Execution::Execution(const Job& job, const KernelRef& kernel)
       whyNotOnGpu_(whyNotOnGpu(runtime, job, kernel)) {
   for (const Operand& operand : job.operands) {
     if (operand.storage == nullptr) continue;
-    Mirror& mirror = mirrorOf(*operand.storage);
-    checkSameContext(job.name, runtime, mirror.runtime);
+    Mirror& mirror = operand.storage->mirror();
+    checkSameContext(job.name, runtime, mirror.runtime());
     checkUse(job.name, mirror, operand);
-    if (!needsHost()) OpenWrite::checkNone(mirror, operand.range, job.name);
+    if (!needsHost()) OpenWrite::checkNone(*operand.storage, operand.range, job.name);
   }
 }
 
@@ -70,16 +71,16 @@ void Execution::runOnHost(const KernelRef& kernel, Launch part) {
     placed[k].items = itemsNeeded(job_, operand, items, total);
     const Range range = elementsUsed(operand, placed[k]);
     if (operand.storage == nullptr || range.empty()) continue;
-    Mirror& mirror = mirrorOf(*operand.storage);
-    while (!mirror.tryReadyHost(lock, range, operand.access, job_.name)) {
+    Mirror& mirror = operand.storage->mirror();
+    while (!tryReadyHost(mirror, lock, range, operand.access, job_.name)) {
     }
-    placed[k].data = mirror.host + range.begin * mirror.elementSize;
+    placed[k].data = mirror.host().at(range.begin);
     if (operand.reach == Reach::result) part.result = placed[k].data;
   }
   for (std::size_t k = 0; k < placed.size(); ++k) {
     const Operand& operand = job_.operands[k];
     if (writes(operand.access))
-      mirrorOf(*operand.storage).commitHostWrite(elementsUsed(operand, placed[k]));
+      operand.storage->mirror().recordHostWrite(elementsUsed(operand, placed[k]));
   }
   lock.unlock();
   const auto describe = [&] {
@@ -109,9 +110,10 @@ Activity Execution::describeKernel(Memory device, std::span<const Placed> placed
   for (std::size_t k = 0; k < placed.size(); ++k) {
     const Operand& operand = job_.operands[k];
     if (operand.storage == nullptr) continue;
-    const Mirror& mirror = mirrorOf(*operand.storage);
+    Mirror& mirror = operand.storage->mirror();
     const Range range = elementsUsed(operand, placed[k]);
-    activity.ranges.push_back({mirror.label, range, mirror.bytesOf(range).size(), operand.access});
+    activity.ranges.push_back(
+        {mirror.label(), range, mirror.bytesOf(range).size(), operand.access});
   }
   return activity;
 }
@@ -153,24 +155,15 @@ void Execution::launchWriting(const Task& task, const KernelRef& kernel, Launch 
 void Execution::recordUses(const Task& task, bool wroteOutputs) {
   const Memory device = task.share.device;
   const Fence done = fenceOn(device);
-  for (std::size_t k = 0; k < task.holds.size(); ++k) {
-    const Operand& operand = job_.operands[k];
-    if (!task.holds[k] || (writes(operand.access) && !wroteOutputs)) continue;
-    const Range range = elementsOf(operand, task.placed[k].items);
-    task.holds[k]->uses().add(range, operand.access, done);
-    if (!writes(operand.access)) continue;
-    Mirror& mirror = mirrorOf(*operand.storage);
-    if (replicating_ && device != 0) {
-      commitShare(mirror.validity(), range, device);
-    } else {
-      mirror.commitDeviceWrite(range, device);
-    }
+  for (std::size_t k = 0; k < job_.operands.size(); ++k) {
+    if (wroteOutputs || !writes(job_.operands[k].access))
+      task.access->commit(task.firstNeed + k, done);
   }
 }
 
 void checkAccess(const char* operation, const Operand& operand) {
-  Mirror& mirror = mirrorOf(*operand.storage);
-  const Lock lock = mirror.runtime.lock();
+  Mirror& mirror = operand.storage->mirror();
+  const Lock lock = mirror.runtime().lock();
   checkUse(operation, mirror, operand);
 }
 

@@ -5,6 +5,7 @@
 
 #include "runtime/jobs/arena.hpp"
 #include "runtime/jobs/schedule.hpp"
+#include "runtime/mirror/device_access.hpp"
 #include "runtime/resident/texture_uses.hpp"
 
 namespace mirrored::detail {
@@ -15,11 +16,12 @@ inline Label partialResults() { return {"", 0, "(partial results)"}; }
 /// A part of a job, with its operands on its device.
 struct Task {
   Task(const Share& share, std::size_t operands, std::pmr::memory_resource* memory)
-      : share(share), placed(operands, memory), holds(operands, memory) {}
+      : share(share), placed(operands, memory) {}
 
   Share share;
   std::pmr::vector<Placed> placed;  ///< For each operand.
-  std::pmr::vector<Hold> holds;     ///< For each operand; empty where it needs no memory.
+  DeviceAccess* access = nullptr;
+  std::size_t firstNeed = 0;
 };
 
 using Tasks = std::pmr::vector<Task>;
@@ -92,12 +94,7 @@ class Execution {
  private:
   // Everything at once: rounds.cpp
   [[nodiscard]] Shares replicas();
-  [[nodiscard]] Range elementsNeeded(const Operand& operand, Range items) const;
-  [[nodiscard]] Reservation reservationFor(const Operand& operand, Range items, bool roomy) const;
-  /// Holds the operands that have room on the task's device, and tells whether all do.
-  bool place(Task& task) const;
-  bool tryReserve(Task& task, bool roomy);
-  bool tryReserve(Tasks& tasks, std::span<const Share> round, bool roomy);
+  bool addNeeds(DeviceAccess& access, std::span<const Share> round, bool roomy);
   bool tryRound(std::span<const Share> round, bool roomy, const LaunchAll& launchAll);
 
   // In chunks: chunks.cpp

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/jobs/host_fallback.hpp"
+#include "runtime/mirror/mirror_copies.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -28,10 +29,10 @@ class Rounding {
 };
 
 void copyToHost(const Operand& operand, Range elements, std::byte* to, PendingUses& arrival) {
-  Mirror& mirror = mirrorOf(*operand.storage);
+  Mirror& mirror = operand.storage->mirror();
   const Label label{"", 0, "(MIRRORED_VERIFY)"};
   Stats uncounted;
-  mirror.copyOut(elements, {kHost, to, elements.begin, &arrival, &label}, uncounted);
+  copyOut(mirror, elements, {kHost, to, elements.begin, &arrival, &label}, uncounted);
 }
 
 }  // namespace

@@ -97,27 +97,33 @@ void runReductionInto(const Job& job, const TreeKernels& kernels) {
   const auto recomputed = Recomputation::ifAskedFor(execution, kernels.reduce);
   if (recomputed) recomputed->runOnAllItems(kernels.reduce);
 
-  Mirror& mirror = mirrorOf(*output.storage);
+  Mirror& mirror = output.storage->mirror();
   const Memory device = execution.shares.front().device;
+  const Need need{&mirror,
+                  device,
+                  output.range,
+                  Access::write,
+                  &execution.runtime.device(device).backend.stream(Lane::work),
+                  output.range};
+  std::optional<DeviceAccess> access;
   const auto reserve = [&] {
-    return mirror.reserveOn(device, {output.range, output.range}, job.name);
+    access.emplace(job.name).add(need);
+    if (!access->tryReserve()) access->open();
   };
-  Hold hold = reserve();
-  if (hold->range != output.range &&
-      execution.exceedsDevice(execution.shares.front(), hold->bytes())) {
+  reserve();
+  if (const Allocation* const found = mirror.devices().find(device, output.range).get();
+      found->range != output.range &&
+      execution.exceedsDevice(execution.shares.front(), found->bytes())) {
     // The result may lie in a large allocation, which would leave the inputs no room.
-    hold = Hold();
+    access.reset();
     execution.runtime.device(device).evictDownTo(0);
-    hold = reserve();
   }
+  reserve();
   reduceOnDevices(execution, kernels, [&] {
-    hold = reserve();  // an input in the same container may have moved it
-    mirror.prepareDevice(output.range, Access::write, device, job.name);
-    hold->uses().orderBefore(hold->device.backend.stream(Lane::work), output.range, Access::write);
-    return hold->at(output.range.begin);
+    access->open();
+    return access->data(0);
   });
-  hold->uses().add(output.range, Access::write, execution.fenceOn(device));
-  mirror.commitDeviceWrite(output.range, device);
+  access->commit(0, execution.fenceOn(device));
   if (recomputed) recomputed->compare();
 }
 

@@ -13,9 +13,9 @@ Range wrappedItems(Range items, std::size_t radius, std::size_t total) {
 
 // Parts of a slice or of a row-wise job stay with the device that owns their first element.
 Shares sharesOfSlice(const Operand& lead, int deviceCount, std::pmr::memory_resource* memory) {
-  const Mirror& mirror = mirrorOf(*lead.storage);
-  Shares shares =
-      Splitter::split(mirror.workDistribution, deviceCount, mirror.size, mirror.rowLength, memory);
+  Mirror& mirror = lead.storage->mirror();
+  Shares shares = Splitter::split(mirror.spread().distribution, deviceCount, mirror.size(),
+                                  mirror.spread().rowLength, memory);
   const auto itemAt = [&](std::size_t element) {
     return ceilDiv(std::clamp(element, lead.range.begin, lead.range.end) - lead.range.begin,
                    lead.itemLength);
@@ -45,7 +45,7 @@ const Operand* leadOperand(const Job& job) {
 
 Runtime& runtimeOf(const Job& job) {
   const Operand* const lead = leadOperand(job);
-  return lead == nullptr ? Context::global().runtime() : mirrorOf(*lead->storage).runtime;
+  return lead == nullptr ? Context::global().runtime() : lead->storage->mirror().runtime();
 }
 
 Shares splitItems(const Job& job, std::size_t total, std::pmr::memory_resource* memory) {
@@ -58,8 +58,8 @@ Shares splitItems(const Job& job, std::size_t total, std::pmr::memory_resource* 
   } else if (lead->reach == Reach::own && !lead->range.empty()) {
     shares = sharesOfSlice(*lead, deviceCount, memory);
   } else {
-    shares =
-        Splitter::split(mirrorOf(*lead->storage).workDistribution, deviceCount, total, 1, memory);
+    shares = Splitter::split(lead->storage->mirror().spread().distribution, deviceCount, total, 1,
+                             memory);
   }
   for (Share& share : shares) share.items = share.items.intersect(job.frame.only);
   std::erase_if(shares, [&](const Share& share) { return share.items.empty() && total != 0; });
@@ -86,7 +86,7 @@ Range itemsNeeded(const Job& job, const Operand& operand, Range items, std::size
 std::size_t bytesPerItem(const Job& job) {
   std::size_t bytes = 0;
   for (const Operand& operand : job.operands) {
-    if (isContainer(operand)) bytes += operand.itemLength * mirrorOf(*operand.storage).elementSize;
+    if (isContainer(operand)) bytes += operand.itemLength * operand.storage->mirror().elementSize();
   }
   return bytes;
 }
@@ -95,11 +95,11 @@ Footprint footprintOf(const Job& job, Memory device, std::size_t total) {
   Footprint footprint;
   for (const Operand& operand : job.operands) {
     if (!isContainer(operand) || repeatsEarlier(job, operand)) continue;
-    Mirror& mirror = mirrorOf(*operand.storage);
-    const auto present = mirror.allocationFor(device, operand.range);
+    Mirror& mirror = operand.storage->mirror();
+    const auto present = mirror.devices().find(device, operand.range);
     if (present && present->held()) continue;
 
-    const std::size_t itemBytes = operand.itemLength * mirror.elementSize;
+    const std::size_t itemBytes = operand.itemLength * mirror.elementSize();
     if (operand.reach == Reach::whole) footprint.fixed += operand.range.size() * itemBytes;
     if (operand.reach == Reach::halo)
       footprint.fixed += std::min(2 * job.radius, total - 1) * itemBytes;

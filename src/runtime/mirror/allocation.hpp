@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "runtime/device.hpp"
+#include "runtime/transfer.hpp"
 
 namespace mirrored::detail {
 
@@ -11,36 +11,49 @@ class Mirror;
 /// Device memory for a range of a mirror's elements.
 class Allocation final : public Evictable {
  public:
-  /// Null if the device is full or at its limit.
-  static std::shared_ptr<Allocation> tryMake(Mirror& owner, Device& device, Range range, Lane lane);
+  /// Null if the device is full or at its limit. If it is `exported`, other processes can map it.
+  static std::shared_ptr<Allocation> tryMake(Mirror& owner, Device& device, Range range, Lane lane,
+                                             bool exported);
   Allocation(Mirror& owner, Device& device, Range range, std::unique_ptr<DeviceBlock> block);
 
-  Mirror& owner;
   const Range range;
   int regrowths = 0;    ///< How many smaller allocations in a row this one has replaced.
   bool viewed = false;  ///< Whether the user may have kept a pointer into it.
 
-  [[nodiscard]] std::byte* at(std::size_t index) const;
+  /// The address of the element that has this index in the whole array.
+  [[nodiscard]] std::byte* at(std::size_t index) const {
+    return first_ + (index - range.begin) * elementSize_;
+  }
   PendingUses& uses() { return block_->uses(); }
+  /// The allocation as one end of a transfer.
+  Endpoint endpoint();
   void evict() override;
 
  private:
+  Mirror* owner_;
   std::unique_ptr<DeviceBlock> block_;
+  std::size_t elementSize_;
+  std::byte* first_;
 };
 
-/// Counts as a use of an allocation, and keeps it from being evicted or freed.
+/// Keeps an allocation from being evicted or freed, and makes it the most recently used.
 class Hold {
  public:
   Hold() = default;
-  explicit Hold(std::shared_ptr<Allocation> allocation);
+  explicit Hold(std::shared_ptr<Allocation> allocation) : allocation_(std::move(allocation)) {
+    allocation_->hold();
+  }
   Hold(Hold&&) noexcept = default;
   Hold& operator=(Hold other) noexcept {
     allocation_.swap(other.allocation_);
     return *this;
   }
-  ~Hold();
+  ~Hold() {
+    if (allocation_) allocation_->release();
+  }
 
   explicit operator bool() const { return allocation_ != nullptr; }
+  Allocation& operator*() const { return *allocation_; }
   Allocation* operator->() const { return allocation_.get(); }
 
  private:

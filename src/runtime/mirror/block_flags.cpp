@@ -44,6 +44,13 @@ void BlockFlags::revoke(Range range, Access access) {
   if (writes(access)) clear(maybeSet_.intersect(blocks));
 }
 
+bool BlockFlags::anySet(Range range) const {
+  const Range blocks = maybeSet_.intersect(blocksTouching(range, shift_));
+  return !blocks.empty() &&
+         std::any_of(data() + blocks.begin, data() + blocks.end,
+                     [](BlockState flag) { return flag != BlockState::unknown; });
+}
+
 void BlockFlags::clear(Range blocks) {
   if (blocks.empty()) return;
   // Other threads may be using the rest of the two outer blocks, but nothing between them.

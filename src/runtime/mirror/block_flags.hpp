@@ -54,6 +54,8 @@ class BlockFlags {
   void setChanged(std::size_t block);
   /// Takes from every block that `range` touches what conflicts with an access from elsewhere.
   void revoke(Range range, Access access);
+  /// Whether a block that `range` touches has a flag.
+  [[nodiscard]] bool anySet(Range range) const;
 
  private:
   void clear(Range blocks);

@@ -61,6 +61,15 @@ void BlockWrites::forbid(Range range) {
   forEachActive(range, [&](Range blocks) { assignBits(allowed(), blocks, false); });
 }
 
+bool BlockWrites::anyAllowed(Range range) const {
+  bool any = false;
+  forEachActive(range, [&](Range blocks) {
+    for (std::size_t block = blocks.begin; block < blocks.end; ++block)
+      any = any || (allowed()[block / kBitsPerWord] >> (block % kBitsPerWord) & 1U) != 0;
+  });
+  return any;
+}
+
 std::vector<Range> BlockWrites::collect(Range range) {
   static_assert(std::endian::native == std::endian::little);
   std::vector<Range> written;

@@ -31,6 +31,8 @@ class BlockWrites {
   void allow(Range range, std::size_t size);
   /// Forbids every block that `range` touches.
   void forbid(Range range);
+  /// Whether a block that `range` touches is allowed.
+  [[nodiscard]] bool anyAllowed(Range range) const;
 
   /// Clears the marks of the blocks that `range` touches, and returns the elements of those that
   /// had one.

@@ -1,167 +1,208 @@
 #include "runtime/mirror/mirror.hpp"
 
+#include <cassert>
+
+#include "mirrored/device/message.hpp"
 #include "mirrored/runtime/open_write.hpp"
+#include "runtime/mirror/mirror_copies.hpp"
 
 namespace mirrored::detail {
-namespace {
-
-template <std::invocable<const Endpoint&, Range> Visit>
-void forEachEndpoint(Mirror& mirror, Memory memory, Range range, Visit visit) {
-  if (memory == kZeros) {
-    visit(Endpoint{}, range);
-  } else if (memory == kHost) {
-    visit(Endpoint{kHost, mirror.host, 0, &mirror.hostUses, &mirror.label, &mirror.hostMemory},
-          range);
-  } else {
-    mirror.segmentsOn(memory).forEach(range, [&](Range run, const auto& allocation) {
-      if (allocation) visit(endpointOf(*allocation), run);
-    });
-  }
-}
-
-}  // namespace
 
 Mirror::Mirror(Runtime& runtime, std::shared_ptr<Runtime> keepAlive, std::size_t elementSize)
-    : Storage(elementSize),
-      keepAlive_(std::move(keepAlive)),
-      runtime(runtime),
-      label(newLabel(keepAlive_ ? runtime.tracer() : nullptr, "container")),
-      lent_(elementSize),
-      watched_(elementSize) {
-  // Until there is capacity, all that is read is the state of the element past the end.
-  static BlockState unknown = BlockState::unknown;
-  static std::uint64_t noBits = 0;
-  blocks = &unknown;
-  writable = &noBits;
-  if (const Tracer* const tracer = runtime.tracer())
-    waste = std::make_unique<WasteFinder>(*tracer, label, elementSize);
-}
+    : keepAlive_(std::move(keepAlive)),
+      runtime_(runtime),
+      storage_(*this, elementSize),
+      label_(newLabel(keepAlive_ ? runtime.tracer() : nullptr, "container")) {}
 
 // Once the allocations are gone, no other thread can reach this mirror by evicting one.
 Mirror::~Mirror() {
-  if (!segments_.empty()) {
-    const Lock lock = runtime.lockToRelease();
-    segments_.clear();
-  }
-  hostUses.waitForAll();
+  if (!devices_.wereUsed()) return;
+  const Lock lock = runtime_.lockToRelease();
+  devices_.clear();
+}
+
+void Mirror::checkInvariants([[maybe_unused]] Range changed) const {
+  assert(size() <= capacity());
+  assert(host_.agreesWith(validity(), changed));
+  assert(devices_.agreeWith(validity(), changed));
+  assert(isKnownToHost(validity(), changed.intersect({size(), kEverything.end})) &&
+         "a device holds changes beyond the size");
+}
+
+std::uint64_t Mirror::writeCount(Range range) {
+  host_.revoke(range, Access::read);
+  return directory_.writeCount();
+}
+
+void Mirror::allocateHost() {
+  if (host_.exists()) return;
+  host_.allocate(runtime_);
+  directory_.recordZeroedHost();
+  observer_.poisonStale({0, size()});
+  checkInvariants(kEverything);
 }
 
 void Mirror::fetch(Range range, Memory to) {
   if (isCurrent(validity(), range, to)) return;
-  run(planFetch(validity(), range, to, isDevice(to) ? runtime.device(to).peers : Holders()));
+  run(planFetch(validity(), range, to, isDevice(to) ? runtime_.device(to).peers : Holders()));
+  checkInvariants(range);
 }
 
-void Mirror::save(Range range, Memory device) { run(planSave(validity(), range, device)); }
-
-void Mirror::run(const Exchange& plan) {
-  for (const Transfer& transfer : plan) {
+void Mirror::run(const Exchange& exchange) {
+  for (const Transfer& transfer : exchange) {
     if (transfer.to == kHost) {
       allocateHost();
-      for (const Range range : transfer.ranges) unwatch(range);
+      for (const Range range : transfer.ranges) observer_.unwatch(range);
     }
-    copyTo(*this, transfer);
-    commit(validity(), transfer);
+    queueTransfer(*this, *this, transfer);
+    directory_.recordTransfer(transfer);
     count(transfer);
   }
 }
 
 void Mirror::count(const Transfer& transfer) {
   if (transfer.from == kZeros) return;
-  for (const Range range : transfer.ranges) {
-    countTransfer(runtime.stats, transfer.from, transfer.to, range.size() * elementSize);
-  }
-  if (waste && transfer.from == kHost) waste->noteUpload(host, transfer);
+  for (const Range range : transfer.ranges)
+    countTransfer(runtime_.stats, transfer.from, transfer.to, bytesOf(range).size());
+  observer_.noteTransfer(transfer);
 }
 
-// The ranges with the same two ends travel as one batch.
-void Mirror::copyTo(Mirror& target, const Transfer& transfer) {
-  if (transfer.ranges.empty()) return;
-  if (transfer.to == kHost) {
-    for (const Range range : transfer.ranges) {
-      target.hostMemory.noteUse(bytesOf(range));
-      target.unpoison(range);
-    }
-  }
-  forEachEndpoint(
-      *this, transfer.from, hullOf(transfer.ranges), [&](const Endpoint& from, Range available) {
-        forEachEndpoint(target, transfer.to, available, [&](const Endpoint& to, Range piece) {
-          queueCopies(runtime, from, to, partsWithin(transfer.ranges, piece), elementSize);
-        });
-      });
+void Mirror::recordHostAccess(Range range, Access access) {
+  directory_.recordHostAccess(access);
+  observer_.noteHostAccess(range, access);
+  checkInvariants(range);
 }
 
-void Mirror::copyOut(Range range, const Endpoint& to, Stats& counters) {
-  if (isDevice(to.memory)) noticeWrites(range);
-  validity().forEach(range, [&](Range run, Holders holders) {
-    const Memory from = holders.has(to.memory) ? to.memory : holders.first();
-    forEachEndpoint(*this, from, run, [&](const Endpoint& source, Range piece) {
-      queueCopies(runtime, source, to, {{piece}}, elementSize);
-    });
-    if (from != to.memory && from != kZeros) {
-      countTransfer(counters, from, to.memory, bytesOf(run).size());
-    }
-  });
-}
-
-std::size_t Mirror::expectUpload(Range range, Memory device) {
-  std::size_t elements = blockWrites.estimateMarked(range);
-  validity().allLacking(range, device, [&](Range run, Holders holders) {
-    if (holders == Holders::only(kHost)) elements += run.size();
-    return true;
-  });
-  hostMemory.expectTraffic(runtime.device(device).backend, elements * elementSize);
-  return elements * elementSize;
-}
-
-void Mirror::revokeHost(Range range, Access access) {
-  if (!blockWrites.idle()) blockWrites.forbid(withTail(range));
-  blockFlags.revoke(range, access);
-  epoch.store(epoch.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+void Mirror::recordHostWrite(Range range) {
+  directory_.recordWrite(range, kHost);
+  observer_.noteHostWrite(range);
+  checkInvariants(range);
 }
 
 std::vector<Range> Mirror::collectMarks(Range range) {
-  std::vector<Range> blocks = blockWrites.collect(withTail(range));
-  if (waste) {
-    for (const Range run : blocks) waste->noteHostWrite(run);
-  }
+  std::vector<Range> blocks = host_.collectMarks(range);
+  observer_.noteMarks(blocks);
   return blocks;
 }
 
-// Scattered writes and their upload would cut the map into pieces only to join them again.
+// What the host alone has is not compared: it needs no record, and another thread may be writing
+// it.
+void Mirror::collectHostWrites(Range range) {
+  if (host_.mayHaveMarks()) {
+    for (const Range blocks : collectMarks(range)) directory_.recordPossibleHostWrite(blocks);
+  }
+  if (host_.granted().empty()) return;
+  for (const Range run : notHostOnly(validity(), range)) {
+    for (const Range changed : host_.granted().changes(storage_.host, run, host_.blockLength()))
+      recordHostWrite(changed);
+  }
+}
+
+// Uploads marked blocks without recording them. Recording scattered writes and then their upload
+// would cut the directory into pieces only to join them again.
 void Mirror::refresh(Range range, Memory device) {
-  if (blockWrites.idle() || !lent_.empty()) return;  // a snapshot would find the writes again
+  if (!host_.mayHaveMarks()) return;
+  if (!host_.granted().empty()) return;  // the snapshot would find the writes again
   const std::vector<Range> blocks = collectMarks(range);
   try {
     const auto [upload, others] = planRefresh(validity(), blocks, range, device);
-    for (const Range run : others) commitNoticedWrite(validity(), run);
-    copyTo(*this, upload);
+    for (const Range run : others) directory_.recordPossibleHostWrite(run);
+    queueTransfer(*this, *this, upload);
     count(upload);
   } catch (...) {
-    for (const Range run : blocks) commitNoticedWrite(validity(), run);
+    for (const Range run : blocks) directory_.recordPossibleHostWrite(run);
     throw;
   }
 }
 
-void Mirror::prepareDevice(Range range, Access access, Memory device, const char* operation) {
-  if (settled_.covers(range, access, device)) return;
-  OpenWrite::checkNone(*this, range, operation);
-  checkWatched(range, operation);
-  revokeHost(range, access);
-  if (reads(access)) refresh(range, device);
-  endLoan(range, access);
-  if (reads(access)) fetch(range, device);
-  watch(range);
-  if (reads(access) && !runtime.checking) settled_ = {range, device, Access::read};
+// Where the host was current, the stray write is kept.
+void Mirror::reportStrayWrites(Range range, const char* operation) {
+  const std::vector<Range> written = observer_.takeStrayWrites(range);
+  if (written.empty()) return;
+  for (const Range elements : written) directory_.recordPossibleHostWrite(elements);
+  throw AccessConflict(message(
+      operation, "elements ", hullOf(written), " were written through a pointer, reference or ",
+      "iterator taken before a device last used them; take it again, or call markHostChanged()"));
 }
 
-void Mirror::commitDeviceWrite(Range range, Memory device) {
-  if (settled_.covers(range, Access::write, device)) return;
-  commitWrite(validity(), range, device);
-  readAhead.reset();
-  watch(range);
-  poisonStale(range);
-  if (waste) waste->forget(range);
-  if (!runtime.checking) settled_ = {range, device, Access::write};
+void Mirror::prepareForDevice(Range range, Access access, Memory device, const char* operation) {
+  if (directory_.isSettled(range, access, device)) return;
+  OpenWrite::checkNone(storage_, range, operation);
+  checkKeptPointers(range, operation);
+  host_.revoke(range, access);
+  if (reads(access)) refresh(range, device);
+  collectHostWrites(range);
+  host_.endGrants(range, access);
+  if (reads(access)) fetch(range, device);
+  observer_.watch(range);
+  if (reads(access) && !runtime_.checking) directory_.settle(range, Access::read, device);
+  checkInvariants(range);
+}
+
+void Mirror::recordDeviceWrite(Range range, Memory device) {
+  if (directory_.isSettled(range, Access::write, device)) return directory_.recordSettledWrite();
+  directory_.recordWrite(range, device);
+  host_.readAhead().reset();
+  observer_.noteDeviceWrite(range);
+  if (!runtime_.checking) directory_.settle(range, Access::write, device);
+  checkInvariants(range);
+}
+
+void Mirror::recordReplica(Range range, Memory device) {
+  directory_.recordReplica(range, device);
+  checkInvariants(range);
+}
+
+void Mirror::release(Memory device, Range range) {
+  run(planSave(validity(), range, device));
+  directory_.recordDrop(range, device);
+  devices_.free(device, range);
+  checkInvariants(range);
+}
+
+void Mirror::evict(Allocation& allocation) {
+  const Memory device = allocation.device.index;
+  std::vector<Range> runs;
+  devices_.forEach(device, allocation.range, [&](Range run, const Allocation& candidate) {
+    if (&candidate == &allocation) runs.push_back(run);
+  });
+  const Cause cause(runtime_.tracer(), Cause::eviction);
+  for (const Range run : runs) {
+    observer_.noteEviction(run, device);
+    release(device, run);
+  }
+}
+
+// Writes are collected first: otherwise the host would still be taken to hold zeros there.
+void Mirror::truncate(std::size_t first) {
+  const Range tail{first, kEverything.end};
+  host_.revokeFrom(first);
+  collectHostWrites(tail);
+  host_.granted().forget(tail);
+  directory_.recordZeros(tail);
+  observer_.noteTruncation(first);
+  storage_.size = first;
+  checkInvariants(tail);
+}
+
+HostMemory Mirror::moveTo(Room room) {
+  truncate(size());
+  observer_.unwatchAll();
+  HostMemory old = host_.moveTo(std::move(room), validity());
+  if (host_.exists()) directory_.recordZeroedHost();
+  observer_.poisonStale({0, size()});
+  checkInvariants(kEverything);
+  return old;
+}
+
+void Mirror::recordOverwrite(const Transfer& copy) {
+  directory_.recordOverwrite(copy);
+  checkInvariants(kEverything);
+}
+
+void Mirror::recordCopy(const Transfer& copy) {
+  directory_.recordCopy(copy);
+  checkInvariants(kEverything);
 }
 
 }  // namespace mirrored::detail

@@ -1,6 +1,9 @@
 #include "mirrored/runtime/parcel.hpp"
 
-#include "runtime/mirror/mirror.hpp"
+#include "mirrored/runtime/resizing.hpp"
+#include "runtime/mirror/device_access.hpp"
+#include "runtime/mirror/host_access.hpp"
+#include "runtime/mirror/mirror_copies.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -12,17 +15,19 @@ constexpr const char* kHaloExchange = "halo exchange";
 struct Parcel::State {
   std::shared_ptr<Storage> storage;
   Memory memory;
-  Mirror& mirror = mirrorOf(*storage);
+  Mirror& mirror = storage->mirror();
   Hold onDevice{};
   PendingUses packing{};  // by the indices of the sources
 
   ~State() {
     packing.waitForAll();
-    const Lock lock = mirror.runtime.lockToRelease();
+    const Lock lock = mirror.runtime().lockToRelease();
     onDevice = Hold();
   }
 
-  [[nodiscard]] Stream& work() const { return mirror.runtime.device(0).backend.stream(Lane::work); }
+  [[nodiscard]] Stream& work() const {
+    return mirror.runtime().device(0).backend.stream(Lane::work);
+  }
 };
 
 bool Parcel::canBeOnDevice(const Context& context) {
@@ -32,35 +37,39 @@ bool Parcel::canBeOnDevice(const Context& context) {
 Parcel::Parcel(const Context& context, std::size_t bytes, bool onDevice)
     : state_(new State{Storage::create(context, 1), onDevice ? 0 : kHost}) {
   Mirror& mirror = state_->mirror;
-  mirror.setName("(halo)");
-  mirror.isExported = onDevice;
-  mirror.assignZeros(std::max(bytes, onDevice ? 1 : HostMemory::kLeastPinned), kHaloExchange);
-  Call lock(mirror.runtime, kHaloExchange);
+  mirror.storage().setName("(halo)");
+  if (onDevice) mirror.devices().exportAllocations();
+  assignZeros(mirror.storage(), std::max(bytes, onDevice ? 1 : HostMemory::kLeastPinned),
+              kHaloExchange);
+  Call lock(mirror.runtime(), kHaloExchange);
   if (onDevice) {
-    state_->onDevice = mirror.reserveOn(0, {{0, mirror.size}, {}}, kHaloExchange);
+    DeviceAccess access(kHaloExchange);
+    access.add({&mirror, 0, {0, mirror.size()}, Access::write});
+    access.open();
+    state_->onDevice = access.commitUnfinished(0);
     waitUnlocked(lock, {{state_->work().mark()}});
   } else {
     mirror.allocateHost();
-    mirror.hostMemory.pinNow(mirror.runtime.device(0).backend);
+    mirror.host().memory().pinNow(mirror.runtime().device(0).backend);
   }
 }
 
 Parcel::~Parcel() = default;
 
 std::byte* Parcel::data() const {
-  return state_->onDevice ? state_->onDevice->at(0) : state_->mirror.host;
+  return state_->onDevice ? state_->onDevice->at(0) : state_->mirror.host().at(0);
 }
 
-std::size_t Parcel::size() const { return state_->mirror.size; }
+std::size_t Parcel::size() const { return state_->mirror.size(); }
 
 void Parcel::pack(Storage& source, Range range, std::size_t offset) {
-  Mirror& mirror = mirrorOf(source);
-  const Call lock(mirror.runtime, kHaloExchange);
+  Mirror& mirror = source.mirror();
+  const Call lock(mirror.runtime(), kHaloExchange);
   PendingUses& packing = state_->packing;
-  mirror.copyOut(range,
-                 {state_->memory, data() + offset, range.begin, &packing, &mirror.label,
-                  state_->onDevice ? nullptr : &state_->mirror.hostMemory},
-                 mirror.runtime.stats);
+  copyOut(mirror, range,
+          {state_->memory, data() + offset, range.begin, &packing, &mirror.label(),
+           state_->onDevice ? nullptr : &state_->mirror.host().memory()},
+          mirror.runtime().stats);
   if (!state_->onDevice) return;
   // Copies within a device have no event of their own.
   packing.orderBefore(state_->work(), range, Access::write);
@@ -68,31 +77,33 @@ void Parcel::pack(Storage& source, Range range, std::size_t offset) {
 }
 
 bool Parcel::isPacked() const {
-  const Lock lock = state_->mirror.runtime.lock();
+  const Lock lock = state_->mirror.runtime().lock();
   return state_->packing.isFreeFor(kEverything, Access::read);
 }
 
 void Parcel::waitUntilPacked() {
-  Lock lock = state_->mirror.runtime.lock();
+  Lock lock = state_->mirror.runtime().lock();
   waitForConflicts(lock, state_->packing, kEverything, Access::read);
 }
 
 void Parcel::receive(std::size_t bytes) {
   Mirror& mirror = state_->mirror;
   const Range range{0, bytes};
-  Call lock(mirror.runtime, kHaloExchange);
-  if (!state_->onDevice) return mirror.acquireHost(lock, range, Access::write, kHaloExchange);
+  Call lock(mirror.runtime(), kHaloExchange);
+  if (!state_->onDevice) return acquireHost(mirror, lock, range, Access::write, kHaloExchange);
   waitForConflicts(lock, state_->onDevice->uses(), range, Access::write);
-  mirror.prepareDevice(range, Access::write, 0, kHaloExchange);
-  mirror.commitDeviceWrite(range, 0);
+  DeviceAccess access(kHaloExchange);
+  access.add({&mirror, 0, range, Access::write});
+  access.open();
+  access.commitUnfinished(0);
 }
 
 void Parcel::withDeviceCurrent(const std::function<void()>& call) const {
-  state_->mirror.runtime.device(0).backend.callNow(call);
+  state_->mirror.runtime().device(0).backend.callNow(call);
 }
 
 Operand Parcel::received(std::size_t bytes) const {
-  return {.storage = &state_->mirror, .range = {0, bytes}, .reach = Reach::whole};
+  return {.storage = state_->storage.get(), .range = {0, bytes}, .reach = Reach::whole};
 }
 
 }  // namespace mirrored::detail

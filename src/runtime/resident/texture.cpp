@@ -4,6 +4,7 @@
 #include "device/software_sampler.hpp"
 #include "mirrored/device/message.hpp"
 #include "mirrored/runtime/memory_manager.hpp"
+#include "mirrored/runtime/views.hpp"
 #include "runtime/mirror/mirror.hpp"
 #include "runtime/resident/buffer.hpp"
 #include "runtime/resident/texture_uses.hpp"
@@ -32,24 +33,23 @@ void checkExtents(const TextureExtents& extents, const Device& device) {
 }
 
 bool isOnlyOnHost(Mirror& mirror, Range range) {
-  const Lock lock = mirror.runtime.lock();
-  mirror.noticeWrites(range);
+  const Lock lock = mirror.runtime().lock();
+  mirror.collectHostWrites(range);
   return notHostOnly(mirror.validity(), range).empty();
 }
 
 // Makes a range the last to be evicted from a device.
 void noteUse(Mirror& mirror, Memory device, Range range) {
-  const Lock lock = mirror.runtime.lock();
-  mirror.segmentsOn(device).forEach(range, [](Range, const auto& allocation) {
-    if (allocation) const Hold used(allocation);
-  });
+  const Lock lock = mirror.runtime().lock();
+  mirror.devices().forEach(device, range,
+                           [](Range, Allocation& allocation) { allocation.noteUse(); });
 }
 
 // Gives no data if the range is better read on the host.
 OpenedView tryOpenOnDevice(Storage& storage, Range range, Memory device, StreamRef stream) {
-  if (isOnlyOnHost(mirrorOf(storage), range)) return {};
+  if (isOnlyOnHost(storage.mirror(), range)) return {};
   try {
-    return storage.openDeviceView(range, Access::read, device, stream);
+    return openDeviceView(storage, range, Access::read, device, stream);
   } catch (const OutOfMemory&) {
     return {};
   }
@@ -60,7 +60,7 @@ struct ScopedView {
   Storage& storage;
   OpenedView opened;
 
-  ~ScopedView() { storage.closeView(opened.id); }
+  ~ScopedView() { closeView(storage, opened.id); }
 };
 
 }  // namespace
@@ -76,7 +76,7 @@ std::unique_ptr<Texture> Texture::create(const Operand& source, int device,
                                          const TexelFormat& format) {
   auto texture = std::make_unique<ResidentTexture>(source.storage->context(), device,
                                                    TexelLayout{textureExtentsOf(source), format});
-  noteUse(mirrorOf(*source.storage), device, source.range);
+  noteUse(source.storage->mirror(), device, source.range);
   texture->allocate();
   texture->assign(source, {});
   texture->waitForWrites();
@@ -145,7 +145,7 @@ void ResidentTexture::assign(const Operand& source, StreamRef stream) {
   if (onDevice.opened.data != nullptr) {
     copyFromDevice(onDevice.opened.data, stream);
   } else {
-    const ScopedView onHost{storage, storage.openHostView(source.range, Access::read)};
+    const ScopedView onHost{storage, openHostView(storage, source.range, Access::read)};
     upload(onHost.opened.data, layout_.count(), stream);
   }
 }

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "mirrored/runtime/storage.hpp"
+
+// Changes of an array's size, capacity or whole contents. `operation` names the user's call in
+// errors. One that throws `OutOfMemory`, `AccessConflict` or `std::length_error` changes no value.
+
+namespace mirrored::detail {
+
+/// Room for new elements on the host.
+struct Appended {
+  std::byte* data = nullptr;
+  std::shared_ptr<void> previous;  ///< Keeps the old elements readable if they had to move.
+};
+
+/// The sum of `count` and `added`. Throws `std::length_error` if no container could be that long.
+std::size_t checkedSize(const Storage& storage, std::size_t count, std::size_t added,
+                        const char* operation);
+
+/// New elements are zero bytes, made where they are first needed.
+void setSize(Storage& storage, std::size_t count, const char* operation);
+void reserveCapacity(Storage& storage, std::size_t count);
+void shrinkToFit(Storage& storage);
+
+/// Adds elements that the caller then writes on the host.
+Appended appendOnHost(Storage& storage, std::size_t count, const char* operation);
+/// Replaces the contents by zeros, made where they are first needed.
+void assignZeros(Storage& storage, std::size_t count, const char* operation);
+/// Replaces the contents by elements that the caller then writes on the host.
+std::byte* assignOnHost(Storage& storage, std::size_t count, const char* operation);
+/// Replaces the contents of `target` by those of `source`, copied within each memory that has them.
+void assignCopy(Storage& target, Storage& source);
+
+}  // namespace mirrored::detail

@@ -1,0 +1,77 @@
+#include "coherence/directory.hpp"
+
+#include <cassert>
+
+namespace mirrored::detail {
+
+template <std::regular_invocable<Holders> Change>
+void Directory::update(Range range, Change change) {
+  settled_ = {};
+  validity_.update(range, [&](Holders old) {
+    const Holders changed = change(old);
+    assert(!changed.empty() && "an element has lost its last holder");
+    return changed;
+  });
+}
+
+void Directory::recordTransfer(const Transfer& transfer) {
+  for (const Range range : transfer.ranges) {
+    assert(isCurrent(validity_, range, transfer.from));
+    recordReplica(range, transfer.to);
+  }
+}
+
+void Directory::recordReplica(Range range, Memory memory) {
+  update(range, [=](Holders holders) { return holders.with(memory); });
+}
+
+void Directory::recordDrop(Range range, Memory memory) {
+  update(range, [=](Holders holders) { return holders.without(memory); });
+}
+
+void Directory::recordZeroedHost() {
+  update(kEverything,
+         [](Holders holders) { return holders.has(kZeros) ? holders.with(kHost) : holders; });
+}
+
+void Directory::recordWrite(Range range, Memory writer) {
+  ++writeCount_;
+  update(range, [=](Holders) { return Holders::only(writer); });
+}
+
+void Directory::recordPossibleHostWrite(Range range) {
+  ++writeCount_;
+  update(range,
+         [](Holders holders) { return holders.has(kHost) ? Holders::only(kHost) : holders; });
+}
+
+void Directory::recordZeros(Range range) {
+  ++writeCount_;
+  update(range,
+         [](Holders holders) { return holders.has(kZeros) ? holders : Holders::only(kZeros); });
+}
+
+void Directory::recordOverwrite(const Transfer& copy) {
+  ++writeCount_;
+  for (const Range range : copy.ranges) {
+    update(range, [&](Holders holders) {
+      return holders == Holders::only(copy.to) ? holders : holders.without(copy.to);
+    });
+  }
+}
+
+void Directory::recordCopy(const Transfer& copy) {
+  ++writeCount_;
+  for (const Range range : copy.ranges) {
+    update(range, [&](Holders holders) {
+      return (holders.has(kZeros) ? Holders() : holders).with(copy.to);
+    });
+  }
+}
+
+void Directory::recordHostAccess(Access access) {
+  settled_ = Settled();
+  if (writes(access)) ++writeCount_;
+}
+
+}  // namespace mirrored::detail

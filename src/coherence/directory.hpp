@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+
+#include "coherence/planner.hpp"
+
+namespace mirrored::detail {
+
+/// Says which memories hold the current value of each element of one array. A new directory has
+/// zeros at every index, and no element is ever without a holder. It moves no data: the caller
+/// records a transfer or a write once the work behind it is queued.
+class Directory {
+ public:
+  /// What the planner reads.
+  [[nodiscard]] const Validity& validity() const { return validity_; }
+  /// Grows with each write and each leave to write. While it stays the same, whatever was derived
+  /// from the contents is still right.
+  [[nodiscard]] std::uint64_t writeCount() const { return writeCount_; }
+
+  /// The target of `transfer` has its ranges too. The source must have had them.
+  void recordTransfer(const Transfer& transfer);
+  /// `memory` has computed the current values of `range` too.
+  void recordReplica(Range range, Memory memory);
+  /// `memory` no longer has `range`. Some other memory must have all of it.
+  void recordDrop(Range range, Memory memory);
+  /// The host has new, zeroed memory, and so holds every range of zeros.
+  void recordZeroedHost();
+
+  /// `writer` alone has the new values of `range`.
+  void recordWrite(Range range, Memory writer);
+  /// The host may have written those parts of `range` that it holds.
+  void recordPossibleHostWrite(Range range);
+  /// `range` is all zeros again.
+  void recordZeros(Range range);
+  /// A copy from another array is about to overwrite its ranges in its target memory. That memory
+  /// stays their holder only where there is no other.
+  void recordOverwrite(const Transfer& copy);
+  /// A copy from another array has replaced zeros, or joined another such copy that did.
+  void recordCopy(const Transfer& copy);
+
+  /// The host has been given leave for an access, and may go on with it unseen.
+  void recordHostAccess(Access access);
+  /// `device` is current over `range`, and the host has no leave that conflicts with `access`.
+  void settle(Range range, Access access, Memory device) { settled_ = {range, device, access}; }
+  /// Whether the last `settle` covers this access, and nothing has been recorded since. The access
+  /// then needs no preparation.
+  [[nodiscard]] bool isSettled(Range range, Access access, Memory device) const {
+    return settled_.device == device && settled_.range.contains(range) &&
+           (writes(settled_.access) || !writes(access));
+  }
+  /// Counts a write that is settled, and so changes no holder.
+  void recordSettledWrite() { ++writeCount_; }
+
+ private:
+  struct Settled {
+    Range range;
+    Memory device = kHost;
+    Access access = Access::read;
+  };
+
+  template <std::regular_invocable<Holders> Change>
+  void update(Range range, Change change);
+
+  Validity validity_{Holders::only(kZeros)};
+  Settled settled_;
+  std::uint64_t writeCount_ = 0;
+};
+
+}  // namespace mirrored::detail

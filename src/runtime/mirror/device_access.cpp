@@ -1,0 +1,89 @@
+#include "runtime/mirror/device_access.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+void orderAfterConflicts(const Need& need, Allocation& allocation) {
+  if (need.stream != nullptr) allocation.uses().orderBefore(*need.stream, need.range, need.access);
+}
+
+void recordWrite(const Need& need) {
+  if (need.isReplica) return need.mirror->recordReplica(need.range, need.device);
+  need.mirror->recordDeviceWrite(need.range, need.device);
+}
+
+}  // namespace
+
+// Returns whether every need has room.
+bool DeviceAccess::holdWhatHasRoom() {
+  bool complete = true;
+  for (auto& [need, hold] : entries_) {
+    if (need.range.empty()) continue;
+    auto found = need.mirror->devices().find(need.device, need.range);
+    complete = complete && found != nullptr;
+    hold = found ? Hold(std::move(found)) : Hold();
+  }
+  return complete;
+}
+
+// Needs that overlap in one mirror must share an allocation.
+Reservation DeviceAccess::reservationFor(const Need& need) const {
+  Range needed = need.range;
+  for (Range before; before != needed;) {
+    before = needed;
+    for (const auto& [other, hold] : entries_) {
+      if (other.mirror == need.mirror && other.device == need.device &&
+          other.range.overlaps(needed)) {
+        needed = needed.hull(other.range);
+      }
+    }
+  }
+  return {needed, need.welcome.empty() ? Range{} : need.welcome.hull(needed), need.lane};
+}
+
+// What has room already is held first, so that making room for the rest does not evict it.
+bool DeviceAccess::tryReserve() {
+  if (holdWhatHasRoom()) return true;
+  for (auto& [need, hold] : entries_) {
+    if (need.range.empty()) continue;
+    hold = need.mirror->devices().tryReserve(need.device, reservationFor(need));
+    if (!hold) return false;
+  }
+  // A later need may have moved an earlier one into a larger allocation.
+  return holdWhatHasRoom();
+}
+
+bool DeviceAccess::tryOpen() {
+  if (!tryReserve()) return false;
+  for (const auto& [need, hold] : entries_) {
+    if (hold) need.mirror->prepareForDevice(need.range, need.access, need.device, operation_);
+  }
+  for (const auto& [need, hold] : entries_) {
+    if (hold) orderAfterConflicts(need, *hold);
+  }
+  return true;
+}
+
+void DeviceAccess::open() {
+  if (tryOpen()) return;
+  const Need& lacking = std::ranges::find_if(entries_, [](const Entry& entry) {
+                          return !entry.hold && !entry.need.range.empty();
+                        })->need;
+  Device& device = lacking.mirror->runtime().device(lacking.device);
+  device.throwNoRoom(lacking.mirror->bytesOf(lacking.range).size(), operation_);
+}
+
+void DeviceAccess::commit(std::size_t number, const Fence& done) {
+  const auto& [need, hold] = entries_[number];
+  if (!hold) return;
+  hold->uses().add(need.range, need.access, done);
+  if (writes(need.access)) recordWrite(need);
+}
+
+Hold DeviceAccess::commitUnfinished(std::size_t number) {
+  auto& [need, hold] = entries_[number];
+  if (writes(need.access)) recordWrite(need);
+  return std::move(hold);
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory_resource>
+
+#include "runtime/mirror/mirror.hpp"
+
+namespace mirrored::detail {
+
+/// Elements of a mirror that some work will use on one device.
+struct Need {
+  Mirror* mirror = nullptr;  ///< May be null if `range` is empty.
+  Memory device = 0;
+  Range range{};
+  Access access = Access::read;
+  /// The stream that will do the work. If it is null, whatever does the work orders itself.
+  Stream* stream = nullptr;
+  Range welcome{};         ///< As in `Reservation`.
+  Lane lane = Lane::work;  ///< Where to allocate.
+  bool isReplica = false;  ///< Whether the work repeats a write that is committed before it.
+};
+
+/// The one transaction by which work on devices gets at mirrors. Add the needs, open it, queue the
+/// work, and commit each need. It holds their memory for as long as it lives.
+///
+/// Opening does each step for all needs before the next step: reserve memory, collect the host's
+/// writes and fetch what is stale, order the streams. So nothing is evicted once a copy is queued,
+/// and no input is overwritten before every device has it. A failure before `commit` changes no
+/// value. The caller holds the context's lock, and has checked the open views.
+class DeviceAccess {
+ public:
+  /// `operation` names the user's call in errors. `memory` is for the list of needs.
+  explicit DeviceAccess(const char* operation,
+                        std::pmr::memory_resource* memory = std::pmr::new_delete_resource())
+      : operation_(operation), entries_(memory) {}
+
+  /// Announces how many needs will be added.
+  void expect(std::size_t count) { entries_.reserve(count); }
+  /// Adds a need, and returns its number. They count from 0.
+  std::size_t add(const Need& need) {
+    entries_.push_back({need, {}});
+    return entries_.size() - 1;
+  }
+
+  /// The first step alone: gives each need one allocation, evicting what no need uses. Returns
+  /// false if some need has no room.
+  bool tryReserve();
+  /// All the steps, after which the work may be queued. Returns false if some need has no room.
+  bool tryOpen();
+  /// As `tryOpen`, but throws `OutOfMemory` if there is no room.
+  void open();
+
+  [[nodiscard]] std::size_t needCount() const { return entries_.size(); }
+  [[nodiscard]] const Need& need(std::size_t number) const { return entries_[number].need; }
+  /// The address of a reserved need's first element; null if it has none.
+  [[nodiscard]] std::byte* data(std::size_t number) const {
+    const auto& [need, hold] = entries_[number];
+    return hold ? hold->at(need.range.begin) : nullptr;
+  }
+
+  /// Records that queued work, which ends at `done`, reads or writes a need.
+  void commit(std::size_t number, const Fence& done);
+  /// The same for work that is yet to be queued. The caller gets the hold, and adds the fence to
+  /// the allocation's uses.
+  Hold commitUnfinished(std::size_t number);
+
+ private:
+  struct Entry {
+    Need need;
+    Hold hold;
+  };
+
+  bool holdWhatHasRoom();
+  [[nodiscard]] Reservation reservationFor(const Need& need) const;
+
+  const char* operation_;
+  std::pmr::vector<Entry> entries_;
+};
+
+}  // namespace mirrored::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "coherence/validity.hpp"
+#include "runtime/mirror/allocation.hpp"
+
+namespace mirrored::detail {
+
+/// How to allocate a range on a device.
+struct Reservation {
+  Range needed;
+  /// What to cover as well if there is room, with the allocations that it overlaps. If it is empty,
+  /// exactly `needed` is allocated.
+  Range welcome;
+  Lane lane = Lane::work;
+};
+
+/// The device memory of one array. On each device, an element has room in at most one allocation,
+/// and it has room wherever the directory says that the device holds it. `Device` chooses what to
+/// evict, and `Mirror` saves the values first.
+class DeviceCopies {
+ public:
+  explicit DeviceCopies(Mirror& owner) : owner_(owner) {}
+
+  /// Whether any device has ever been asked for room.
+  [[nodiscard]] bool wereUsed() const { return !allocations_.empty(); }
+  /// Makes later allocations ones that other processes can map.
+  void exportAllocations() { areExported_ = true; }
+
+  /// The allocation that has room for all of `range`, or null.
+  [[nodiscard]] std::shared_ptr<Allocation> find(Memory device, Range range) const {
+    if (allocations_.empty()) return nullptr;
+    const auto [run, allocation] = on(device).runAt(range.begin);
+    return run.contains(range) ? allocation : nullptr;
+  }
+  /// Calls `visit(run, allocation)` for the parts of `range` that have room on `device`.
+  template <std::invocable<Range, Allocation&> Visit>
+  void forEach(Memory device, Range range, const Visit& visit) const {
+    if (allocations_.empty()) return;
+    on(device).forEach(range, [&](Range run, const std::shared_ptr<Allocation>& allocation) {
+      if (allocation) visit(run, *allocation);
+    });
+  }
+
+  /// Finds or makes one allocation for `reservation.needed`, into which it moves what the device
+  /// holds there. It evicts if need be, and gives an empty hold if there is still no room.
+  Hold tryReserve(Memory device, const Reservation& reservation);
+  /// Moves the elements before `end` out of an allocation that goes on past it, if there is room.
+  void cutAt(Memory device, std::size_t end);
+  /// Frees the allocations that lie wholly within `range`, of which `device` must hold nothing.
+  void free(Memory device, Range range);
+  /// Frees everything, once the queued work is done with it.
+  void clear() { allocations_.clear(); }
+
+  /// Notes that the user is given a pointer to `range`, which lies in `allocation`.
+  void noteView(Allocation& allocation, Range range);
+  /// Whether memory into which the user may have kept a pointer has since been freed.
+  [[nodiscard]] bool hasMovedSinceView(Memory device, Range range) const;
+
+  /// Whether each device has room for all that `validity` says it holds of `range`.
+  [[nodiscard]] bool agreeWith(const Validity& validity, Range range) const;
+
+ private:
+  using AllocationMap = RangeMap<std::shared_ptr<Allocation>>;  // null where there is no room
+
+  [[nodiscard]] const AllocationMap& on(Memory device) const {
+    return allocations_[static_cast<std::size_t>(device)];
+  }
+  AllocationMap& mapOf(Memory device);
+  [[nodiscard]] Range roomyRange(Memory device, Range welcome) const;
+  Hold moveInto(std::shared_ptr<Allocation> allocation);
+  void noteFreed(const Allocation& allocation, Range run);
+
+  Mirror& owner_;
+  std::vector<AllocationMap> allocations_;  // for each device; empty until one is used
+  RangeMap<Holders> movedSinceView_;
+  bool areExported_ = false;
+};
+
+}  // namespace mirrored::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "runtime/mirror/mirror.hpp"
+
+// Makes a mirror ready for the host. The caller holds `lock`, which these release while they wait,
+// and has checked the open views. `operation` names the user's call in errors.
+
+namespace mirrored::detail {
+
+/// Blocks for the queued copies that conflict with a host access. Returns false if there were none,
+/// and so the lock was never released.
+bool waitForHost(Mirror& mirror, Lock& lock, Range range, Access access);
+
+/// One attempt at making `range` current for reading, or quiet for writing. It records no write.
+/// Returns false if the lock was released, after which the caller must check and try again.
+bool tryReadyHost(Mirror& mirror, Lock& lock, Range range, Access access, const char* operation);
+
+/// Repeats `tryReadyHost` until it succeeds.
+void readyHost(Mirror& mirror, Lock& lock, Range range, Access access, const char* operation);
+
+/// Calls `readyHost`, and then records the write if the access is one.
+void acquireHost(Mirror& mirror, Lock& lock, Range range, Access access, const char* operation);
+
+/// Records all of `range`, which the host holds, as written, although the user may change little
+/// of it. A trace blames `culprit` for uploads of what did not change.
+void recordWholesaleWrite(Mirror& mirror, Range range, Waste culprit);
+
+/// Readies `range` for raw pointers, which allow `access` until a device's access conflicts.
+void grantPointers(Mirror& mirror, Lock& lock, Range range, Access access, const char* operation);
+
+}  // namespace mirrored::detail

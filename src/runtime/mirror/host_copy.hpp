@@ -1,0 +1,104 @@
+#pragma once
+
+#include <optional>
+
+#include "coherence/validity.hpp"
+#include "runtime/mirror/block_writes.hpp"
+#include "runtime/mirror/read_ahead.hpp"
+#include "runtime/mirror/snapshot.hpp"
+#include "runtime/runtime.hpp"
+
+namespace mirrored::detail {
+
+/// The host memory and block flags for a new capacity.
+struct Room {
+  std::size_t capacity;
+  HostMemory memory;  ///< Empty if the host needs no copy yet.
+  BlockFlags flags;
+  BlockWrites writes;
+};
+
+/// The host's copy of one array: its memory, the flags that let `v[i]` use a block without the
+/// lock, and the raw pointers that have been granted. It publishes these in the `Storage` that the
+/// inline fast paths read. No flag is ever set on a block that the host lacks.
+class HostCopy {
+ public:
+  explicit HostCopy(Storage& storage);
+  HostCopy(const HostCopy&) = delete;
+  HostCopy& operator=(const HostCopy&) = delete;
+  /// Blocks until no queued copy uses the memory.
+  ~HostCopy() { uses_.waitForAll(); }
+
+  /// Whether the elements have host memory yet.
+  [[nodiscard]] bool exists() const { return storage_.host != nullptr; }
+  [[nodiscard]] std::byte* at(std::size_t index) const {
+    return storage_.host + index * storage_.elementSize;
+  }
+  /// The memory that the library owns. It is empty if the elements are in the user's.
+  HostMemory& memory() { return memory_; }
+  /// The queued copies to and from the host.
+  PendingUses& uses() { return uses_; }
+
+  /// Allocates zeroed memory for the present capacity. Throws `OutOfMemory`.
+  void allocate(Runtime& runtime);
+  /// Takes the user's memory for the elements, and will neither pin nor free it.
+  void useMemoryAt(std::byte* elements) { storage_.host = elements; }
+  /// Allocates the flags for a new capacity, and the memory too if it is `needed` or exists now.
+  /// Changes nothing. Throws `OutOfMemory`.
+  [[nodiscard]] Room makeRoom(Runtime& runtime, std::size_t capacity, bool needed) const;
+  /// Copies what `validity` says that the host holds into `room`, and ends all flags and grants.
+  /// No queued copy may be using the old memory, which it returns.
+  HostMemory moveTo(Room room, const Validity& validity);
+
+  /// The log2 of the elements in a block.
+  [[nodiscard]] int shift() const { return blockShift(storage_.elementSize); }
+  [[nodiscard]] std::size_t blockLength() const { return std::size_t{1} << shift(); }
+  /// Lets `v[i]` read the blocks that lie wholly in `range`, which the host must hold.
+  void allowReads(Range range) { flags_.setReadable(range, storage_.size); }
+  /// Lets `v[i]` mark and write those blocks. No queued copy may be using them.
+  void allowMarkedWrites(Range range) { writes_.allow(range, storage_.size); }
+  /// Lets `v[i]` write a block, which has been marked or recorded, with no further mark.
+  void allowPlainWrites(std::size_t block) { flags_.setChanged(block); }
+  /// Lets `push_back` fill the capacity, all of which must have been recorded as written.
+  void allowAppends() { storage_.appendLimit = storage_.capacity; }
+  /// Ends each flag and cached grant on `range` that conflicts with an access from elsewhere.
+  void revoke(Range range, Access access);
+  /// Ends all leave to use the elements from `first` on, and to append.
+  void revokeFrom(std::size_t first);
+
+  /// Whether `v[i]` may have left a mark that has not been collected.
+  [[nodiscard]] bool mayHaveMarks() const { return !writes_.idle(); }
+  /// Clears the marks on the blocks that `range` touches, and returns those blocks' elements.
+  std::vector<Range> collectMarks(Range range) { return writes_.collect(withTail(range)); }
+  /// About how many elements `collectMarks` would return.
+  [[nodiscard]] std::size_t estimateMarked(Range range) const {
+    return writes_.estimateMarked(range);
+  }
+  ReadAhead& readAhead() { return readAhead_; }
+
+  /// The most that raw pointers now allow, if any are out.
+  [[nodiscard]] std::optional<Access> grant() const { return grant_; }
+  void noteGrant(Access access);
+  /// Ends the grants that conflict with a device's access to `range`.
+  void endGrants(Range range, Access deviceAccess);
+  /// Copies of elements that a granted pointer may write, to find those that it did.
+  Snapshot& granted() { return granted_; }
+
+  /// Whether the host has memory wherever `validity` says that it holds some of `range`, and no
+  /// flag on a block there that it lacks.
+  [[nodiscard]] bool agreesWith(const Validity& validity, Range range) const;
+
+ private:
+  [[nodiscard]] Range withTail(Range range) const { return range.openEndedAt(storage_.size); }
+
+  Storage& storage_;
+  HostMemory memory_;
+  PendingUses uses_;
+  BlockFlags flags_;
+  BlockWrites writes_;
+  ReadAhead readAhead_;
+  std::optional<Access> grant_;
+  Snapshot granted_;
+};
+
+}  // namespace mirrored::detail
