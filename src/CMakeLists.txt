@@ -24,15 +24,16 @@ mirrored_add_library(mirrored mirrored
   runtime/distribution.cpp
   runtime/emulator.cpp
   runtime/jobs/checks.cpp
-  runtime/jobs/chunks.cpp
   runtime/jobs/combiner.cpp
-  runtime/jobs/execution.cpp
+  runtime/jobs/executor.cpp
   runtime/jobs/host_fallback.cpp
+  runtime/jobs/inspector.cpp
+  runtime/jobs/launch_plan.cpp
+  runtime/jobs/patterns.cpp
   runtime/jobs/recomputation.cpp
-  runtime/jobs/reductions.cpp
-  runtime/jobs/rounds.cpp
-  runtime/jobs/scans.cpp
-  runtime/jobs/schedule.cpp
+  runtime/jobs/round.cpp
+  runtime/jobs/run_job.cpp
+  runtime/jobs/scheduler.cpp
   runtime/mirror/allocation.cpp
   runtime/mirror/block_flags.cpp
   runtime/mirror/block_writes.cpp
@@ -45,9 +46,9 @@ mirrored_add_library(mirrored mirrored
   runtime/mirror/observer.cpp
   runtime/mirror/open_views.cpp
   runtime/mirror/open_write.cpp
-  runtime/mirror/parcel.cpp
   runtime/mirror/read_ahead.cpp
   runtime/mirror/snapshot.cpp
+  runtime/partition.cpp
   runtime/resident/device_memory.cpp
   runtime/resident/memory_manager.cpp
   runtime/resident/resident.cpp

@@ -58,7 +58,8 @@ function(add_test_program name)
 endfunction()
 
 # The layers below the public interface.
-add_test_program(units units/calls_test.cpp units/coherence_test.cpp units/devices_test.cpp)
+add_test_program(units units/calls_test.cpp units/coherence_test.cpp units/devices_test.cpp
+  units/plans_test.cpp)
 target_include_directories(units PRIVATE ../src)
 add_test(NAME units COMMAND units)
 
@@ -119,6 +120,11 @@ if(MIRRORED_ENABLE_CUDA)
   add_test_program(native
     gpu/faults_test.cu gpu/manual_test.cu gpu/memory_test.cu gpu/process_test.cu gpu/streams_test.cu
     gpu/texture_test.cu)
+  if(MIRRORED_ENABLE_MPI)
+    target_compile_definitions(native PRIVATE WITH_MPI)
+    target_include_directories(native PRIVATE ../src)
+    target_link_libraries(native PRIVATE mirrored::mpi)
+  endif()
   if(BUILD_SHARED_LIBS)
     # --wrap does not reach into a shared library. There the wrappers take CUDA's own names.
     target_compile_definitions(native PRIVATE SHARED_CUDART)

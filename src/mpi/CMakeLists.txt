@@ -1,15 +1,17 @@
 mirrored_add_library(mirrored_mpi mpi
   agreement.cpp
-  block_job.cpp
   communicator.cpp
   device_pointers.cpp
   gathering.cpp
-  halo_plan.cpp
+  halo_exchange.cpp
   halo_step.cpp
   messages.cpp
+  mpi_team.cpp
   own_comm.cpp
-  skeletons.cpp
-  subtree_exchange.cpp
+  parcel.cpp
+  rank_job.cpp
+  rank_subtrees.cpp
+  subtree_collective.cpp
 )
 target_link_libraries(mirrored_mpi PUBLIC mirrored::mirrored MPI::MPI_CXX)
 mirrored_join_sources(mirrored_mpi)

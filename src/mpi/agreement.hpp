@@ -19,16 +19,6 @@ std::exception_ptr failureOf(const Step& step) noexcept {
 /// One small collective, after which every rank throws if any has a `failure` or another signature.
 void settle(OwnComm& comm, const Signature& signature, std::exception_ptr failure);
 
-/// Makes a `Prepared`, and returns it once all ranks have made theirs.
-template <class Prepared, class... Arguments>
-  requires std::constructible_from<Prepared, Arguments&...>
-std::unique_ptr<Prepared> prepareTogether(OwnComm& comm, const Signature& signature,
-                                          Arguments&... arguments) {
-  std::unique_ptr<Prepared> prepared;
-  settle(comm, signature, failureOf([&] { prepared = std::make_unique<Prepared>(arguments...); }));
-  return prepared;
-}
-
 /// Throws the failure of a call that the ranks have begun, and keeps it for the next agreement.
 [[noreturn]] void throwLateFailure(OwnComm& comm, const char* operation,
                                    const std::exception_ptr& failure);

@@ -1,64 +1,76 @@
 #include <cstring>
 
-#include "block_job.hpp"
+#include "halo_exchange.hpp"
 #include "messages.hpp"
+#include "rank_job.hpp"
+#include "runtime/jobs/checks.hpp"
 
 namespace mirrored::detail {
 namespace {
 
-/// The bytes of a rank's block, among those of the whole.
-Range bytesOfBlock(const Operand& whole, int rank) {
-  const Layout layout = layoutOf(whole);
-  return layout.rowsOf(rank, mpiTeamOf(whole).comm->size)
-      .scaled(layout.rowLength * whole.storage->elementSize);
+/// Rows in the host's memory, of which `first` is at `data`.
+template <class Byte>
+  requires std::same_as<std::remove_const_t<Byte>, std::byte>
+struct HostRows {
+  Byte* data;
+  std::size_t first;
+};
+
+/// The transfers that bring every rank's part to `root`.
+Exchange planGather(const Operand& whole, int root) {
+  return planFetch(*whole.rows, {0, whole.rows->total()}, root);
 }
 
-// A container may be scattered from its own block.
-void moveBytes(void* to, const void* from, std::size_t bytes) {
-  if (bytes != 0) std::memmove(to, from, bytes);
+std::size_t firstOwnRow(const Operand& whole) {
+  return whole.rows->part(mpiTeamOf(whole).comm->rank).begin;
+}
+
+/// Does this rank's side of an exchange of the rows of `whole`, and blocks for it.
+void carryOut(Exchange exchange, const Operand& whole, HostRows<const std::byte> from,
+              HostRows<std::byte> to) {
+  const OwnComm& comm = *mpiTeamOf(whole).comm;
+  const std::size_t rowBytes = elementsPerRow(whole) * whole.storage->elementSize;
+  if (rowBytes == 0) return;
+  const auto source = [&](std::size_t row) { return from.data + (row - from.first) * rowBytes; };
+  const auto target = [&](std::size_t row) { return to.data + (row - to.first) * rowBytes; };
+  const bool keepsOwn = std::erase_if(exchange, [&](const Transfer& transfer) {
+                          return transfer.from == comm.rank && transfer.to == comm.rank;
+                        }) != 0;
+  Messages messages(comm);
+  messages.receive(exchange, rowBytes, target);
+  messages.send(exchange, rowBytes, source);
+  // A container may be scattered from its own part, so the two may overlap.
+  const Range own = whole.rows->part(comm.rank);
+  if (keepsOwn) std::memmove(target(own.begin), source(own.begin), own.size() * rowBytes);
+  messages.finish();
 }
 
 }  // namespace
 
-void checkBlock(const char* operation, const Operand& whole) {
-  const BlockJob block({operation, {&whole, 1}, false});
-  checkAccess(operation, block.operands.front());
+void checkLocalPart(const char* operation, const Operand& whole) {
+  const RankJob local({operation, {&whole, 1}, false});
+  checkAccess(operation, local.job().operands.front());
 }
 
-void scatterBlocks(const Operand& whole, const void* all, void* block, int root) {
-  const OwnComm& comm = *mpiTeamOf(whole).comm;
-  const Range own = bytesOfBlock(whole, comm.rank);
-  Messages messages(comm);
-  if (comm.rank == root) {
-    const auto* const bytes = static_cast<const std::byte*>(all);
-    for (int rank = 0; rank < comm.size; ++rank) {
-      const Range theirs = bytesOfBlock(whole, rank);
-      if (rank != root) messages.send(rank, bytes + theirs.begin, theirs.size());
-    }
-    moveBytes(block, bytes + own.begin, own.size());
-  } else {
-    messages.receive(root, static_cast<std::byte*>(block), own.size());
-  }
-  messages.finish();
+void checkSameExtents(const char* operation, const Operand& a, const Operand& b) {
+  checkSizes({operation, std::array{a, b}, false});
 }
 
-void gatherBlocks(const Operand& whole, const void* block, void* all, int root) {
-  const OwnComm& comm = *mpiTeamOf(whole).comm;
+void scatterParts(const Operand& whole, const void* all, void* part, int root) {
+  Exchange exchange = planGather(whole, root);
+  for (Transfer& transfer : exchange) std::swap(transfer.from, transfer.to);
+  carryOut(std::move(exchange), whole, {static_cast<const std::byte*>(all), 0},
+           {static_cast<std::byte*>(part), firstOwnRow(whole)});
+}
+
+// MPI's broadcast takes far fewer messages than one from each rank to each.
+void gatherParts(const Operand& whole, const void* part, void* all, int root) {
   const int collector = root == kEveryRank ? 0 : root;
-  const Range own = bytesOfBlock(whole, comm.rank);
   auto* const bytes = static_cast<std::byte*>(all);
-  Messages messages(comm);
-  if (comm.rank == collector) {
-    for (int rank = 0; rank < comm.size; ++rank) {
-      const Range theirs = bytesOfBlock(whole, rank);
-      if (rank != collector) messages.receive(rank, bytes + theirs.begin, theirs.size());
-    }
-    moveBytes(bytes + own.begin, block, own.size());
-  } else {
-    messages.send(collector, static_cast<const std::byte*>(block), own.size());
-  }
-  messages.finish();
+  carryOut(planGather(whole, collector), whole,
+           {static_cast<const std::byte*>(part), firstOwnRow(whole)}, {bytes, 0});
   if (root != kEveryRank) return;
+  const OwnComm& comm = *mpiTeamOf(whole).comm;
   forEachPiece(whole.range.size() * whole.storage->elementSize, [&](std::size_t offset, int count) {
     checkMpi(MPI_Bcast(bytes + offset, count, MPI_BYTE, collector, comm.handle), "MPI_Bcast");
   });

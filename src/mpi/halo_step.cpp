@@ -5,89 +5,113 @@
 namespace mirrored::detail {
 namespace {
 
-HaloShape haloShapeOf(const BlockJob& block, int ranks) {
-  return {block.total, block.job().radius, block.operands.back().reach == Reach::wrapped, ranks};
-}
+/// Stands in for the far items of a halo: the operand is the bytes of some ghost rows in the inbox.
+class GhostRows final : public AccessPattern {
+ public:
+  GhostRows(Range rows, Halo halo) : rows_(rows), halo_(halo) {}
+
+  [[nodiscard]] Touched touchedBy(const Operand& operand, Range /*items*/,
+                                  std::size_t /*total*/) const override {
+    return {rows_, operand.range};
+  }
+  [[nodiscard]] Footprint footprint(const Operand& operand, std::size_t /*total*/) const override {
+    return {operand.range.size(), 0};
+  }
+  [[nodiscard]] std::optional<Halo> farHalo() const override { return halo_; }
+
+ private:
+  Range rows_;
+  Halo halo_;
+};
 
 }  // namespace
 
-HaloStep::HaloStep(MpiTeam& ranks, BlockJob& block)
-    : ranks_(ranks),
-      block_(block),
-      input_(*std::ranges::find(block.operands, Reach::halo, &Operand::reach)),
-      rowBytes_(input_.itemLength * input_.storage->elementSize),
-      plan_(haloShapeOf(block, ranks.comm->size), ranks.comm->rank),
-      inbox_(roomFor(ranks.inbox, plan_.received)),
-      outbox_(pack()) {
-  if (block.operands.back().reach == Reach::wrapped) block.operands.pop_back();
-  block.operands.push_back(inbox_.received(plan_.received * rowBytes_));
-}
+HaloStep::HaloStep(MpiTeam& team, const RankJob& local, const Operand& far, Halo halo)
+    : team_(team),
+      local_(local),
+      far_(far),
+      halo_(halo),
+      rowBytes_(far.itemLength * far.storage->elementSize),
+      exchange_(*far.rows, halo, team.comm->rank),
+      inbox_(roomFor(team.inbox, exchange_.inboxRows)),
+      outbox_(pack()) {}
 
 Parcel& HaloStep::roomFor(std::optional<Parcel>& parcel, std::size_t rows) const {
   const std::size_t bytes = rows * rowBytes_;
   if (parcel && parcel->size() >= bytes) return *parcel;
-  return parcel.emplace(ranks_.context, bytes, ranks_.passesDevicePointers);
+  return parcel.emplace(team_.context, bytes, team_.passesDevicePointers);
 }
 
 Parcel& HaloStep::pack() {
-  checkAccess(block_.job().name, input_);
-  std::size_t count = 0;
-  for (const Range rows : plan_.packed) count += rows.size();
-  Parcel& outbox = roomFor(ranks_.outbox, count);
+  checkAccess(local_.job().name, far_);
+  Parcel& outbox = roomFor(team_.outbox, exchange_.outboxRowOf(exchange_.total));
   outbox.waitUntilPacked();  // a refused call may have left copies running
-  std::size_t place = 0;
-  for (const Range rows : plan_.packed) {
-    const Range own{rows.begin - block_.items.begin, rows.end - block_.items.begin};
-    outbox.pack(*input_.storage, own.scaled(input_.itemLength), place * rowBytes_);
-    place += rows.size();
+  const std::size_t first = local_.items().begin;
+  for (const Range rows : exchange_.packed) {
+    outbox.pack(*far_.storage, Range{rows.begin - first, rows.end - first}.scaled(far_.itemLength),
+                exchange_.outboxRowOf(rows.begin) * rowBytes_);
   }
   return outbox;
 }
 
 void HaloStep::post(Messages& messages, std::exception_ptr& failure) {
   const std::exception_ptr unready = failureOf([&] {
-    inbox_.receive(plan_.received * rowBytes_);
+    inbox_.receive(exchange_.inboxRows * rowBytes_);
     outbox_.waitUntilPacked();
   });
   if (!failure) failure = unready;
-  for (const auto& [peer, rows, place] : plan_.receives) {
-    messages.receive(peer, inbox_.data() + place * rowBytes_, rows.size() * rowBytes_);
+  for (const HaloExchange::Border& border : exchange_.borders) {
+    messages.receive(border.receives, rowBytes_, [&](std::size_t row) {
+      return inbox_.data() + exchange_.inboxRowOf(border, row) * rowBytes_;
+    });
   }
-  for (const auto& [peer, rows, place] : plan_.sends) {
-    messages.send(peer, unready ? nullptr : outbox_.data() + place * rowBytes_,
-                  rows.size() * rowBytes_);
-  }
+  messages.send(exchange_.sends, rowBytes_, [&](std::size_t row) {
+    return unready ? nullptr : outbox_.data() + exchange_.outboxRowOf(row) * rowBytes_;
+  });
 }
 
-void HaloStep::runRows(const KernelRef& kernel, Range rows, bool withGhosts) const {
-  if (rows.empty()) return;
-  Job job = block_.job();
-  job.frame.only = rows;
-  job.frame.hasGhosts = withGhosts;
-  job.frame.ghosts = plan_.ghosts;
-  if (!withGhosts) job.operands = job.operands.first(job.operands.size() - 1);
-  runMap(job, kernel);
+// Calls `use` with the job of `rows`, whose far items are the `ghosts` that start at `inboxRow`.
+void HaloStep::withGhosts(Range rows, Range ghosts, std::size_t inboxRow,
+                          const std::function<void(const Job&)>& use) const {
+  const std::span<const Operand> given = local_.job().operands;
+  std::vector operands(given.begin(), given.end());
+  const GhostRows pattern(ghosts, halo_);
+  operands[static_cast<std::size_t>(&far_ - given.data())] = {
+      .storage = &inbox_.storage(),
+      .range = Range{inboxRow, inboxRow + ghosts.size()}.scaled(rowBytes_),
+      .pattern = &pattern};
+  Job job = local_.jobOver(operands);
+  job.only = rows;
+  use(job);
 }
 
-void HaloStep::run(const KernelRef& kernel) {
-  inbox_.withDeviceCurrent([&] { runInteriorAndExchange(kernel); });
-  runRows(kernel, {0, plan_.interior.begin}, true);
-  runRows(kernel, {plan_.interior.end, block_.items.size()}, true);
+void HaloStep::withWholeJob(const std::function<void(const Job&)>& use) const {
+  withGhosts(local_.items(), {0, exchange_.inboxRows}, 0, use);
+}
+
+void HaloStep::run(const Kernels& kernels) {
+  inbox_.withDeviceCurrent([&] { runInteriorAndExchange(kernels); });
+  for (const HaloExchange::Border& border : exchange_.borders) {
+    withGhosts(border.rows, border.ghosts, border.inboxRow,
+               [&](const Job& job) { runJob(job, kernels); });
+  }
 }
 
 // A GPU is given the interior before the host waits for anything. The host's own kernels block, so
 // there the messages go first.
-void HaloStep::runInteriorAndExchange(const KernelRef& kernel) {
-  Messages messages(*ranks_.comm);
+void HaloStep::runInteriorAndExchange(const Kernels& kernels) {
+  Messages messages(*team_.comm);
   std::exception_ptr failure;
   const bool postsFirst = outbox_.isPacked();
   if (postsFirst) post(messages, failure);
-  if (!failure) failure = failureOf([&] { runRows(kernel, plan_.interior, false); });
+  Job interior = local_.job();
+  interior.only = exchange_.interior;
+  if (!failure && !interior.only.empty()) failure = failureOf([&] { runJob(interior, kernels); });
   if (!postsFirst) post(messages, failure);
   const std::optional<int> failed = messages.finish();
 
   if (failure) std::rethrow_exception(failure);
-  if (failed) throw MpiError(message("stencil", "rank ", *failed, " failed, and sent no halo"));
+  if (failed) throw MpiError(message(interior.name, "rank ", *failed, " failed, and sent no halo"));
 }
 
 }  // namespace mirrored::detail

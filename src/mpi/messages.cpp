@@ -2,7 +2,7 @@
 
 namespace mirrored::detail {
 
-void Messages::send(int to, const std::byte* data, std::size_t bytes) {
+void Messages::sendBytes(int to, const std::byte* data, std::size_t bytes) {
   forEachPiece(bytes, [&](std::size_t offset, int count) {
     isReceive_.push_back(false);
     checkMpi(MPI_Isend(data == nullptr ? nullptr : data + offset, data == nullptr ? 0 : count,
@@ -11,13 +11,31 @@ void Messages::send(int to, const std::byte* data, std::size_t bytes) {
   });
 }
 
-void Messages::receive(int from, std::byte* data, std::size_t bytes) {
+void Messages::receiveBytes(int from, std::byte* data, std::size_t bytes) {
   forEachPiece(bytes, [&](std::size_t offset, int count) {
     isReceive_.push_back(true);
     checkMpi(
         MPI_Irecv(data + offset, count, MPI_BYTE, from, 0, comm_.handle, &requests_.emplace_back()),
         "MPI_Irecv");
   });
+}
+
+void Messages::send(const Exchange& exchange, std::size_t rowBytes,
+                    const std::function<const std::byte*(std::size_t)>& addressOf) {
+  for (const Transfer& transfer : exchange) {
+    if (transfer.from != comm_.rank) continue;
+    for (const Range rows : transfer.ranges)
+      sendBytes(transfer.to, addressOf(rows.begin), rows.size() * rowBytes);
+  }
+}
+
+void Messages::receive(const Exchange& exchange, std::size_t rowBytes,
+                       const std::function<std::byte*(std::size_t)>& addressOf) {
+  for (const Transfer& transfer : exchange) {
+    if (transfer.to != comm_.rank) continue;
+    for (const Range rows : transfer.ranges)
+      receiveBytes(transfer.from, addressOf(rows.begin), rows.size() * rowBytes);
+  }
 }
 
 std::optional<int> Messages::finish() {

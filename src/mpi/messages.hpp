@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
+#include "coherence/planner.hpp"
 #include "own_comm.hpp"
 
 namespace mirrored::detail {
@@ -18,18 +20,26 @@ void forEachPiece(std::size_t bytes, const Visit& visit) {
   }
 }
 
-/// Messages of any length that are under way. Two ranks post those between them in the same order.
+/// Carries exchanges between ranks, as messages of any length. Two ranks must post those between
+/// them in the same order.
 class Messages {
  public:
   explicit Messages(const OwnComm& comm) : comm_(comm) {}
 
-  /// With no `data`, the receiver learns that this rank has failed.
-  void send(int to, const std::byte* data, std::size_t bytes);
-  void receive(int from, std::byte* data, std::size_t bytes);
+  /// Posts the transfers of `exchange` that leave this rank. `addressOf(row)` is where a row of
+  /// `rowBytes` is. If it gives null, the receiver learns that this rank has failed.
+  void send(const Exchange& exchange, std::size_t rowBytes,
+            const std::function<const std::byte*(std::size_t)>& addressOf);
+  /// Posts the transfers that arrive at this rank, likewise.
+  void receive(const Exchange& exchange, std::size_t rowBytes,
+               const std::function<std::byte*(std::size_t)>& addressOf);
   /// Waits for all of them. Returns a rank that sent no data, if there is one.
   std::optional<int> finish();
 
  private:
+  void sendBytes(int to, const std::byte* data, std::size_t bytes);
+  void receiveBytes(int from, std::byte* data, std::size_t bytes);
+
   const OwnComm& comm_;
   std::vector<MPI_Request> requests_;
   std::vector<bool> isReceive_;

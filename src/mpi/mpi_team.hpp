@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "agreement.hpp"
-#include "mirrored/runtime/parcel.hpp"
+#include "parcel.hpp"
 
 namespace mirrored::detail {
 
@@ -16,9 +16,7 @@ class MpiTeam final : public Team {
   const Context context;
   const bool passesDevicePointers;
 
-  void map(const Job& whole, const KernelRef& kernel) override;
-  void reduce(const Job& whole, const TreeKernels& kernels, void* result) override;
-  void scan(const Job& whole, const TreeKernels& kernels, const KernelRef& scan) override;
+  void run(const Job& whole, const Kernels& kernels) override;
 
   /// Room for halos, which is kept from step to step.
   std::optional<Parcel> outbox;

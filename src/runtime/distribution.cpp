@@ -4,7 +4,6 @@
 
 #include "mirrored/device/message.hpp"
 #include "mirrored/runtime/arguments.hpp"
-#include "mirrored/runtime/shares.hpp"
 #include "runtime/splitter.hpp"
 
 namespace mirrored {
@@ -23,35 +22,6 @@ namespace {
 
 constexpr std::size_t kMinBlock = 16384;
 
-Shares splitEvenly(int deviceCount, std::size_t size, std::size_t rowLength,
-                   std::pmr::memory_resource* memory) {
-  const std::size_t rows = size / rowLength;
-  const std::size_t parts = std::clamp<std::size_t>(std::min(size / kMinBlock, rows), 1,
-                                                    static_cast<std::size_t>(deviceCount));
-  Shares shares(parts, memory);
-  for (std::size_t k = 0; k < parts; ++k) {
-    shares[k] = {static_cast<int>(k), evenShare(rows, k, parts).scaled(rowLength)};
-  }
-  return shares;
-}
-
-Shares splitByWeight(const std::vector<double>& weights, std::size_t size, std::size_t rowLength,
-                     std::pmr::memory_resource* memory) {
-  const std::size_t rows = size / rowLength;
-  const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
-  Shares shares(memory);
-  double upToHere = 0;
-  std::size_t begin = 0;
-  for (const double weight : weights) {
-    upToHere += weight;
-    const auto row = std::llround(upToHere / sum * static_cast<double>(rows));
-    const std::size_t end = static_cast<std::size_t>(row) * rowLength;
-    shares.push_back({static_cast<int>(shares.size()), {begin, end}});
-    begin = end;
-  }
-  return shares;
-}
-
 }  // namespace
 
 void Splitter::check(const Distribution& distribution, int deviceCount) {
@@ -67,16 +37,24 @@ bool Splitter::isReplicated(const Distribution& distribution) {
   return distribution.kind_ == Distribution::Kind::replicated;
 }
 
-Shares Splitter::split(const Distribution& distribution, int deviceCount, std::size_t size,
-                       std::size_t rowLength, std::pmr::memory_resource* memory) {
-  switch (distribution.kind_) {
-    case Distribution::Kind::single:
-      return Shares({{distribution.device_, {0, size}}}, memory);
-    case Distribution::Kind::weighted:
-      return splitByWeight(distribution.weights_, size, rowLength, memory);
-    default:
-      return splitEvenly(deviceCount, size, rowLength, memory);
+int Splitter::firstDevice(const Distribution& distribution) { return distribution.device_; }
+
+Partition Splitter::split(const Distribution& distribution, int deviceCount, std::size_t size,
+                          std::size_t rowLength, std::pmr::memory_resource* memory) {
+  const std::size_t rows = size / rowLength;
+  Partition partition(memory);
+  if (distribution.kind_ == Distribution::Kind::single) {
+    for (int device = 0; device < distribution.device_; ++device) partition.append(0);
+    partition.append(rows);
+  } else if (distribution.kind_ == Distribution::Kind::weighted) {
+    partition = Partition::weighted(rows, distribution.weights_, memory);
+  } else {
+    const std::size_t parts = std::clamp<std::size_t>(std::min(size / kMinBlock, rows), 1,
+                                                      static_cast<std::size_t>(deviceCount));
+    partition = Partition::even(rows, static_cast<int>(parts), memory);
   }
+  partition.scale(rowLength);
+  return partition;
 }
 
 }  // namespace detail

@@ -6,7 +6,7 @@
 
 #include "mirrored/device/errors.hpp"
 #include "mirrored/device/message.hpp"
-#include "mirrored/runtime/shares.hpp"
+#include "mirrored/runtime/partition.hpp"
 
 // A function that is wrong on a device is nearly always far off, and a false alarm stops a right
 // program. So the allowances here are wide.
@@ -46,11 +46,12 @@ long double upperDecile(std::vector<long double> values) {
 std::vector<Range> spreadRuns(Range all, std::size_t length, std::size_t turn) {
   if (all.size() <= kRuns * length) return {all};
   std::vector<Range> runs;
+  const Partition stretches = Partition::even(all.size(), kRuns);
   for (std::size_t k = 0; k < kRuns; ++k) {
-    const Range share = evenShare(all.size(), k, kRuns).shifted(all.begin);
-    const std::size_t slack = share.size() - length;
+    const Range stretch = stretches.part(static_cast<int>(k)).shifted(all.begin);
+    const std::size_t slack = stretch.size() - length;
     const std::size_t offset = k == 0 ? 0 : k + 1 == kRuns ? slack : turn * length % (slack + 1);
-    runs.push_back(Range{0, length}.shifted(share.begin + offset));
+    runs.push_back(Range{0, length}.shifted(stretch.begin + offset));
   }
   return runs;
 }

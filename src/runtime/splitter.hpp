@@ -1,9 +1,7 @@
 #pragma once
 
-#include <memory_resource>
-
-#include "mirrored/coherence/range.hpp"
 #include "mirrored/runtime/distribution.hpp"
+#include "mirrored/runtime/partition.hpp"
 
 namespace mirrored::detail {
 
@@ -13,25 +11,19 @@ struct Spread {
   std::size_t rowLength = 1;  ///< Each run of this many elements stays on one device.
 };
 
-/// The work of one device.
-struct Share {
-  int device = 0;
-  Range items;
-};
-
-using Shares = std::pmr::vector<Share>;
-
-/// Turns a distribution into shares.
+/// Reads a `Distribution`, whose insides users cannot see.
 struct Splitter {
   /// Throws `std::invalid_argument` unless `distribution` suits that many devices.
   static void check(const Distribution& distribution, int deviceCount);
 
   static bool isReplicated(const Distribution& distribution);
+  /// The device that does a job of no items.
+  static int firstDevice(const Distribution& distribution);
 
-  /// Consecutive shares of `size` elements that keep each row whole. Some may be empty. Replicated
-  /// data is split like blocks.
-  static Shares split(const Distribution& distribution, int deviceCount, std::size_t size,
-                      std::size_t rowLength, std::pmr::memory_resource* memory);
+  /// The devices' parts of `size` elements, with each row whole. Replicated data is split like
+  /// blocks.
+  static Partition split(const Distribution& distribution, int deviceCount, std::size_t size,
+                         std::size_t rowLength, std::pmr::memory_resource* memory);
 };
 
 }  // namespace mirrored::detail

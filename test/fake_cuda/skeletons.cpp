@@ -4,7 +4,7 @@
 #include "entry_points.hpp"
 #include "fake_cuda.hpp"
 #include "mirrored/device/cuda_check.hpp"
-#include "runtime/jobs/schedule.hpp"
+#include "mirrored/runtime/team.hpp"
 #include "runtime/resident/texture.hpp"
 #include "runtime/resident/texture_uses.hpp"
 
@@ -12,14 +12,8 @@ namespace fake {
 
 using namespace mirrored::detail;
 
-void realMap(const Job&, const KernelRef&) asm("__real_" RUN_MAP);
-void realReduce(const Job&, const TreeKernels&, void*) asm("__real_" RUN_REDUCTION);
-void realReduceInto(const Job&, const TreeKernels&) asm("__real_" RUN_REDUCTION_INTO);
-void realScan(const Job&, const TreeKernels&, const KernelRef&) asm("__real_" RUN_SCAN);
-void wrappedMap(const Job&, const KernelRef&) asm("__wrap_" RUN_MAP);
-void wrappedReduce(const Job&, const TreeKernels&, void*) asm("__wrap_" RUN_REDUCTION);
-void wrappedReduceInto(const Job&, const TreeKernels&) asm("__wrap_" RUN_REDUCTION_INTO);
-void wrappedScan(const Job&, const TreeKernels&, const KernelRef&) asm("__wrap_" RUN_SCAN);
+void realRunJob(const Job&, const Kernels&) asm("__real_" RUN_JOB);
+void wrappedRunJob(const Job&, const Kernels&) asm("__wrap_" RUN_JOB);
 
 namespace {
 
@@ -41,19 +35,20 @@ class OnCard {
 
   [[nodiscard]] UserCode userCode() const { return kernel_.userCode(); }
 
-  void operator()(Launch part) const {
-    if (part.gpu == nullptr) return kernel_(part);
-    cudaStream_t stream = std::exchange(part.gpu, nullptr)->stream();
-    const std::vector placed(part.operands,
-                             part.operands + (part.operands == nullptr ? 0 : operands_));
-    std::vector<const void*> memory{part.subtrees, part.stack, part.result};
+  void operator()(Launch given) const {
+    if (given.gpu == nullptr) return kernel_(given);
+    cudaStream_t stream = std::exchange(given.gpu, nullptr)->stream();
+    const std::vector placed(given.operands,
+                             given.operands + (given.operands == nullptr ? 0 : operands_));
+    std::vector<const void*> memory{given.subtrees, given.stack, given.result};
     for (const Placed& operand : placed) memory.push_back(operand.data);
-    const auto run = [part, placed, kernel = kernel_.kept()]() mutable {
-      part.operands = placed.data();
-      kernel(part);
+    const auto run = [given, placed, kernel = kernel_.kept()]() mutable {
+      given.operands = placed.data();
+      kernel(given);
     };
     checkCuda(launch(stream, memory, run), "a skeleton's kernel launch");
-    if (part.samples) checkCuda(cudaStreamSynchronize(stream), "sampling");  // before the texels go
+    if (given.samples)
+      checkCuda(cudaStreamSynchronize(stream), "sampling");  // before the texels go
   }
 
  private:
@@ -73,28 +68,21 @@ struct TreeOnCard {
   TreeKernels kernels;
 };
 
-Job withGpuCode(Job job) {
-  job.hasGpuCode = true;
-  return job;
-}
-
 }  // namespace
 
-// A job over MPI comes here again as this rank's block, with other operands.
-void wrappedMap(const Job& job, const KernelRef& kernel) {
-  teamOf(job) != nullptr ? realMap(job, kernel) : realMap(withGpuCode(job), OnCard(job, kernel));
-}
-
-void wrappedReduce(const Job& job, const TreeKernels& kernels, void* result) {
-  realReduce(withGpuCode(job), TreeOnCard(job, kernels).kernels, result);
-}
-
-void wrappedReduceInto(const Job& job, const TreeKernels& kernels) {
-  realReduceInto(withGpuCode(job), TreeOnCard(job, kernels).kernels);
-}
-
-void wrappedScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan) {
-  realScan(withGpuCode(job), TreeOnCard(job, kernels).kernels, OnCard(job, scan));
+void wrappedRunJob(const Job& job, const Kernels& kernels) {
+  // A map over MPI comes here again as this rank's part, with other operands.
+  if (teamOf(job) != nullptr && kernels.tree == nullptr) return realRunJob(job, kernels);
+  Job onCards = job;
+  onCards.hasGpuCode = true;
+  std::optional<OnCard> write;
+  std::optional<KernelRef> writeRef;
+  std::optional<TreeOnCard> tree;
+  Kernels fronts = kernels;
+  if (kernels.write != nullptr)
+    fronts.write = &writeRef.emplace(write.emplace(job, *kernels.write));
+  if (kernels.tree != nullptr) fronts.tree = &tree.emplace(job, *kernels.tree).kernels;
+  realRunJob(onCards, fronts);
 }
 
 }  // namespace fake

@@ -1,9 +1,11 @@
 #include <mirrored/containers/mirrored_span.hpp>
-#include <mirrored/runtime/parcel.hpp>
 #include <mirrored/skeletons/reduce.hpp>
 
 #include "buffers.hpp"
 #include "user_stream.cuh"
+#ifdef WITH_MPI
+#include "mpi/parcel.hpp"
+#endif
 
 namespace {
 
@@ -147,6 +149,7 @@ BOOST_AUTO_TEST_CASE(cudasOwnAllocatorsCanBeSupplied) {
   }
 }
 
+#ifdef WITH_MPI
 BOOST_AUTO_TEST_CASE(halosCanBeExportedWhateverTheAllocator) {
   for (const auto& allocator :
        {std::shared_ptr<CudaAllocator>(), std::make_shared<CudaAllocator>(true)}) {
@@ -158,6 +161,7 @@ BOOST_AUTO_TEST_CASE(halosCanBeExportedWhateverTheAllocator) {
     REQUIRE_CUDA(cudaIpcGetMemHandle(&handle, halo.data()));
   }
 }
+#endif
 
 BOOST_AUTO_TEST_CASE(aSpanUsesMemoryThatTheUserPinnedAndLeavesItSo) {
   int* allocated = nullptr;

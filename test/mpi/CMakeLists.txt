@@ -1,4 +1,4 @@
-set(sources containers_test.cpp errors_test.cpp halo_plan_test.cpp large_test.cpp
+set(sources containers_test.cpp errors_test.cpp halo_exchange_test.cpp large_test.cpp
   skeletons_test.cpp stencils_test.cpp world.cpp)
 if(MIRRORED_TEST_ON_GPU)
   mirrored_compile_for_gpu(${sources})

@@ -71,15 +71,14 @@ BOOST_AUTO_TEST_CASE(withNothingStaleACallAllocatesNothingAndRecordsNoEvent) {
     const Ints one(1, context);
     std::size_t launches = 0;
     const auto kernel = [&](const Launch&) { ++launches; };
-    const Operand mapped[] = {operandOf(out, Access::write), operandOf(in), operandOf(out)};
-    const Operand reduced[] = {operandOf(in), operandOf(one, Access::write, Reach::result)};
+    const Operand mapped[] = {operandOf(out, Mode::write), operandOf(in), operandOf(out)};
+    const Operand reduced[] = {operandOf(in), operandOf(one, Mode::combine, kWholeOperand)};
     const auto callAll = [&] {
       const TreeKernels tree{kernel, kernel, sizeof(int), false};
       int result = 0;
       runMap({"map", mapped, true}, kernel);
       runScan({"scan", mapped, true}, tree, kernel);
-      runReductionInto(
-          {.name = "reduceInto", .operands = reduced, .hasGpuCode = true, .results = 1}, tree);
+      runReduction({"reduceInto", reduced, true}, tree);
       runReduction({"reduce", {reduced, 1}, true}, tree, &result);
     };
     callAll();

@@ -55,16 +55,18 @@ inline constexpr bool kWritable<const GridSlice<T, Rank>> = !std::is_const_v<T>;
 template <class C>
 concept Output = Operable<std::remove_cvref_t<C>> && kWritable<std::remove_reference_t<C>>;
 
+/// The operand of a whole container. It refers to `pattern`.
 template <Operable C>
-Operand operandOf(const C& container, Access access = Access::read, Reach reach = Reach::own) {
+Operand operandOf(const C& container, Mode mode = Mode::read,
+                  const AccessPattern& pattern = kOwnItems) {
   if constexpr (SharedContainer<C>) {
-    return container.operand(access, reach);
+    return container.operand(mode, pattern);
   } else if constexpr (GridContainer<C>) {
-    Operand operand = operandOf(container.flat(), access, reach);
+    Operand operand = operandOf(container.flat(), mode, pattern);
     operand.shape = toShape(container.extents());
     return operand;
   } else {
-    return {Internals::storage(container).get(), Internals::range(container), {}, access, reach};
+    return {Internals::storage(container).get(), Internals::range(container), {}, mode, &pattern};
   }
 }
 

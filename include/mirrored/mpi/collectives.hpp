@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "mirrored/mpi/communicator.hpp"
+#include "mirrored/runtime/partition.hpp"
 
 // The untyped core of the distributed containers.
 
@@ -10,16 +11,6 @@ namespace mirrored::detail {
 
 /// Stands for a root where every rank is one.
 inline constexpr int kEveryRank = -1;
-
-/// How a container is cut into blocks: between rows, which in a vector are single elements.
-struct Layout {
-  std::size_t rows = 0;
-  std::size_t rowLength = 1;
-
-  [[nodiscard]] Range rowsOf(int rank, int ranks) const {
-    return evenShare(rows, static_cast<std::size_t>(rank), static_cast<std::size_t>(ranks));
-  }
-};
 
 /// What all ranks must have in common in a collective call.
 struct Signature {
@@ -41,12 +32,15 @@ void agree(const Communicator& communicator, const Signature& signature,
 /// Throws `std::invalid_argument` unless there is such a rank.
 void checkRank(const char* operation, const Communicator& communicator, int rank);
 
-/// Throws unless this rank's block has the right size, and no open view keeps `whole.access` off.
-void checkBlock(const char* operation, const Operand& whole);
+/// Throws unless this rank's part has the right size, and no open view stands in the way of
+/// `whole.mode`.
+void checkLocalPart(const char* operation, const Operand& whole);
+/// Throws `std::invalid_argument` unless two operands agree in size and shape.
+void checkSameExtents(const char* operation, const Operand& a, const Operand& b);
 
-/// Sends each rank its `block` of the root's `all`, and waits for that.
-void scatterBlocks(const Operand& whole, const void* all, void* block, int root);
+/// Sends each rank its `part` of the root's `all`, and blocks for that.
+void scatterParts(const Operand& whole, const void* all, void* part, int root);
 /// The reverse, to one rank or to `kEveryRank`.
-void gatherBlocks(const Operand& whole, const void* block, void* all, int root);
+void gatherParts(const Operand& whole, const void* part, void* all, int root);
 
 }  // namespace mirrored::detail

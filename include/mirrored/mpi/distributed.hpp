@@ -27,7 +27,9 @@ class Distributed {
   using pointer = T*;
 
   /// The number of elements on all ranks together.
-  [[nodiscard]] size_type size() const noexcept { return layout().rows * layout().rowLength; }
+  [[nodiscard]] size_type size() const noexcept {
+    return shape().extents[0] * rowLengthOf(shape());
+  }
   /// Whether there are none on any rank.
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
   /// The ranks that share it.
@@ -44,29 +46,29 @@ class Distributed {
   /// The same for any rank. Throws `std::invalid_argument` if there is no such rank.
   [[nodiscard]] size_type offset(int rank) const {
     checkRank("offset", communicator_, rank);
-    return layout().rowsOf(rank, communicator_.size()).begin;
+    return rows().part(rank).begin;
   }
 
   /// Replaces the contents by the `all` of rank `root`; that of other ranks is ignored. Collective;
   /// blocks, and goes through the host. Throws `std::invalid_argument` for another size or shape.
   template <ArrayOf<T> All = std::span<const T>>
   void scatter(const All& all, int root = 0) {
-    const Operand whole = operand(Access::write);
+    const Operand whole = operand(Mode::write);
     const Signature signature = signatureOf("scatter", root);
     const T* source = nullptr;
     agree(communicator_, signature, [&] {
       checkRank("scatter", communicator_, root);
-      checkBlock("scatter", whole);
+      checkLocalPart("scatter", whole);
       if (communicator_.rank() != root) return;
       Operand given{.range = {0, std::ranges::size(all)}};
       if constexpr (GridContainer<All>) given.shape = toShape(all.extents());
-      checkSizes({"scatter", std::array{whole, given}, false});
+      checkSameExtents("scatter", whole, given);
       source = std::ranges::data(all);
     });
     // Opening the view discards the old values, so it waits until all ranks are content.
     HostView<T> block;
     agree(communicator_, signature, [&] { block = local_.hostWrite(); });
-    scatterBlocks(whole, source, block.data(), root);
+    scatterParts(whole, source, block.data(), root);
   }
 
   /// All the elements on rank `root`, and an empty container on the others. Collective; blocks,
@@ -76,13 +78,16 @@ class Distributed {
   [[nodiscard]] Local allGather() const { return collect("allGather", kEveryRank, true); }
 
   /// For the library's own use.
-  [[nodiscard]] Operand operand(Access access, Reach reach = Reach::own) const {
-    Operand whole = operandOf(local_, access, reach);
+  [[nodiscard]] Operand operand(Mode mode, const AccessPattern& pattern = kOwnItems) const {
+    Operand whole = operandOf(local_, mode, pattern);
     whole.range = {0, size()};
     if constexpr (kIsGrid) whole.shape = shape();
     whole.team = communicator_.team().get();
+    whole.rows = &rows();
     return whole;
   }
+  /// For the library's own use.
+  [[nodiscard]] const std::shared_ptr<const Partition>& partition() const { return rows_; }
 
  protected:
   template <class Fill>
@@ -91,14 +96,16 @@ class Distributed {
       : communicator_(communicator), sizes_(sizes), local_(makeLocal({}, uninitialized)) {
     agree(communicator_, signatureOf(name), [&] {
       checkedVolume(shape(), name);
-      const Range rows = layout().rowsOf(communicator_.rank(), communicator_.size());
-      local_ = makeLocal(withRows(rows.size()), fill);
+      rows_ =
+          std::make_shared<Partition>(Partition::even(shape().extents[0], communicator_.size()));
+      local_ = makeLocal(withRows(rows().part(communicator_.rank()).size()), fill);
     });
   }
   Distributed(const Distributed&) = default;
   Distributed(Distributed&& other) noexcept
       : communicator_(other.communicator_),
         sizes_(std::exchange(other.sizes_, {})),
+        rows_(std::move(other.rows_)),
         local_(std::move(other.local_)) {}
   Distributed& operator=(const Distributed& other) {
     if (this == &other) return *this;
@@ -109,6 +116,7 @@ class Distributed {
     }
     communicator_ = other.communicator_;
     sizes_ = other.sizes_;
+    rows_ = other.rows_;
     return *this;
   }
   Distributed& operator=(Distributed&& other) noexcept {
@@ -120,11 +128,13 @@ class Distributed {
   void exchange(Distributed& other) noexcept {
     std::swap(communicator_, other.communicator_);
     std::swap(sizes_, other.sizes_);
+    rows_.swap(other.rows_);
     local_.swap(other.local_);
   }
 
   Communicator communicator_;
   Sizes sizes_;
+  std::shared_ptr<const Partition> rows_;  // null once it has been moved from
   Local local_;
 
  private:
@@ -137,15 +147,20 @@ class Distributed {
       return {1, {sizes_}};
     }
   }
-  [[nodiscard]] Layout layout() const { return {shape().extents[0], rowLengthOf(shape())}; }
 
-  [[nodiscard]] Sizes withRows(std::size_t rows) const {
+  /// Each rank's rows, which in a vector are single elements.
+  [[nodiscard]] const Partition& rows() const {
+    static const Partition none;
+    return rows_ ? *rows_ : none;
+  }
+
+  [[nodiscard]] Sizes withRows(std::size_t count) const {
     if constexpr (kIsGrid) {
       Sizes sizes = sizes_;
-      sizes[0] = rows;
+      sizes[0] = count;
       return sizes;
     } else {
-      return rows;
+      return count;
     }
   }
 
@@ -163,18 +178,18 @@ class Distributed {
   }
 
   [[nodiscard]] Local collect(const char* name, int root, bool everywhere) const {
-    const Operand whole = operand(Access::read);
+    const Operand whole = operand(Mode::read);
     Local all = makeLocal({}, uninitialized);
     HostView<const T> block;
     HostView<T> room;
     agree(communicator_, signatureOf(name, root), [&] {
       if (!everywhere) checkRank(name, communicator_, root);
-      checkBlock(name, whole);
+      checkLocalPart(name, whole);
       block = local_.hostRead();
       if (everywhere || communicator_.rank() == root) all = makeLocal(sizes_, uninitialized);
       room = all.hostWrite();
     });
-    gatherBlocks(whole, block.data(), room.data(), root);
+    gatherParts(whole, block.data(), room.data(), root);
     return all;
   }
 };

@@ -8,29 +8,34 @@
 
 #include "mirrored/device/stream_ref.hpp"
 #include "mirrored/runtime/operand.hpp"
-#include "mirrored/runtime/shares.hpp"
 
-// A skeleton describes its operands as a `Job` and supplies kernels for one `Launch`. Checking,
-// splitting, transfers, streaming and the hand-over between devices are compiled once.
+// A skeleton describes its operands as a `Job` and supplies kernels for one `Launch` each.
+// Checking, splitting, transfers, streaming and the hand-over between devices are compiled once.
 
 namespace mirrored::detail {
 
 /// The largest accumulator of a reduction or scan.
 inline constexpr std::size_t kMaxAccumulatorBytes = 1024;
 
-/// One call of a skeleton. Work follows the first container among `operands`.
+/// One call of a skeleton: work on a number of items, which its operands' patterns give.
 struct Job {
   const char* name;
   std::span<const Operand> operands;
   bool hasGpuCode;
-  std::size_t radius = 0;
-  std::size_t results = 0;  ///< The elements that a `Reach::result` operand must have.
-  Frame frame{};
+  Range only = kEverything;  ///< The items that are to be done.
 };
 
-/// Some items of an operand, in the memory where a part runs.
+/// The job's operand of `Mode::combine`, or null.
+inline const Operand* combinedOperand(const Job& job) {
+  for (const Operand& operand : job.operands) {
+    if (operand.mode == Mode::combine) return &operand;
+  }
+  return nullptr;
+}
+
+/// What a launch touches of one operand, in the memory where its kernel runs.
 struct Placed {
-  std::byte* data = nullptr;
+  std::byte* data = nullptr;  ///< The first element of `items`.
   Range items;
 };
 
@@ -47,20 +52,18 @@ class Gpu {
   ~Gpu() = default;
 };
 
-/// The share of a job that one kernel does. `items` and `total` count within the frame, if the job
-/// has one; the items of `operands` do not.
+/// What one kernel is given: some of a job's `total` items, and the memory for them.
 struct Launch {
   Range items{};
   std::size_t total = 0;
-  const Placed* operands = nullptr;
-  Gpu* gpu = nullptr;             ///< Null where the kernel runs on the host.
-  std::byte* subtrees = nullptr;  ///< A value for each subtree; null if the part is everything.
-  std::byte* stack = nullptr;     ///< The subtrees before `items` that wait to be combined.
-  std::byte* result = nullptr;    ///< Where a reduction's result goes, if this kernel makes it.
-  bool samples = false;           ///< Whether the user's function holds a sampler.
-  bool leavesPrefixes = false;    ///< Whether combining replaces each subtree by what precedes it.
-  std::size_t stackFrom = 0;      ///< The first item that `stack` covers.
-  Frame frame{};
+  const Placed* operands = nullptr;  ///< In the job's order.
+  Gpu* gpu = nullptr;                ///< Null where the kernel runs on the host.
+  std::byte* subtrees = nullptr;     ///< A value for each subtree; null if it has all the items.
+  std::byte* stack = nullptr;        ///< The subtrees before `items` that wait to be combined.
+  std::byte* result = nullptr;       ///< Where a reduction's result goes, if this kernel makes it.
+  bool samples = false;              ///< Whether the user's function holds a sampler.
+  bool leavesPrefixes = false;  ///< Whether combining replaces each subtree by what precedes it.
+  std::size_t stackFrom = 0;    ///< The first item that `stack` covers.
 };
 
 /// What the runtime knows of the user's function and operator in a kernel.
@@ -122,7 +125,7 @@ class KernelRef {
 
 /// The kernels of a reduction or scan whose tree nodes take `valueBytes`.
 struct TreeKernels {
-  /// Fills `subtrees`; or `result`, if the part is everything.
+  /// Fills `subtrees`; or `result`, if the launch has all the items.
   KernelRef reduce;
   /// Pushes `subtrees` on `stack`, and fills `result` if there is one.
   KernelRef combine;
@@ -131,17 +134,34 @@ struct TreeKernels {
   const NumberFormat* numbers = nullptr;  ///< Set if the accumulator is made of numbers.
 };
 
-/// Runs a job whose parts do not depend on each other.
-void runMap(const Job& job, const KernelRef& kernel);
+/// The kernels of a job. A map has only `write`, a reduction only `tree`, and a scan both.
+struct Kernels {
+  /// Writes the outputs of its items. In a scan, it starts each subtree from its value in
+  /// `Launch::subtrees`.
+  const KernelRef* write = nullptr;
+  const TreeKernels* tree = nullptr;
+  /// Where a reduction with no operand to combine into leaves its value, in the host's memory. With
+  /// no items, that stays as it is.
+  void* result = nullptr;
 
-/// Runs a reduction into the job's `Reach::result` operand.
-void runReductionInto(const Job& job, const TreeKernels& kernels);
+  /// The kernel that holds all the user's functions.
+  [[nodiscard]] const KernelRef& withUserCode() const {
+    return tree != nullptr ? tree->reduce : *write;
+  }
+};
 
-/// Runs a reduction and waits for it. With no items, `result` is left as it is.
-void runReduction(const Job& job, const TreeKernels& kernels, void* result);
+/// Checks a job and queues its work. It blocks if there is a `result`, or the host does the work.
+void runJob(const Job& job, const Kernels& kernels);
 
-/// Runs a scan. `scan` starts each subtree from its value in `subtrees`.
-void runScan(const Job& job, const TreeKernels& kernels, const KernelRef& scan);
+inline void runMap(const Job& job, const KernelRef& kernel) { runJob(job, {.write = &kernel}); }
+
+inline void runReduction(const Job& job, const TreeKernels& tree, void* result = nullptr) {
+  runJob(job, {.tree = &tree, .result = result});
+}
+
+inline void runScan(const Job& job, const TreeKernels& tree, const KernelRef& scan) {
+  runJob(job, {.write = &scan, .tree = &tree});
+}
 
 /// Throws `std::invalid_argument` for a number given as the edge of elements that are no numbers.
 [[noreturn]] void throwBadEdgeConstant();

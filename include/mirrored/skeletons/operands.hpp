@@ -47,8 +47,9 @@ inline constexpr bool kHasLength<AllElements<T>> = false;
 
 /// The operand of a container that a skeleton writes.
 template <Operable C>
-Operand outputOf(const C& container, Reach reach = Reach::own) {
-  Operand operand = operandOf(container, Access::write, reach);
+Operand outputOf(const C& container, Mode mode = Mode::write,
+                 const AccessPattern& pattern = kOwnItems) {
+  Operand operand = operandOf(container, mode, pattern);
   operand.numbers = numberFormatOf<ValueOf<C>>();
   return operand;
 }
@@ -64,9 +65,9 @@ struct Tied {
 template <Operable C>
 std::shared_ptr<const void> ownerOf(const C& container) {
   if constexpr (SharedContainer<C>) {
-    using Owners = std::array<std::shared_ptr<const void>, 2>;
+    using Owners = std::array<std::shared_ptr<const void>, 3>;
     return std::make_shared<Owners>(
-        Owners{ownerOf(container.local()), container.communicator().team()});
+        Owners{ownerOf(container.local()), container.communicator().team(), container.partition()});
   } else if constexpr (GridContainer<C>) {
     return ownerOf(container.flat());
   } else {
@@ -114,7 +115,7 @@ detail::SpecialInput<detail::CoordinateCounter<Grid::rank>> indices(const Grid& 
 /// The skeleton brings it to each device that works.
 template <detail::Container C>
 detail::SpecialInput<detail::AllElements<detail::ValueOf<C>>> whole(const C& container) {
-  return {detail::operandOf(container, detail::Access::read, detail::Reach::whole),
+  return {detail::operandOf(container, detail::Mode::read, detail::kWholeOperand),
           {},
           detail::ownerOf(container)};
 }

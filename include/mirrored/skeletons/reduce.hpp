@@ -42,14 +42,14 @@ void reduceToDevice(const char* name, const Out& out, const Init& init, GivenOp 
   using Op = typename Given::Op;
   if constexpr (CheckedReduction<Acc, Op, F, ArgumentOf<SourceOf<Inputs>>...>) {
     checkResult<Acc, Out>();
-    const Operand operands[] = {operandOf(in)..., outputOf(out, Reach::result)};
+    const WholeOperand one(1);
+    const Operand operands[] = {operandOf(in)..., outputOf(out, Mode::combine, one)};
     const Reduction<ValueOf<Out>, Acc, Op, F, SourceOf<Inputs>...> reduction{
         {Prefix<Acc>::of(Given::init(init)),
          Given::op(std::move(op)),
          std::move(f),
          {sourceOf(in)...}}};
-    runReductionInto({name, operands, kHasGpuCode, /*radius=*/0, /*results=*/1},
-                     reduction.kernels());
+    runReduction({name, operands, kHasGpuCode}, reduction.kernels());
   }
 }
 

@@ -146,15 +146,15 @@ void reduceColumns(Out&& out, const Grid& grid, const Init& init, Op op = {}) {
   using Given = Accumulation<ValueOf<Out>, Init, Op>;
   using Acc = typename Given::Acc;
   using Used = typename Given::Op;
-  const Operand operands[] = {rowsToReduce<std::remove_cvref_t<Out>, Acc, Used>(grid),
-                              outputOf(out, Reach::result)};
-  const std::size_t width = operands[0].itemLength;
+  const Operand rows = rowsToReduce<std::remove_cvref_t<Out>, Acc, Used>(grid);
+  const std::size_t width = rows.itemLength;
+  const WholeOperand results(width);
+  const Operand operands[] = {rows, outputOf(out, Mode::combine, results)};
 
   const ColumnsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Used> reduce{
       Prefix<Acc>::of(Given::init(init)), Given::op(std::move(op)), width};
   const CombineKernel<Acc, ValueOf<Out>, Used> combine{reduce.init, reduce.op, width};
-  runReductionInto({"reduceColumns", operands, kHasGpuCode, /*radius=*/0, /*results=*/width},
-                   combine.after(reduce));
+  runReduction({"reduceColumns", operands, kHasGpuCode}, combine.after(reduce));
 }
 
 /// @cond

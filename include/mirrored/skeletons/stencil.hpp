@@ -30,7 +30,7 @@ Field<T> fieldOf(const Operand& input, std::ptrdiff_t radius, const TypedEdge<T>
 
 inline namespace MIRRORED_DETAIL_COMPILER {
 
-/// The operands are the output, the input with its halo, the sources, and perhaps the far rows.
+/// The operands are the output, the input's near rows, the sources, and the input's far rows.
 template <std::size_t Rank, Trivial T, Trivial Out, class F, Source... Sources>
 struct StencilKernel {
   Field<T> field;
@@ -60,15 +60,13 @@ struct StencilKernel {
     const Placed& halo = launch.operands[1];
     Field<T> placed = field;
     placed.rows = launch.items;
-    placed.haloRows = halo.items.shifted(launch.frame.first);
+    placed.haloRows = halo.items;
     placed.first = reinterpret_cast<const T*>(halo.data) +
                    static_cast<std::ptrdiff_t>(launch.items.begin - placed.haloRows.begin) *
                        field.strides[Rank - 1];
-    if (launch.frame.hasGhosts || (field.edge.rule == EdgeRule::wrap && launch.frame.total == 0)) {
-      const Placed& far = launch.operands[2 + sizeof...(Sources)];
-      placed.far = reinterpret_cast<const T*>(far.data);
-      placed.farRows = launch.frame.hasGhosts ? launch.frame.ghosts : FarRows{far.items.begin};
-    }
+    const Placed& far = launch.operands[2 + sizeof...(Sources)];
+    placed.far = reinterpret_cast<const T*>(far.data);
+    placed.firstFarRow = far.items.begin;
     return placed;
   }
 };
@@ -79,15 +77,17 @@ void runStencil(const Out& out, F f, const In& in, std::ptrdiff_t radius, const 
   static_assert(
       std::is_convertible_v<ResultOf<F, Window<T>, ArgumentOf<SourceOf<More>>...>, ValueOf<Out>>,
       "mirrored: the function's result must convert to the output's element type");
-  Operand operands[] = {outputOf(out), operandOf(in, Access::read, Reach::halo), operandOf(more)...,
-                        operandOf(in, Access::read, Reach::wrapped)};
+  const Halo halo{static_cast<std::size_t>(radius), edge.rule == EdgeRule::wrap};
+  const NearItems near(halo.radius);
+  const FarItems far(halo);
+  Operand operands[] = {outputOf(out), operandOf(in, Mode::read, near), operandOf(more)...,
+                        operandOf(in, Mode::read, far)};
   const std::size_t rowLength = std::max<std::size_t>(rowLengthOf(operands[1].shape), 1);
   for (Operand& operand : operands) {
-    if (operand.reach != Reach::whole) operand.itemLength = rowLength;
+    if (operand.length()) operand.itemLength = rowLength;
   }
   const Field<T> field = fieldOf(operands[1], radius, edge);
-  const std::size_t used = std::size(operands) - (field.edge.rule == EdgeRule::wrap ? 0 : 1);
-  runMap({"stencil", {operands, used}, kHasGpuCode, static_cast<std::size_t>(radius)},
+  runMap({"stencil", operands, kHasGpuCode},
          StencilKernel<kRankOf<In>, T, ValueOf<Out>, F, SourceOf<More>...>{
              field, std::move(f), {sourceOf(more)...}});
 }

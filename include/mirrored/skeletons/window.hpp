@@ -22,7 +22,7 @@ struct Field {
   const T* first = nullptr;  ///< The first element of `rows`, which have their halo around them.
   Range haloRows{};          ///< `rows` with as much of that halo as lies beside them.
   const T* far = nullptr;  ///< The rest: what it reaches by wrapping round, or in other processes.
-  FarRows farRows{};
+  std::size_t firstFarRow = 0;  ///< The far rows go on from this one, round the end of the array.
 
   /// The position of element `i` of the part.
   template <std::size_t Rank>
@@ -73,9 +73,9 @@ struct Field {
     }
     const auto row = static_cast<std::size_t>(position[rank - 1]);
     const bool isNear = haloRows.contains({row, row + 1});
-    const auto offset = static_cast<std::ptrdiff_t>(
-        isNear ? row - rows.begin
-               : farRows.placeOf(row, static_cast<std::size_t>(extents[rank - 1])));
+    const std::size_t start = isNear ? rows.begin : firstFarRow;
+    const std::ptrdiff_t offset =
+        static_cast<std::ptrdiff_t>(row - start) + (!isNear && row < start ? extents[rank - 1] : 0);
     return (isNear ? first : far)[offset * strides[rank - 1] + inRow];
   }
 };

@@ -1,36 +1,36 @@
+#include "runtime/jobs/checks.hpp"
+
 #include "mirrored/device/message.hpp"
-#include "runtime/jobs/schedule.hpp"
+#include "runtime/mirror/mirror.hpp"
 
 namespace mirrored::detail {
 namespace {
 
-bool isSplit(const Operand& operand) {
-  return operand.reach != Reach::whole && operand.reach != Reach::result;
-}
+/// An operand that gives its job a length.
+struct Measured {
+  const Operand* operand = nullptr;
+  Length length{};
+};
 
-// Rows of no elements can only be counted from the shape.
-std::size_t itemCount(const Operand& operand) {
-  return operand.itemLength == 0 ? operand.shape.extents[0]
-                                 : operand.range.size() / operand.itemLength;
-}
-
-void checkAgreement(const Job& job, const Operand& a, const Operand& b) {
-  if (a.itemLength != b.itemLength) {
+void checkAgreement(const Job& job, const Measured& a, const Measured& b) {
+  const Shape& first = a.operand->shape;
+  const Shape& second = b.operand->shape;
+  if (a.operand->itemLength != b.operand->itemLength) {
     // An output has one element for each row of a grid.
-    checkSize(job.name, "the output", itemCount(b), itemCount(a));
-  } else if (a.shape.rank != 0 && b.shape.rank != 0 && a.shape != b.shape) {
-    refuse(job.name, "operands of unequal shapes, ", describe(a.shape), " and ", describe(b.shape));
-  } else if (a.range.size() != b.range.size()) {
-    refuse(job.name, "operands of unequal sizes, ", a.range.size(), " and ", b.range.size());
+    checkSize(job.name, "the output", b.length.items, a.length.items);
+  } else if (first.rank != 0 && second.rank != 0 && first != second) {
+    refuse(job.name, "operands of unequal shapes, ", describe(first), " and ", describe(second));
+  } else if (a.length.elements != b.length.elements) {
+    refuse(job.name, "operands of unequal sizes, ", a.length.elements, " and ", b.length.elements);
   }
 }
 
 void checkOverlap(const Job& job, const Operand& output, const Operand& other) {
   if (!output.range.overlaps(other.range)) return;
-  // A result of one element is written after everything has been read.
-  if (output.reach == Reach::result && output.range.size() == 1) return;
-  const bool inPlace = !writes(other.access) && output.range == other.range &&
-                       output.reach == Reach::own && other.reach == Reach::own;
+  // A single result is written after everything has been read.
+  if (output.mode == Mode::combine && output.range.size() == 1) return;
+  const bool inPlace = other.mode == Mode::read && output.range == other.range &&
+                       output.pattern->isItemForItem() && other.pattern->isItemForItem();
   if (!inPlace) {
     refuse(job.name, "the output ", output.range, " overlaps the operand ", other.range,
            " other than element for element; use a separate output");
@@ -45,37 +45,37 @@ std::string describe(const Shape& shape) {
   return text;
 }
 
+// Each operand is compared with the last grid before it, or else with the first operand.
 std::size_t checkSizes(const Job& job) {
-  if (job.radius > kMaxBytes) {
-    refuse(job.name, "the radius ", static_cast<std::ptrdiff_t>(job.radius),
-           " is not between 0 and ", kMaxBytes);
-  }
-  const Operand& first = *std::ranges::find_if(job.operands, isSplit);
-  const Operand* shaped = &first;
+  Measured model;
   for (const Operand& operand : job.operands) {
-    if (operand.reach == Reach::result) {
-      checkSize(job.name, "the output", operand.range.size(), job.results);
-    }
-    if (!isSplit(operand)) continue;
-    checkAgreement(job, *shaped, operand);
-    if (operand.shape.rank != 0) shaped = &operand;
+    operand.pattern->check(job.name, operand);
+    const std::optional<Length> length = operand.length();
+    if (!length) continue;
+    if (model.operand != nullptr) checkAgreement(job, model, {&operand, *length});
+    if (model.operand == nullptr || operand.shape.rank != 0) model = {&operand, *length};
   }
-  const std::size_t count = itemCount(first);
+  const std::size_t count = model.length.items;
   if (count > kMaxBytes) {
     throw std::length_error(message(job.name, count, " indices exceed the most, ", kMaxBytes));
   }
   return count;
 }
 
-std::size_t checkOperands(const Job& job) {
-  const std::size_t count = checkSizes(job);
+void checkOverlaps(const Job& job) {
   for (const Operand& output : job.operands) {
-    if (!writes(output.access)) continue;
+    if (output.mode == Mode::read) continue;
     for (const Operand& other : job.operands) {
       if (&other != &output && other.storage == output.storage) checkOverlap(job, output, other);
     }
   }
-  return count;
+}
+
+void checkUse(const char* operation, const Operand& operand) {
+  Mirror& mirror = operand.storage->mirror();
+  checkRange(operation, operand.range.begin, operand.range.size(), mirror.size());
+  mirror.views().check(operand.range, operand.access(), operation);
+  mirror.checkKeptPointers(operand.range, operation);
 }
 
 void throwBadEdgeConstant() {

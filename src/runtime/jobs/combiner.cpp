@@ -4,85 +4,79 @@
 
 namespace mirrored::detail {
 
-void copyNow(Execution& execution, Memory device, Route route, const Copy& copy) {
+void copyNow(Executor& executor, Memory device, Route route, const Copy& copy) {
   if (copy.bytes == 0) return;
-  Backend& backend = execution.runtime.device(device).backend;
+  Backend& backend = executor.runtime().device(device).backend;
   backend.copy(route, {{copy}}, false, Lane::work);
   const bool uploads = route == Route::upload;
-  countTransfer(execution.runtime.partialResultStats, uploads ? kHost : device,
+  countTransfer(executor.runtime().partialResultStats, uploads ? kHost : device,
                 uploads ? device : kHost, copy.bytes);
-  waitUnlocked(execution.lock, {{backend.stream(Lane::work).mark()}});
+  waitUnlocked(executor.lock(), {{backend.stream(Lane::work).mark()}});
 }
 
 std::size_t Combiner::bytesOf(Range items) const {
-  return subtreeCount(items, execution_.framedTotal()) * kernels_.valueBytes;
+  return subtreeCount(items, executor_.scheduler().total()) * kernels_.valueBytes;
 }
 
-Subtrees Combiner::reduce(const Task& task) {
-  const Memory device = task.share.device;
-  const Range items = execution_.framed(task.share.items);
-  auto values = execution_.runtime.device(device).allocateTemporary(bytesOf(items));
-  execution_.launchReading(task, kernels_.reduce, {.subtrees = values->data()});
-  return {device, items, std::move(values)};
+Subtrees Combiner::allocate(Memory device, Range items) {
+  return {device, items, executor_.runtime().device(device).allocateTemporary(bytesOf(items))};
+}
+
+Subtrees Combiner::reduce(Round& round, const Part& part) {
+  Subtrees subtrees = allocate(part.device, part.items);
+  round.launchReading(part, kernels_.reduce, {.subtrees = subtrees.values->data()});
+  return subtrees;
 }
 
 void Combiner::push(const Subtrees& subtrees, bool leavesPrefixes) {
   combine(subtrees.device, {.items = subtrees.items,
                             .subtrees = subtrees.values->data(),
                             .leavesPrefixes = leavesPrefixes});
-  to_ = subtrees.items.end;
+  pushed_.end = subtrees.items.end;
 }
 
-void Combiner::pushAll(std::vector<Subtrees>& parts) {
-  std::ranges::sort(parts, {}, [](const Subtrees& part) { return part.items.begin; });
-  for (const Subtrees& part : parts) push(part);
+void Combiner::pushAll(std::vector<Subtrees>& all) {
+  std::ranges::sort(all, {}, [](const Subtrees& subtrees) { return subtrees.items.begin; });
+  for (const Subtrees& subtrees : all) push(subtrees);
+}
+
+// Each part is reduced, and then scanned from what precedes its subtrees.
+void Combiner::scan(Round& round, const KernelRef& kernel) {
+  std::vector<Subtrees> all;
+  for (const Part& part : round.parts()) all.push_back(reduce(round, part));
+  for (const Subtrees& subtrees : all) push(subtrees, true);
+  for (std::size_t k = 0; k < all.size(); ++k)
+    round.launchWriting(round.parts()[k], kernel, {.subtrees = all[k].values->data()});
 }
 
 void Combiner::finish(Memory device, std::byte* result) {
-  combine(device, {.items = {to_, to_}, .result = result});
+  combine(device, {.items = {pushed_.end, pushed_.end}, .result = result});
 }
 
-Subtrees Combiner::upload(Memory device, Range items, const std::byte* values) {
-  auto block = execution_.runtime.device(device).allocateTemporary(bytesOf(items));
-  copyNow(execution_, device, Route::upload, {block->data(), values, block->bytes()});
-  return {device, items, std::move(block)};
-}
-
-void Combiner::uploadStack(Memory device, std::size_t to, const std::byte* values) {
-  to_ = to;
-  moveStackTo(device);
-  copyNow(execution_, device, Route::upload, {stack_->data(), values, bytesOf({from_, to_})});
-}
-
-void Combiner::downloadStack(std::byte* values) {
-  copyNow(execution_, stackDevice_, Route::download,
-          {values, stack_->data(), bytesOf({from_, to_})});
-}
-
-void Combiner::moveStackTo(Memory device) {
-  if (stack_ && device == stackDevice_) return;
-  const std::size_t total = execution_.framedTotal();
-  const std::size_t depth = from_ == 0 ? treeDepth(total) : mostSubtrees(total);
-  Device& home = execution_.runtime.device(device);
+std::byte* Combiner::stackOn(Memory device) {
+  if (stack_ && device == stackDevice_) return stack_->data();
+  Runtime& runtime = executor_.runtime();
+  const std::size_t total = executor_.scheduler().total();
+  const std::size_t depth = pushed_.begin == 0 ? treeDepth(total) : mostSubtrees(total);
+  Device& home = runtime.device(device);
   auto moved = home.allocateTemporary(depth * kernels_.valueBytes);
-  if (stack_ && to_ != from_) {
+  if (stack_ && !pushed_.empty()) {
     const Label label = partialResults();
-    copyBetweenDevices(execution_.runtime,
-                       {stackDevice_, stack_->data(), 0, &stack_->uses(), &label},
-                       {device, moved->data(), 0, &moved->uses(), &label}, bytesOf({from_, to_}),
-                       execution_.runtime.partialResultStats);
+    copyBetweenDevices(runtime, {stackDevice_, stack_->data(), 0, &stack_->uses(), &label},
+                       {device, moved->data(), 0, &moved->uses(), &label}, stackBytes(),
+                       runtime.partialResultStats);
   }
   moved->uses().orderBefore(home.backend.stream(Lane::work), kEverything, Access::write);
   stack_ = std::move(moved);
   stackDevice_ = device;
+  return stack_->data();
 }
 
-void Combiner::combine(Memory device, Launch part) {
-  moveStackTo(device);
-  part.stack = stack_->data();
-  part.stackFrom = from_;
-  execution_.launchOn(device, kernels_.combine, part);
-  stack_->uses().add(kEverything, Access::write, execution_.fenceOn(device));
+void Combiner::combine(Memory device, Launch launch) {
+  launch.stack = stackOn(device);
+  launch.stackFrom = pushed_.begin;
+  executor_.launchOn(device, kernels_.combine, launch);
+  stack_->uses().add(kEverything, Access::write, executor_.fenceOn(device));
 }
 
 }  // namespace mirrored::detail

@@ -38,17 +38,17 @@ void copyToHost(const Operand& operand, Range elements, std::byte* to, PendingUs
 }  // namespace
 
 // The software sampler blends more finely than a GPU's texture unit.
-std::unique_ptr<Recomputation> Recomputation::ifPossible(Execution& execution,
+std::unique_ptr<Recomputation> Recomputation::ifPossible(Executor& executor,
                                                          const KernelRef& kernel) {
-  const bool isPossible = execution.total != 0 && execution.textures.empty() &&
-                          !holdsDeviceAddress(execution.runtime, kernel.userCode());
-  return isPossible ? std::make_unique<Recomputation>(execution) : nullptr;
+  const bool isPossible = !executor.scheduler().items().empty() && !executor.samples() &&
+                          !holdsDeviceAddress(executor.runtime(), kernel.userCode());
+  return isPossible ? std::make_unique<Recomputation>(executor) : nullptr;
 }
 
-Recomputation::Recomputation(Execution& execution)
-    : execution_(execution),
-      job_(execution.job()),
-      verifier_(*execution.runtime.verifier()),
+Recomputation::Recomputation(Executor& executor)
+    : executor_(executor),
+      job_(executor.job()),
+      verifier_(*executor.runtime().verifier()),
       turn_(verifier_.nextTurn()) {}
 
 void Recomputation::runOnSomeItems(const KernelRef& kernel) {
@@ -56,14 +56,14 @@ void Recomputation::runOnSomeItems(const KernelRef& kernel) {
   std::size_t longestItem = 1;
   for (const Operand& operand : job_.operands)
     longestItem = std::max(longestItem, operand.itemLength);
-  const Range all = itemsToDo(job_, execution_.total);
+  const Range all = executor_.scheduler().items();
   for (const Range items : spreadRuns(all, ceilDiv(kRunLength, longestItem), turn_)) addRun(items);
 }
 
 void Recomputation::runOnAllItems(HostRun run, const Returned& returned) {
   hostRun_ = std::move(run);
   returned_ = returned;
-  addRun({0, execution_.total});
+  addRun(executor_.scheduler().items());
 }
 
 void Recomputation::addRun(Range items) {
@@ -73,15 +73,16 @@ void Recomputation::addRun(Range items) {
   const auto roomFor = [](Range elements, std::size_t valueBytes) {
     return Values{elements, std::make_shared<HostMemory>(elements.size() * valueBytes)};
   };
+  executor_.inspect(items);
+  const std::size_t total = executor_.scheduler().total();
   const std::size_t count = job_.operands.size();
   std::vector<Values> values(count + 1);
   for (std::size_t k = 0; k < count; ++k) {
     const Operand& operand = job_.operands[k];
-    const Range elements =
-        elementsUsed(operand, {nullptr, itemsNeeded(job_, operand, items, execution_.total)});
+    const Range elements = operand.touchedBy(items, total).elements;
     if (operand.storage == nullptr || elements.empty()) continue;
-    values[k] = writes(operand.access) ? roomFor(elements, operand.storage->elementSize)
-                                       : fetch(k, elements);
+    values[k] = operand.mode != Mode::read ? roomFor(elements, operand.storage->elementSize)
+                                           : fetch(k, elements);
   }
   if (returned_.numbers != nullptr) {
     const std::size_t valueBytes = returned_.numbers->valueBytes();
@@ -94,9 +95,8 @@ void Recomputation::addRun(Range items) {
     const Operand& output = job_.operands[k];
     const Range elements = runs_.back().values[k].elements;
     if (!isComparable(output) || elements.empty()) continue;
-    const std::size_t before =
-        output.reach == Reach::result ? 0 : job_.frame.first * output.itemLength;
-    sample(k, *output.numbers, before + elements.begin - output.range.begin, isExact);
+    sample(k, *output.numbers, output.touchedBy(items, total).items.begin * output.itemLength,
+           isExact);
   }
   if (returned_.numbers != nullptr) sample(count, *returned_.numbers, 0, isExact);
 }
@@ -111,7 +111,7 @@ Recomputation::Values Recomputation::fetch(std::size_t operand, Range elements) 
   PendingUses arrival;
   try {
     copyToHost(input, elements, values.data(), arrival);
-    waitForConflicts(execution_.lock, arrival, kEverything, Access::read);
+    waitForConflicts(executor_.lock(), arrival, kEverything, Access::read);
   } catch (...) {
     arrival.waitForAll();
     throw;
@@ -120,21 +120,20 @@ Recomputation::Values Recomputation::fetch(std::size_t operand, Range elements) 
 }
 
 bool Recomputation::compute(const Run& run, int rounding) {
-  Launch part{.items = execution_.framed(run.items)};
+  Launch launch{.items = run.items};
   std::vector<Placed> placed;
   for (const Operand& operand : job_.operands) {
     placed.push_back({run.values[placed.size()].data(),
-                      itemsNeeded(job_, operand, run.items, execution_.total)});
-    if (operand.reach == Reach::result) part.result = placed.back().data;
+                      operand.touchedBy(run.items, executor_.scheduler().total()).items});
   }
-  if (returned_.numbers != nullptr) part.*returned_.where = run.values.back().data();
-  execution_.complete(part, placed);
+  if (returned_.numbers != nullptr) launch.*returned_.where = run.values.back().data();
+  executor_.complete(launch, placed);
 
-  const Unlocked unlocked(execution_.lock);
-  const UserFunction running(&execution_.runtime);
+  const Unlocked unlocked(executor_.lock());
+  const UserFunction running(&executor_.runtime());
   const OneThread oneThread;  // the rounding and its flags belong to a thread
   const Rounding scope(rounding);
-  hostRun_(part);
+  hostRun_(launch);
   return Rounding::wasNeeded();
 }
 
@@ -143,11 +142,11 @@ void Recomputation::sample(std::size_t result, const NumberFormat& format, std::
   std::unique_ptr<Sample>& sample = samples_[result];
   if (!sample) sample = std::make_unique<Sample>(job_.name, format);
   const Values& values = runs_.back().values[result];
-  for (const Range part : spreadRuns({0, values.elements.size()}, kRunLength, turn_)) {
+  for (const Range run : spreadRuns({0, values.elements.size()}, kRunLength, turn_)) {
     const std::size_t skipped = sample->size();
-    const std::byte* const computed = values.data() + part.begin * format.valueBytes();
-    pieces_.push_back({result, part.shifted(values.elements.begin), skipped, computed,
-                       sample->add(firstIndex + part.begin, part.size(), computed, isExact)});
+    const std::byte* const computed = values.data() + run.begin * format.valueBytes();
+    pieces_.push_back({result, run.shifted(values.elements.begin), skipped, computed,
+                       sample->add(firstIndex + run.begin, run.size(), computed, isExact)});
   }
 }
 
@@ -177,7 +176,7 @@ void Recomputation::compare(const std::byte* returned) {
       std::memcpy(piece.actual, returned + bytes.begin, bytes.size());
     }
   }
-  const bool isEmulated = execution_.runtime.kind == DeviceKind::emulated;
+  const bool isEmulated = executor_.runtime().kind == DeviceKind::emulated;
   if (!isEmulated) measureRounding();
   for (auto& [result, sample] : samples_) verifier_.add(std::move(sample));
   if (isEmulated && returned == nullptr) return verifier_.checkArrived();

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "runtime/jobs/execution.hpp"
+#include "runtime/jobs/executor.hpp"
 
 namespace mirrored::detail {
 
@@ -10,7 +10,7 @@ namespace mirrored::detail {
 /// afterwards. It works on copies, so it changes neither the containers' state nor `stats()`.
 class Recomputation {
  public:
-  /// Runs a part on the host. Its `result` or `subtrees` are set if the job has either.
+  /// Runs a launch on the host. Its `result` or `subtrees` are set if the job has either.
   using HostRun = std::function<void(const Launch&)>;
 
   /// Values that a job leaves in the host's memory, and not in a container.
@@ -22,11 +22,11 @@ class Recomputation {
 
   /// Null unless results are verified and the host can run `kernel`, the one that holds the
   /// user's functions, as a device would.
-  static std::unique_ptr<Recomputation> ifAskedFor(Execution& execution, const KernelRef& kernel) {
-    return execution.runtime.verifier() == nullptr ? nullptr : ifPossible(execution, kernel);
+  static std::unique_ptr<Recomputation> ifAskedFor(Executor& executor, const KernelRef& kernel) {
+    return executor.runtime().verifier() == nullptr ? nullptr : ifPossible(executor, kernel);
   }
 
-  explicit Recomputation(Execution& execution);
+  explicit Recomputation(Executor& executor);
 
   /// For a job whose items do not depend on each other. Like the next, it releases the lock.
   void runOnSomeItems(const KernelRef& kernel);
@@ -62,7 +62,7 @@ class Recomputation {
     std::byte* actual;
   };
 
-  static std::unique_ptr<Recomputation> ifPossible(Execution& execution, const KernelRef& kernel);
+  static std::unique_ptr<Recomputation> ifPossible(Executor& executor, const KernelRef& kernel);
 
   void addRun(Range items);
   Values fetch(std::size_t operand, Range elements);
@@ -71,7 +71,7 @@ class Recomputation {
   void sample(std::size_t result, const NumberFormat& format, std::size_t firstIndex, bool isExact);
   void measureRounding();
 
-  Execution& execution_;
+  Executor& executor_;
   const Job& job_;
   Verifier& verifier_;
   const std::size_t turn_;

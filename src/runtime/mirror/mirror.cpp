@@ -31,6 +31,7 @@ void Mirror::checkInvariants([[maybe_unused]] Range changed) const {
 
 std::uint64_t Mirror::writeCount(Range range) {
   host_.revoke(range, Access::read);
+  collectHostWrites(range);  // or collecting them later would count as a new write
   return directory_.writeCount();
 }
 

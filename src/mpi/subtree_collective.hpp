@@ -1,6 +1,8 @@
 #pragma once
 
-#include "block_job.hpp"
+#include <vector>
+
+#include "agreement.hpp"
 
 namespace mirrored::detail {
 
@@ -17,12 +19,12 @@ class AlignedBytes {
   std::vector<Line> lines_;
 };
 
-/// Joins the subtrees of the ranks' blocks, in one collective whose operation is the job's own
+/// Joins the subtrees of the ranks' parts, in one collective whose operation is the job's own
 /// combining kernel. The tree depends on indices alone, so it does not matter how MPI groups them.
-class SubtreeExchange {
+class SubtreeCollective {
  public:
-  /// Reduces this rank's block. `job` has no output.
-  SubtreeExchange(const Job& job, const TreeKernels& kernels, Range items);
+  /// Reduces this rank's items, of `total` on all ranks. `job` is theirs, and has no output.
+  SubtreeCollective(const Job& job, const TreeKernels& kernels, std::size_t total);
 
   /// The values of this rank's subtrees.
   [[nodiscard]] std::byte* own() { return own_.data(); }
@@ -42,10 +44,11 @@ class SubtreeExchange {
   void join(const std::byte* left, std::byte* right);
   [[nodiscard]] Trailer trailerOf(const std::byte* record) const;
   std::byte* checked(std::byte* record) const;
-  std::byte* exchange(const OwnComm& comm, decltype(MPI_Allreduce) collective, const char* call);
+  std::byte* run(const OwnComm& comm, decltype(MPI_Allreduce) collective, const char* call);
 
   const Job job_;
   const TreeKernels& kernels_;
+  const std::size_t total_;
   const std::size_t valuesBytes_;
   const std::size_t recordBytes_;
   AlignedBytes own_{recordBytes_};

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "mirrored/runtime/job.hpp"
+
+namespace mirrored::detail {
+
+/// Returns the job's number of items. Throws `std::invalid_argument` unless each operand suits its
+/// pattern, and all agree in size and shape.
+std::size_t checkSizes(const Job& job);
+
+/// Throws `std::invalid_argument` if an output overlaps another operand other than item for item.
+void checkOverlaps(const Job& job);
+
+/// Throws `AccessConflict` if an open view or a kept pointer stands in the way of a container, and
+/// `std::out_of_range` if it has shrunk. The caller holds the context's lock.
+void checkUse(const char* operation, const Operand& operand);
+
+}  // namespace mirrored::detail

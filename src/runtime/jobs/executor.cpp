@@ -1,0 +1,216 @@
+#include "runtime/jobs/executor.hpp"
+
+#include "device/error_codes.hpp"
+#include "mirrored/runtime/open_write.hpp"
+#include "runtime/jobs/checks.hpp"
+#include "runtime/jobs/host_fallback.hpp"
+#include "runtime/jobs/inspector.hpp"
+#include "runtime/jobs/round.hpp"
+#include "runtime/mirror/host_access.hpp"
+#include "runtime/resident/texture.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+/// For an emulated device, which keeps a copy of the kernel and runs it later.
+void launchDeferred(const Runtime& runtime, Backend& backend, const KernelRef& kernel,
+                    Launch launch, std::span<const Placed> operands) {
+  std::vector<const std::byte*> memory{launch.subtrees, launch.stack, launch.result};
+  for (const Placed& operand : operands) memory.push_back(operand.data);
+  const auto keep = [&] {
+    const UserFunction copying(&runtime);
+    return kernel.kept();
+  };
+  // An exception would leave an output that counts as written.
+  backend.launch(
+      [&runtime, kept = keep(), launch,
+       placed = std::vector(operands.begin(), operands.end())]() mutable noexcept {
+        const UserFunction running(&runtime);
+        launch.operands = placed.data();
+        kept(launch);
+      },
+      memory);
+}
+
+}  // namespace
+
+Executor::Executor(const Job& job, const KernelRef& kernel)
+    : job_(job),
+      textures_(texturesUsedBy(kernel, job.name)),
+      runtime_(samples() ? textures_.front()->context.runtime() : runtimeOf(job)),
+      lock_(runtime_, job.name),
+      whyNotOnGpu_(whyNotOnGpu(runtime_, job, kernel)),
+      scheduler_(job, runtime_, onlyPlace()) {
+  checkOverlaps(job);
+  for (const Operand& operand : job.operands) {
+    if (operand.storage == nullptr) continue;
+    checkSameContext(job.name, runtime_, operand.storage->mirror().runtime());
+    checkUse(job.name, operand);
+    if (isDevice(firstDevice())) OpenWrite::checkNone(*operand.storage, operand.range, job.name);
+    hasInspectors_ = hasInspectors_ || operand.pattern->inspector() != nullptr;
+  }
+}
+
+// A sampler is valid on one device only.
+std::optional<Memory> Executor::onlyPlace() const {
+  if (runtime_.sharesHost() || whyNotOnGpu_) return kHost;
+  if (samples()) return textures_.front()->device.index;
+  return {};
+}
+
+void Executor::inspect(Range items) {
+  if (!hasInspectors_) return;
+  const Unlocked unlocked(lock_);
+  for (const Operand& operand : job_.operands) {
+    if (Inspector* const inspector = operand.pattern->inspector()) inspector->resolve(items);
+  }
+}
+
+void Executor::inspect(const Parts& parts) {
+  for (const Part& part : parts) inspect(part.items);
+}
+
+LaunchPlan Executor::plan(Dependence dependence) {
+  inspect(scheduler_.items());
+  inspect(scheduler_.parts());
+  return scheduler_.plan(dependence);
+}
+
+void Executor::runOnHost(const LaunchPlan& plan, const KernelRef& kernel, Launch launch) {
+  if (whyNotOnGpu_) announceHostRun(job_.name, *whyNotOnGpu_);
+  // Texels are downloaded now, because the kernel's threads could not report a failure.
+  for (ResidentTexture* const texture : textures_) {
+    const Unlocked unlocked(lock_);
+    texture->hostTexels();
+  }
+  launch.items = plan.parts.front().items;
+  std::vector<Placed> placed;
+  placed.reserve(job_.operands.size());
+  for (const Operand& operand : job_.operands) {
+    const auto [items, elements] = operand.touchedBy(launch.items, scheduler_.total());
+    placed.push_back({nullptr, items});
+    if (operand.storage == nullptr || elements.empty()) continue;
+    Mirror& mirror = operand.storage->mirror();
+    while (!tryReadyHost(mirror, lock_, elements, operand.access(), job_.name)) {
+    }
+    placed.back().data = mirror.host().at(elements.begin);
+  }
+  // Outputs are recorded as written last, when nothing can fail any more.
+  for (const Operand& operand : job_.operands) {
+    if (operand.mode == Mode::read) continue;
+    operand.storage->mirror().recordHostWrite(
+        operand.touchedBy(launch.items, scheduler_.total()).elements);
+  }
+  lock_.unlock();
+  complete(launch, placed);
+  const auto describe = [&] {
+    Activity activity = describeKernel(kHost, launch);
+    for (const LabelledRange& range : activity.ranges) {
+      if (whyNotOnGpu_) runtime_.tracer()->noteWaste(range.label, *whyNotOnGpu_, range.bytes);
+    }
+    return activity;
+  };
+  InlineStream now;
+  traced(runtime_.tracer(), now, describe, [&] { kernel(launch); });
+}
+
+// `OutOfMemory` promises that nothing has changed, so that the caller can try again.
+void Executor::issue(LaunchPlan plan, const LaunchAll& launchAll) {
+  try {
+    while (!tryIssue(plan, launchAll)) plan = scheduler_.fallBack(std::move(plan));
+  } catch (const OutOfMemory& error) {
+    if (!wroteOutputs_) throw;
+    throw deviceError(ErrorCode::memoryAllocation, job_.name,
+                      "memory ran out with the output partly written (", error.what(), ')');
+  }
+}
+
+// Inputs are pinned now if all their chunks together earn that. Outputs that will be evicted get
+// their host memory now, while a failure still changes nothing.
+void Executor::prepareChunks(const LaunchPlan& plan) {
+  inspect(plan.parts);
+  for (const Operand& operand : job_.operands) {
+    if (operand.storage == nullptr) continue;
+    Mirror& mirror = operand.storage->mirror();
+    if (operand.mode == Mode::write && plan.strategy == Strategy::streamed) mirror.allocateHost();
+    if (operand.mode != Mode::read) continue;
+    for (const auto& [device, items] : plan.parts) {
+      const Range range = operand.touchedBy(items, scheduler_.total()).elements;
+      mirror.host().memory().expectTraffic(runtime_.device(device).backend,
+                                           bytesToUpload(mirror, range, device));
+    }
+  }
+}
+
+// Returns false if a round found no room. `plan` is then what is left to do.
+bool Executor::tryIssue(LaunchPlan& plan, const LaunchAll& launchAll) {
+  exactFences_ = plan.exactFences;
+  if (plan.chunkLength != 0) prepareChunks(plan);
+  std::unique_ptr<Round> everything;
+  if (plan.strategy == Strategy::overlapped) {
+    everything = std::make_unique<Round>(*this, plan, plan.parts);
+    if (!everything->tryReserve()) return false;
+  }
+  while (!plan.parts.empty()) {
+    Arena arena;
+    const Parts parts = plan.nextRound(&arena);
+    inspect(parts);
+    if (plan.emptiesDevices) {
+      for (const Part& part : parts) runtime_.device(part.device).evictDownTo(0);
+    }
+    Round round(*this, plan, parts, &arena);
+    if (!round.tryOpen()) return false;
+    launchAll(round);
+    plan.advance(parts);
+  }
+  return true;
+}
+
+void Executor::complete(Launch& launch, std::span<const Placed> operands) const {
+  launch.total = scheduler_.total();
+  launch.samples = samples();
+  launch.operands = operands.data();
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    if (job_.operands[k].mode == Mode::combine) launch.result = operands[k].data;
+  }
+}
+
+Activity Executor::describeKernel(Memory device, const Launch& launch) const {
+  Activity activity{
+      Activity::Kind::kernel, device, device, isDevice(device) ? Track::work : Track::caller, {}};
+  if (launch.operands == nullptr) {
+    activity.ranges.push_back({partialResults(), {}});
+    return activity;
+  }
+  for (const Operand& operand : job_.operands) {
+    const Range range = operand.touchedBy(launch.items, launch.total).elements;
+    const bool isUnusedHalo = range.empty() && operand.pattern->farHalo();
+    if (operand.storage == nullptr || isUnusedHalo) continue;
+    Mirror& mirror = operand.storage->mirror();
+    activity.ranges.push_back(
+        {mirror.label(), range, mirror.bytesOf(range).size(), operand.access()});
+  }
+  return activity;
+}
+
+Fence Executor::fenceOn(Memory device) {
+  Stream& work = runtime_.device(device).backend.stream(Lane::work);
+  return exactFences_ ? work.markExactly() : work.mark();
+}
+
+void Executor::launchOn(Memory device, const KernelRef& kernel, Launch launch,
+                        std::span<const Placed> operands) {
+  Device& home = runtime_.device(device);
+  home.followResidentWork();
+  complete(launch, operands);
+  const auto describe = [&] { return describeKernel(device, launch); };
+  traced(runtime_.tracer(), home.backend.stream(Lane::work), describe, [&] {
+    if (home.backend.defersKernels())
+      return launchDeferred(runtime_, home.backend, kernel, launch, operands);
+    launch.gpu = &home;
+    const UserFunction copying(&runtime_);
+    home.backend.launch([&] { kernel(launch); }, {});
+  });
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "runtime/jobs/executor.hpp"
+#include "runtime/mirror/device_access.hpp"
+
+namespace mirrored::detail {
+
+/// Parts of a job that are brought to their devices together, in one `DeviceAccess`.
+class Round {
+ public:
+  /// `parts` must have been inspected, and must outlive the round. `memory` is for its lists.
+  Round(Executor& executor, const LaunchPlan& plan, std::span<const Part> parts,
+        std::pmr::memory_resource* memory = std::pmr::new_delete_resource());
+
+  /// As in `DeviceAccess`.
+  bool tryReserve() { return access_.tryReserve(); }
+  bool tryOpen() { return access_.tryOpen(); }
+
+  [[nodiscard]] std::span<const Part> parts() const { return parts_; }
+  /// Whether a part has all the job's items. Only such a part gets the operands to combine into.
+  [[nodiscard]] bool isEverything(const Part& part) const {
+    return part.items.size() == executor_.scheduler().total();
+  }
+
+  /// Queues a kernel that reads the inputs of one of `parts()`, and commits that. `launch` brings
+  /// the pointers that the kernel needs besides its operands.
+  void launchReading(const Part& part, const KernelRef& kernel, const Launch& launch = {}) {
+    launchOn(part, kernel, launch, false);
+  }
+  /// The same for a kernel that also writes the part's outputs.
+  void launchWriting(const Part& part, const KernelRef& kernel, const Launch& launch = {}) {
+    launchOn(part, kernel, launch, true);
+  }
+
+ private:
+  void add(const Operand& operand, const Part& part, const LaunchPlan& plan, Stream& work);
+  void launchOn(const Part& part, const KernelRef& kernel, Launch launch, bool writesOutputs);
+
+  Executor& executor_;
+  std::span<const Part> parts_;
+  DeviceAccess access_;                // a need for each operand of each part
+  std::pmr::vector<Placed> operands_;  // in the same order
+};
+
+}  // namespace mirrored::detail

@@ -1,0 +1,129 @@
+#include <cstring>
+
+#include "mirrored/runtime/team.hpp"
+#include "runtime/jobs/combiner.hpp"
+#include "runtime/jobs/recomputation.hpp"
+
+// The kernels that a map, a scan and a reduction launch in the rounds of their plans.
+
+namespace mirrored::detail {
+namespace {
+
+void issueMap(Executor& executor, const KernelRef& kernel) {
+  LaunchPlan plan = executor.plan(kIndependent);
+  if (plan.strategy == Strategy::onHost) return executor.runOnHost(plan, kernel);
+  const auto recomputed = Recomputation::ifAskedFor(executor, kernel);
+  if (recomputed) recomputed->runOnSomeItems(kernel);
+  executor.issue(std::move(plan), [&](Round& round) {
+    for (const Part& part : round.parts()) round.launchWriting(part, kernel);
+  });
+  if (recomputed) recomputed->compare();
+}
+
+void issueScan(Executor& executor, const TreeKernels& tree, const KernelRef& kernel) {
+  LaunchPlan plan = executor.plan(kScanned);
+  if (plan.strategy == Strategy::onHost) return executor.runOnHost(plan, kernel);
+  const auto recomputed = Recomputation::ifAskedFor(executor, tree.reduce);
+  if (recomputed) recomputed->runOnAllItems(kernel);
+  Combiner combiner(executor, tree);
+  executor.issue(std::move(plan), [&](Round& round) {
+    if (!round.isEverything(round.parts().front())) return combiner.scan(round, kernel);
+    for (const Part& part : round.parts()) round.launchWriting(part, kernel);
+  });
+  if (recomputed) recomputed->compare();
+}
+
+/// Queues a reduction. If one kernel does all of it, that writes `result`, or the job's operand to
+/// combine into. Otherwise `finish` is left to call `Combiner::finish`.
+template <std::invocable<Combiner&> Finish>
+void reduceOnDevices(Executor& executor, LaunchPlan plan, const TreeKernels& tree,
+                     std::byte* result, const Finish& finish) {
+  Combiner combiner(executor, tree);
+  std::vector<Subtrees> subtrees;
+  const auto launchAll = [&](Round& round) {
+    for (const Part& part : round.parts()) {
+      if (round.isEverything(part)) {
+        round.launchWriting(part, tree.reduce, {.result = result});
+      } else {
+        subtrees.push_back(combiner.reduce(round, part));
+      }
+    }
+  };
+  if (executor.scheduler().total() != 0) {
+    executor.issue(std::move(plan), std::cref(launchAll));
+    if (subtrees.empty()) return;
+  }
+  combiner.pushAll(subtrees);
+  finish(combiner);
+}
+
+/// Blocks until a reduction on devices has left its value at `result`, in the host's memory.
+void reduceToHost(Executor& executor, LaunchPlan plan, const TreeKernels& tree, std::byte* result) {
+  Device& device = executor.runtime().device(executor.firstDevice());
+  const auto reduceTo = [&](std::byte* place) {
+    reduceOnDevices(executor, std::move(plan), tree, place,
+                    [&](Combiner& combiner) { combiner.finish(device.index, place); });
+  };
+  std::shared_ptr<std::byte> mailbox = device.takeMailbox();
+  if (!mailbox) {  // the host has no memory that a kernel can write
+    const auto onDevice = device.allocateTemporary(tree.valueBytes);
+    reduceTo(onDevice->data());
+    return copyNow(executor, device.index, Route::download,
+                   {result, onDevice->data(), tree.valueBytes});
+  }
+  reduceTo(mailbox.get());
+  countTransfer(executor.runtime().partialResultStats, device.index, kHost, tree.valueBytes);
+  waitUnlocked(executor.lock(), {{device.backend.stream(Lane::work).mark()}});
+  std::memcpy(result, mailbox.get(), tree.valueBytes);
+  device.returnMailbox(std::move(mailbox));
+}
+
+void issueReduction(Executor& executor, const TreeKernels& tree, std::byte* result) {
+  LaunchPlan plan = executor.plan(kReduced);
+  if (plan.strategy == Strategy::onHost)
+    return executor.runOnHost(plan, tree.reduce, {.result = result});
+  const auto recomputed = Recomputation::ifAskedFor(executor, tree.reduce);
+  if (recomputed)
+    recomputed->runOnAllItems(tree.reduce, {tree.numbers, tree.valueBytes, &Launch::result});
+  reduceToHost(executor, std::move(plan), tree, result);
+  if (recomputed) recomputed->compare(result);
+}
+
+void issueReductionInto(Executor& executor, const TreeKernels& tree, const Operand& output) {
+  LaunchPlan plan = executor.plan(kReduced);
+  if (plan.strategy == Strategy::onHost)
+    return executor.runOnHost(plan, executor.scheduler().total() == 0 ? tree.combine : tree.reduce);
+  const auto recomputed = Recomputation::ifAskedFor(executor, tree.reduce);
+  if (recomputed) recomputed->runOnAllItems(tree.reduce);
+  reduceOnDevices(executor, std::move(plan), tree, nullptr, [&](Combiner& combiner) {
+    const Memory device = executor.firstDevice();
+    Stream& work = executor.runtime().device(device).backend.stream(Lane::work);
+    DeviceAccess access(executor.job().name);
+    access.add(
+        {&output.storage->mirror(), device, output.range, Access::write, &work, output.range});
+    access.open();
+    combiner.finish(device, access.data(0));
+    access.commit(0, executor.fenceOn(device));
+  });
+  if (recomputed) recomputed->compare();
+}
+
+}  // namespace
+
+void runJob(const Job& job, const Kernels& kernels) {
+  if (Team* const team = teamOf(job)) return team->run(job, kernels);
+  Executor executor(job, kernels.withUserCode());
+  if (const Operand* const output = combinedOperand(job)) {
+    if (!output->range.empty()) issueReductionInto(executor, *kernels.tree, *output);
+  } else if (executor.scheduler().items().empty()) {
+    return;
+  } else if (kernels.tree == nullptr) {
+    issueMap(executor, *kernels.write);
+  } else if (kernels.write != nullptr) {
+    issueScan(executor, *kernels.tree, *kernels.write);
+  } else {
+    issueReduction(executor, *kernels.tree, static_cast<std::byte*>(kernels.result));
+  }
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,227 @@
+#include "runtime/jobs/scheduler.hpp"
+
+#include <bit>
+
+#include "device/memory_name.hpp"
+#include "mirrored/device/message.hpp"
+#include "runtime/jobs/checks.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+// Small chunks leave room for the next upload while a kernel runs, and evict less that is useful.
+constexpr std::size_t kChunksPerDevice = 4;
+constexpr std::size_t kMaxChunkBytes = std::size_t{256} << 20;
+
+// A chunk's upload must outlast the calls that queue it, and its kernel must fill the GPU.
+constexpr std::size_t kMinOverlapBytes = std::size_t{8} << 20;
+constexpr std::size_t kMinOverlapElements = std::size_t{1} << 20;
+constexpr std::size_t kMaxOverlapChunks = 16;
+
+bool isContainer(const Operand& operand) { return operand.storage != nullptr; }
+
+/// Whether an operand before this one touches the same elements as it does, whatever the items.
+bool repeatsEarlier(const Job& job, const Operand& operand) {
+  return std::any_of(job.operands.data(), &operand, [&](const Operand& earlier) {
+    return earlier.storage == operand.storage && earlier.range == operand.range &&
+           (earlier.pattern == operand.pattern ||
+            (earlier.pattern->isItemForItem() && operand.pattern->isItemForItem()));
+  });
+}
+
+/// The widest halo that the job reads. Its outputs are often the inputs of a like job.
+std::size_t widestHalo(const Job& job) {
+  std::size_t radius = 0;
+  for (const Operand& operand : job.operands)
+    radius = std::max(radius, operand.pattern->farHalo().value_or(Halo()).radius);
+  return radius;
+}
+
+}  // namespace
+
+const Operand* leadOperand(const Job& job) {
+  const Operand* lead = nullptr;
+  for (const Operand& operand : job.operands) {
+    if (!isContainer(operand)) continue;
+    if (operand.pattern->isItemForItem()) return &operand;
+    if (lead == nullptr) lead = &operand;
+  }
+  return lead;
+}
+
+Runtime& runtimeOf(const Job& job) {
+  const Operand* const lead = leadOperand(job);
+  return lead == nullptr ? Context::global().runtime() : lead->storage->mirror().runtime();
+}
+
+std::size_t bytesToUpload(Mirror& mirror, Range range, Memory device) {
+  std::size_t elements = mirror.host().estimateMarked(range);
+  mirror.validity().allLacking(range, device, [&](Range run, Holders holders) {
+    if (holders == Holders::only(kHost)) elements += run.size();
+    return true;
+  });
+  return elements * mirror.elementSize();
+}
+
+Scheduler::Scheduler(const Job& job, Runtime& runtime, std::optional<Memory> only)
+    : job_(job), runtime_(runtime), only_(only), total_(checkSizes(job)) {
+  if (only || runtime.deviceCount() == 1) {
+    parts_.push_back({only.value_or(0), items()});
+  } else {
+    split();
+  }
+}
+
+// An item of a slice or a row stays with the device that owns its first element.
+void Scheduler::split() {
+  const Operand* const lead = leadOperand(job_);
+  const Spread plain;
+  const Spread& spread = lead == nullptr ? plain : lead->storage->mirror().spread();
+  const bool followsElements =
+      lead != nullptr && lead->pattern->isItemForItem() && !lead->range.empty();
+  const Partition partition =
+      Splitter::split(spread.distribution, runtime_.deviceCount(),
+                      followsElements ? lead->storage->size : items().size(),
+                      followsElements ? spread.rowLength : 1, &arena_);
+  const auto itemAt = [&](std::size_t index) {
+    return followsElements ? lead->pattern->itemAt(*lead, index) : items().begin + index;
+  };
+  parts_.reserve(static_cast<std::size_t>(partition.partCount()));
+  for (Memory device = 0; device < partition.partCount(); ++device) {
+    const Range indices = partition.part(device);
+    const Range own = items().intersect({itemAt(indices.begin), itemAt(indices.end)});
+    if (!own.empty()) parts_.push_back({device, own});
+  }
+  if (parts_.empty()) parts_.push_back({Splitter::firstDevice(spread.distribution), items()});
+}
+
+LaunchPlan Scheduler::planFor(Strategy strategy, bool inOrder) {
+  // Another device, a download or another rank may soon wait for one of these kernels.
+  const bool exactFences =
+      strategy != Strategy::atOnce || parts_.size() > 1 || items().size() != total_;
+  return {strategy, {parts_, &arena_}, 0, inOrder, exactFences, widestHalo(job_)};
+}
+
+LaunchPlan Scheduler::plan(Dependence dependence) {
+  if (only_ == kHost) return {Strategy::onHost, {parts_, &arena_}};
+  const bool mayReplicate = dependence.mayRepeat && !only_ && runtime_.deviceCount() > 1;
+  const Operand* const lead = mayReplicate ? leadOperand(job_) : nullptr;
+  if (lead != nullptr && Splitter::isReplicated(lead->storage->mirror().spread().distribution)) {
+    LaunchPlan plan = planFor(Strategy::replicated, dependence.inOrder);
+    plan.parts.clear();
+    for (Memory device = 0; device < runtime_.deviceCount(); ++device)
+      plan.parts.push_back({device, items()});
+    if (mayFit(plan.parts)) return plan;
+  }
+  return planParts(dependence.inOrder);
+}
+
+LaunchPlan Scheduler::planParts(bool inOrder) {
+  if (!mayFit(parts_)) return streamed(planFor(Strategy::atOnce, inOrder));
+  // A scan in chunks allocates between them, and so could fail with its output half written.
+  const std::size_t length = inOrder ? 0 : chunkLengthToOverlap();
+  LaunchPlan plan = planFor(length == 0 ? Strategy::atOnce : Strategy::overlapped, inOrder);
+  plan.chunkLength = length;
+  return plan;
+}
+
+LaunchPlan Scheduler::fallBack(LaunchPlan failed) {
+  if (failed.strategy == Strategy::replicated) return planParts(failed.inOrder);
+  if (failed.strategy != Strategy::streamed) return streamed(std::move(failed));
+  if (!failed.emptiesDevices) {
+    // A chunk may lie in a large old allocation, which the attempt itself was holding.
+    failed.emptiesDevices = true;
+  } else if (failed.chunkLength > 1) {
+    failed.chunkLength /= 2;
+  } else {
+    throw OutOfMemory(
+        message(job_.name, "no room for one item on ", nameOf(failed.parts.front().device)));
+  }
+  return failed;
+}
+
+// The same plan, in the longest chunks of which a few fit on each device.
+LaunchPlan Scheduler::streamed(LaunchPlan plan) const {
+  std::size_t length = items().size();
+  for (const Part& part : plan.parts) {
+    const auto [fixed, perItem] = bytesOfChunks(part.device);
+    const std::size_t room = runtime_.device(part.device).obtainableBytes();
+    if (fixed + perItem > room) {
+      throw OutOfMemory(message(job_.name, "even in chunks it needs ", fixed + perItem,
+                                " bytes on ", nameOf(part.device), ", where at most ", room,
+                                " can be had"));
+    }
+    const std::size_t bytes = std::min((room - fixed) / kChunksPerDevice, kMaxChunkBytes);
+    if (perItem != 0) length = std::min(length, bytes / perItem);
+  }
+  plan.strategy = Strategy::streamed;
+  plan.chunkLength = std::bit_floor(std::max<std::size_t>(length, 1));
+  return plan;
+}
+
+// False if some part is sure not to fit, so that trying would evict in vain.
+bool Scheduler::mayFit(const Parts& parts) const {
+  std::size_t allBytes = 0;
+  for (const Operand& operand : job_.operands) {
+    if (isContainer(operand)) allBytes += operand.range.size() * operand.storage->elementSize;
+  }
+  return std::ranges::all_of(parts, [&](const Part& part) {
+    const std::size_t ceiling = runtime_.device(part.device).ceiling();
+    return allBytes <= ceiling || bytesToAllocate(part) <= ceiling;
+  });
+}
+
+// What several operands touch of one container counts once.
+std::size_t Scheduler::bytesToAllocate(const Part& part) const {
+  std::map<const Storage*, RangeMap<bool>> counted;
+  std::size_t bytes = 0;
+  for (const Operand& operand : job_.operands) {
+    if (!isContainer(operand)) continue;
+    const Range range = operand.touchedBy(part.items, total_).elements;
+    if (range.empty() || operand.storage->mirror().devices().find(part.device, range)) continue;
+    counted[operand.storage].forEach(range, [&](Range run, bool isCounted) {
+      if (!isCounted) bytes += run.size() * operand.storage->elementSize;
+    });
+    counted[operand.storage].assign(range, true);
+  }
+  return bytes;
+}
+
+// The operands' footprints in bytes, less those that open views hold on the device already.
+Footprint Scheduler::bytesOfChunks(Memory device) const {
+  Footprint bytes;
+  for (const Operand& operand : job_.operands) {
+    if (!isContainer(operand) || repeatsEarlier(job_, operand)) continue;
+    const auto present = operand.storage->mirror().devices().find(device, operand.range);
+    if (present && present->held()) continue;
+    const Footprint elements = operand.pattern->footprint(operand, total_);
+    bytes.fixed += elements.fixed * operand.storage->elementSize;
+    bytes.perItem += elements.perItem * operand.storage->elementSize;
+  }
+  return bytes;
+}
+
+// 0 unless some part has enough to upload for several chunks.
+std::size_t Scheduler::chunkLengthToOverlap() const {
+  std::size_t length = 0;
+  for (const Part& part : parts_) {
+    std::size_t elements = 0;
+    std::size_t bytes = 0;
+    for (const Operand& operand : job_.operands) {
+      if (operand.range.size() < 2 * kMinOverlapElements || !isContainer(operand) ||
+          operand.mode != Mode::read || operand.pattern->footprint(operand, total_).perItem == 0) {
+        continue;
+      }
+      const Range range = operand.touchedBy(part.items, total_).elements;
+      if (range.size() < 2 * kMinOverlapElements) continue;
+      elements = std::max(elements, range.size());
+      bytes += bytesToUpload(operand.storage->mirror(), range, part.device);
+    }
+    const std::size_t chunks =
+        std::min({kMaxOverlapChunks, bytes / kMinOverlapBytes, elements / kMinOverlapElements});
+    if (chunks > 1) length = std::max(length, std::bit_ceil(ceilDiv(part.items.size(), chunks)));
+  }
+  return length;
+}
+
+}  // namespace mirrored::detail

@@ -1,0 +1,219 @@
+// What the scheduler decides, asserted without running anything.
+
+#include "mirrored/containers/concepts.hpp"
+#include "runtime/jobs/inspector.hpp"
+#include "runtime/jobs/scheduler.hpp"
+#include "support.hpp"
+
+using namespace mirrored::detail;
+
+namespace {
+
+/// A job and its scheduler, which must have allocated and moved nothing when they go.
+struct Planned {
+  Planned(std::vector<Operand> given, std::optional<Memory> only = {})
+      : operands(std::move(given)), scheduler(job, runtimeOf(job), only) {
+    takeTraffic(context);
+  }
+  Planned(const Planned&) = delete;
+  Planned& operator=(const Planned&) = delete;
+  ~Planned() {
+    BOOST_CHECK_EQUAL(takeTraffic(context), Traffic{});
+    BOOST_CHECK_EQUAL(context.allocatedBytes(), allocated);
+  }
+
+  std::vector<Operand> operands;
+  Job job{"planned", operands, true};
+  Context context = leadOperand(job)->storage->context();
+  std::size_t allocated = context.allocatedBytes();
+  Scheduler scheduler;
+};
+
+Parts roundOf(const LaunchPlan& plan) { return plan.nextRound(std::pmr::new_delete_resource()); }
+
+/// A pattern that the library lacks: item i reads the elements from `ends[i - 1]` to `ends[i]`.
+class UpToEnds final : public AccessPattern, public Inspector {
+ public:
+  explicit UpToEnds(const Ints& ends) : Inspector(*Internals::storage(ends)), ends_(ends) {}
+
+  [[nodiscard]] Touched touchedBy(const Operand& /*operand*/, Range items,
+                                  std::size_t /*total*/) const override {
+    return {answerFor(items), answerFor(items)};
+  }
+  [[nodiscard]] Footprint footprint(const Operand& /*operand*/,
+                                    std::size_t /*total*/) const override {
+    return {0, 3};
+  }
+  [[nodiscard]] Inspector* inspector() const override { return self_; }
+
+  std::size_t inspections = 0;
+
+ private:
+  Range inspect(Range items) override {
+    ++inspections;
+    const auto endOf = [&](std::size_t count) { return count == 0 ? 0 : ends_.get(count - 1); };
+    return {std::size_t(endOf(items.begin)), std::size_t(endOf(items.end))};
+  }
+
+  const Ints& ends_;
+  Inspector* self_ = this;
+};
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(plans)
+
+BOOST_AUTO_TEST_CASE(aPartitionNamesThePartsAndTheirOwners) {
+  const Partition even = Partition::even(10, 3);
+  BOOST_CHECK(even.part(0) == (Range{0, 3}) && even.part(2) == (Range{6, 10}));
+  BOOST_CHECK(even.part(3).empty());
+  const Partition uneven = Partition::weighted(10, {{1.0, 0.0, 4.0}});
+  BOOST_CHECK(uneven.part(1).empty());
+  BOOST_CHECK_EQUAL(uneven.ownerOf(1), 0);
+  BOOST_CHECK_EQUAL(uneven.ownerOf(2), 2);
+}
+
+BOOST_AUTO_TEST_CASE(whatFitsOnOneDeviceRunsAtOnceWithoutEvents) {
+  const Ints v(1000, 1, Context("emulated:1"));
+  Planned planned({operandOf(v, Mode::write), operandOf(v)});
+  const LaunchPlan plan = planned.scheduler.plan(kIndependent);
+  BOOST_CHECK(plan.strategy == Strategy::atOnce);
+  BOOST_CHECK(plan.parts == (Parts{{0, {0, 1000}}}));
+  BOOST_CHECK(!plan.exactFences);
+  BOOST_CHECK(roundOf(plan) == plan.parts);
+}
+
+// The call that docs/architecture.md follows.
+BOOST_AUTO_TEST_CASE(aStencilIsSplitByRowsAndEachPartTouchesItsHalo) {
+  const Context context("emulated:2");
+  const mirrored::MirroredGrid<float> in({1000, 1000}, 1.F, context);
+  const mirrored::MirroredGrid<float> out(in.extents(), context);
+  const NearItems near(1);
+  const FarItems far({1, true});
+  std::vector operands{operandOf(out, Mode::write), operandOf(in, Mode::read, near),
+                       operandOf(in, Mode::read, far)};
+  for (Operand& operand : operands) operand.itemLength = 1000;
+  Planned planned(operands);
+  const LaunchPlan plan = planned.scheduler.plan(kIndependent);
+  BOOST_CHECK(plan.strategy == Strategy::atOnce);
+  BOOST_CHECK(plan.parts == (Parts{{0, {0, 500}}, {1, {500, 1000}}}));
+  BOOST_CHECK(plan.exactFences);
+  BOOST_CHECK_EQUAL(plan.margin, 1);
+  BOOST_CHECK(operands[1].touchedBy({500, 1000}, 1000).elements == (Range{499'000, 1'000'000}));
+  BOOST_CHECK(operands[2].touchedBy({500, 1000}, 1000).elements == (Range{0, 1000}));
+}
+
+BOOST_AUTO_TEST_CASE(theOrderOfOperandsDoesNotDecideWhichLeads) {
+  const Context context("emulated:3");
+  const Ints table(10, 1, context);
+  Ints v(600, context);
+  v.distribute(Distribution::weighted({1, 0, 2}));
+  const Operand whole = operandOf(table, Mode::read, kWholeOperand);
+  const Operand slice = operandOf(v.slice(100, 400), Mode::write);
+  for (const std::vector<Operand>& operands : {std::vector{whole, slice}, {slice, whole}})
+    BOOST_CHECK(Planned(operands).scheduler.parts() == (Parts{{0, {0, 100}}, {2, {100, 400}}}));
+}
+
+BOOST_AUTO_TEST_CASE(onlyWorkThatMayRepeatIsReplicated) {
+  Ints v(100, Context("emulated:2"));
+  v.distribute(Distribution::replicated());
+  Planned planned({operandOf(v, Mode::write)});
+  BOOST_CHECK(planned.scheduler.plan(kReduced).parts == (Parts{{0, {0, 100}}}));
+  LaunchPlan plan = planned.scheduler.plan(kIndependent);
+  BOOST_CHECK(plan.strategy == Strategy::replicated);
+  BOOST_CHECK(plan.parts == (Parts{{0, {0, 100}}, {1, {0, 100}}}));
+  BOOST_CHECK(planned.scheduler.fallBack(std::move(plan)).strategy == Strategy::atOnce);
+}
+
+BOOST_AUTO_TEST_CASE(theHostOrOneDeviceCanBeGivenEverything) {
+  const Ints v(kShared, Context("emulated:3"));
+  BOOST_CHECK(Planned({operandOf(v)}, kHost).scheduler.plan(kReduced).strategy == Strategy::onHost);
+  BOOST_CHECK(Planned({operandOf(v)}, 2).scheduler.parts() == (Parts{{2, {0, kShared}}}));
+}
+
+BOOST_AUTO_TEST_CASE(aLongUploadIsOverlappedUnlessThePartsAreOrdered) {
+  const Ints v(std::size_t{8} << 20, 1, Context("emulated:1"));
+  Planned planned({operandOf(v)});
+  const LaunchPlan plan = planned.scheduler.plan(kReduced);
+  BOOST_CHECK(plan.strategy == Strategy::overlapped);
+  BOOST_CHECK_EQUAL(plan.chunkLength, v.size() / 4);
+  BOOST_CHECK(planned.scheduler.plan(kScanned).strategy == Strategy::atOnce);
+}
+
+BOOST_AUTO_TEST_CASE(whatDoesNotFitIsStreamedInChunksOfAQuarterOfTheRoom) {
+  const Context context("emulated:2");
+  context.setMemoryLimit(20'000);
+  const Ints table(904, 1, context);
+  Ints v(10'000, 1, context);
+  v.distribute(Distribution::weighted({1, 1}));
+  Planned planned(
+      {operandOf(v, Mode::write), operandOf(v), operandOf(table, Mode::read, kWholeOperand)});
+  LaunchPlan plan = planned.scheduler.plan(kIndependent);
+  BOOST_CHECK(plan.strategy == Strategy::streamed);
+  BOOST_CHECK(roundOf(plan) == (Parts{{0, {0, 1024}}, {1, {5000, 5120}}}));
+  plan.advance(roundOf(plan));
+  BOOST_CHECK(roundOf(plan) == (Parts{{0, {1024, 2048}}, {1, {5120, 6144}}}));
+  BOOST_CHECK(roundOf(planned.scheduler.plan(kScanned)) == (Parts{{0, {0, 1024}}}));
+}
+
+BOOST_AUTO_TEST_CASE(withNoRoomAPlanFallsBackToEvictingAndThenToShorterChunks) {
+  const Ints v(4, Context("emulated:1"));
+  Planned planned({operandOf(v)});
+  LaunchPlan plan = planned.scheduler.plan(kReduced);
+  for (const auto& [length, empties] : {std::pair{4, false}, {4, true}, {2, true}, {1, true}}) {
+    plan = planned.scheduler.fallBack(std::move(plan));
+    BOOST_CHECK(plan.strategy == Strategy::streamed);
+    BOOST_CHECK_EQUAL(plan.chunkLength, length);
+    BOOST_CHECK_EQUAL(plan.emptiesDevices, empties);
+  }
+  BOOST_CHECK_THROW(static_cast<void>(planned.scheduler.fallBack(plan)), mirrored::OutOfMemory);
+}
+
+BOOST_AUTO_TEST_CASE(aNewPatternIsSplitAndStreamedLikeAnyOther) {
+  const Context context("emulated:3");
+  context.setMemoryLimit(2000);
+  Ints ends(1000, context);
+  for (int i = 0, end = 0; i < 1000; ++i) ends.set(std::size_t(i), end += i % 4);
+  const Ints values(counting(1500), context);
+  Ints sums(1000, context);
+  sums.distribute(Distribution::weighted({1, 2, 3}));
+  const UpToEnds pattern(ends);
+  const Operand operands[] = {operandOf(sums, Mode::write), operandOf(values, Mode::read, pattern)};
+  runMap({"segments", operands, true}, [](const Launch& launch) {
+    const int* value = reinterpret_cast<const int*>(launch.operands[1].data);
+    for (std::size_t k = 0; k < launch.items.size(); ++k) {
+      const int* const end = value + (launch.items.begin + k) % 4;
+      reinterpret_cast<int*>(launch.operands[0].data)[k] =
+          std::accumulate(std::exchange(value, end), end, 0);
+    }
+  });
+  BOOST_CHECK_EQUAL(takeTraffic(context).up, values.size() * sizeof(int));
+  BOOST_CHECK_EQUAL(sums.get(3), 3 + 4 + 5);
+  BOOST_CHECK_EQUAL(deviceSum(sums), 1499 * 1500 / 2);
+}
+
+BOOST_AUTO_TEST_CASE(anInspectorKeepsItsAnswerUntilTheDataIsWritten) {
+  Ints ends({1, 2, 3}, Context("emulated:1"));
+  UpToEnds pattern(ends);
+  const std::function<void(int)> writes[] = {
+      [&](int end) { ends[2] = end; },
+      [&](int end) { ends[2] = end; },
+      [&](int end) { ends.data()[2] = end; },
+      [&](int end) { ends.data()[2] = end; },
+      [&](int end) { ends.hostWrite()[2] = end; },
+      [&](int end) { deviceFill(ends, end); },
+      [&](int end) { deviceFill(ends, end); },
+      [&](int end) { ends = static_cast<const Ints&>(Ints(3, end, ends.context())); },
+      [&](int end) { ends.pop_back(), ends.push_back(end); }};
+  std::size_t count = 0;
+  for (const auto& write : writes) {
+    write(static_cast<int>(++count) + 10);
+    pattern.resolve({0, 3});
+    BOOST_CHECK_EQUAL(pattern.answerFor({0, 3}).end, count + 10);
+    deviceSum(ends);
+    pattern.resolve({0, 3});
+    BOOST_CHECK_EQUAL(pattern.inspections, count);
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
