@@ -56,7 +56,14 @@ Parcel& HaloStep::pack() {
 
 void HaloStep::post(Messages& messages, std::exception_ptr& failure) {
   const std::exception_ptr unready = failureOf([&] {
-    inbox_.receive(exchange_.inboxRows * rowBytes_);
+    // Own rows among the ghosts are not received, and must not be uploaded either.
+    for (const HaloExchange::Border& border : exchange_.borders) {
+      for (const Transfer& transfer : border.receives) {
+        const Range rows = transfer.ranges.front();
+        const std::size_t first = exchange_.inboxRowOf(border, rows.begin);
+        inbox_.receive(Range{first, first + rows.size()}.scaled(rowBytes_));
+      }
+    }
     outbox_.waitUntilPacked();
   });
   if (!failure) failure = unready;

@@ -10,10 +10,10 @@ namespace {
 
 constexpr const char* kHaloExchange = "halo exchange";
 
-/// Records that MPI is about to write the first `bytes` on the context's device.
-Hold openForMpi(Mirror& mirror, std::size_t bytes) {
+/// Records that MPI is about to write `bytes` on the context's device.
+Hold openForMpi(Mirror& mirror, Range bytes) {
   DeviceAccess access(kHaloExchange);
-  access.add({&mirror, 0, {0, bytes}, Access::write});
+  access.add({&mirror, 0, bytes, Access::write});
   access.open();
   return access.commitUnfinished(0);
 }
@@ -32,7 +32,7 @@ Parcel::Parcel(const Context& context, std::size_t bytes, bool onDevice)
   Call lock(runtime(), kHaloExchange);
   if (onDevice) {
     mirror.devices().exportAllocations();
-    Hold hold = openForMpi(mirror, size());
+    Hold hold = openForMpi(mirror, {0, size()});
     waitUnlocked(lock, {{work().mark()}});
     onDevice_ = std::move(hold);
   } else {
@@ -80,11 +80,11 @@ void Parcel::waitUntilPacked() {
   waitForConflicts(lock, packing_, kEverything, Access::read);
 }
 
-void Parcel::receive(std::size_t bytes) {
+void Parcel::receive(Range bytes) {
   Mirror& mirror = storage_->mirror();
   Call lock(runtime(), kHaloExchange);
-  if (!onDevice_) return acquireHost(mirror, lock, {0, bytes}, Access::write, kHaloExchange);
-  waitForConflicts(lock, onDevice_->uses(), {0, bytes}, Access::write);
+  if (!onDevice_) return acquireHost(mirror, lock, bytes, Access::write, kHaloExchange);
+  waitForConflicts(lock, onDevice_->uses(), bytes, Access::write);
   openForMpi(mirror, bytes);
 }
 

@@ -33,8 +33,8 @@ class Parcel {
   [[nodiscard]] bool isPacked();
   void waitUntilPacked();
 
-  /// Blocks until `data()` may be overwritten, and records that the first `bytes` are about to be.
-  void receive(std::size_t bytes);
+  /// Blocks until `bytes` of `data()` may be overwritten, and records that they are about to be.
+  void receive(Range bytes);
   /// Runs `call` with the context's first device current, as a CUDA-aware MPI needs from its first
   /// call on `data()` to its last.
   void withDeviceCurrent(const std::function<void()>& call) const;

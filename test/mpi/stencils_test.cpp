@@ -132,6 +132,15 @@ BOOST_AUTO_TEST_CASE(onlyHalosTravelAndOnlyTheyAreStaged) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(aBlockWithNoInteriorStagesOnlyWhatArrives) {
+  const Communicator staging(MPI_COMM_WORLD, Context("emulated:1"));
+  DistributedVector<unsigned> in(3 * static_cast<std::size_t>(ranks), staging);
+  DistributedVector<unsigned> out(in.size(), staging);
+  mirrored::stencil(out, HashWindow{}, in, 3, Edge::clamp());
+  const std::size_t neighbours = (rank > 0 ? 1 : 0) + (isLast ? 0 : 1);
+  BOOST_CHECK_EQUAL(takeTraffic(staging.context()).up, neighbours * 3 * sizeof(unsigned));
+}
+
 BOOST_AUTO_TEST_CASE(theExchangeOverlapsTheInterior,
                      *boost::unit_test::precondition(withSeveralRanks)) {
   for (const char* const spec : {"cpu", "emulated:1"}) {

@@ -165,6 +165,15 @@ BOOST_AUTO_TEST_CASE(queuedWorkOutlivesItsInput) {
   CHECK_VALUES(sums, kCount, kCount);
 }
 
+BOOST_AUTO_TEST_CASE(streamingDoesNotSaveTheResultThatItReplaces) {
+  const mirrored::MirroredGrid<int> grid({100, 1000}, 1);
+  Ints sums(1000);
+  context.setMemoryLimit(100'000);
+  for (int round = 0; round < 2; ++round) mirrored::reduceColumns(sums, grid, round);
+  BOOST_CHECK_EQUAL(takeTraffic().down, 0);
+  BOOST_CHECK_EQUAL(sums.get(999), 101);
+}
+
 // Run by name only.
 BOOST_AUTO_TEST_CASE(sizesAre64Bit, *boost::unit_test::disabled()) {
   constexpr std::size_t kHalf = std::size_t{1} << 31;

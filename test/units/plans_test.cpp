@@ -1,6 +1,6 @@
 // What the scheduler decides, asserted without running anything.
 
-#include "mirrored/containers/concepts.hpp"
+#include "mirrored/skeletons/stencil.hpp"
 #include "runtime/jobs/inspector.hpp"
 #include "runtime/jobs/scheduler.hpp"
 #include "support.hpp"
@@ -101,6 +101,20 @@ BOOST_AUTO_TEST_CASE(aStencilIsSplitByRowsAndEachPartTouchesItsHalo) {
   BOOST_CHECK_EQUAL(plan.margin, 1);
   BOOST_CHECK(operands[1].touchedBy({500, 1000}, 1000).elements == (Range{499'000, 1'000'000}));
   BOOST_CHECK(operands[2].touchedBy({500, 1000}, 1000).elements == (Range{0, 1000}));
+  context.setMemoryLimit(1'000'000);
+  BOOST_CHECK_EQUAL(planned.scheduler.plan(kIndependent).chunkLength, 16);
+}
+
+BOOST_AUTO_TEST_CASE(thatStencilMovesTheRowsThatItsPlanTouches) {
+  const Context context("emulated:2");
+  mirrored::MirroredGrid<float> in({1000, 1000}, 1.F, context);
+  mirrored::MirroredGrid<float> out(in.extents(), context);
+  for (const Traffic expected : {Traffic{.up = 4'000'000, .across = 16'000}, {.across = 16'000}}) {
+    mirrored::stencil(
+        out, [](mirrored::Window<float> w) { return w(1, 0); }, in, 1, mirrored::Edge::wrap());
+    BOOST_CHECK_EQUAL(takeTraffic(context), expected);
+    in.swap(out);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(theOrderOfOperandsDoesNotDecideWhichLeads) {

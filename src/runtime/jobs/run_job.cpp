@@ -89,21 +89,42 @@ void issueReduction(Executor& executor, const TreeKernels& tree, std::byte* resu
   if (recomputed) recomputed->compare(result);
 }
 
+/// Whether an allocation that is larger than the result in it would leave the inputs no room.
+bool crowdsOutInputs(Executor& executor, const Operand& output) {
+  const Part& part = executor.scheduler().parts().front();
+  const auto around = output.storage->mirror().devices().find(part.device, output.range);
+  if (!around || around->range == output.range) return false;
+  std::size_t bytes = around->bytes();
+  for (const Operand& input : executor.job().operands) {
+    if (input.storage == nullptr) continue;
+    const Range range = input.touchedBy(part.items, executor.scheduler().total()).elements;
+    if (input.storage != output.storage || !around->range.contains(range))
+      bytes += range.size() * input.storage->elementSize;
+  }
+  return bytes > around->device.ceiling();
+}
+
 void issueReductionInto(Executor& executor, const TreeKernels& tree, const Operand& output) {
-  LaunchPlan plan = executor.plan(kReduced);
-  if (plan.strategy == Strategy::onHost)
-    return executor.runOnHost(plan, executor.scheduler().total() == 0 ? tree.combine : tree.reduce);
+  const Memory device = executor.firstDevice();
+  if (device == kHost) {
+    const KernelRef& kernel = executor.scheduler().total() == 0 ? tree.combine : tree.reduce;
+    return executor.runOnHost(executor.plan(kReduced), kernel);
+  }
   const auto recomputed = Recomputation::ifAskedFor(executor, tree.reduce);
   if (recomputed) recomputed->runOnAllItems(tree.reduce);
-  reduceOnDevices(executor, std::move(plan), tree, nullptr, [&](Combiner& combiner) {
-    const Memory device = executor.firstDevice();
-    Stream& work = executor.runtime().device(device).backend.stream(Lane::work);
-    DeviceAccess access(executor.job().name);
-    access.add(
-        {&output.storage->mirror(), device, output.range, Access::write, &work, output.range});
-    access.open();
-    combiner.finish(device, access.data(0));
-    access.commit(0, executor.fenceOn(device));
+
+  // The result is held throughout. Otherwise chunks would evict it, and save what it is to replace.
+  Device& home = executor.runtime().device(device);
+  if (crowdsOutInputs(executor, output)) home.evictDownTo(0);
+  Arena arena;
+  DeviceAccess result(executor.job().name, &arena);
+  result.add({&output.storage->mirror(), device, output.range, Access::write,
+              &home.backend.stream(Lane::work), output.range});
+  result.reserve();
+  reduceOnDevices(executor, executor.plan(kReduced), tree, nullptr, [&](Combiner& combiner) {
+    result.open();
+    combiner.finish(device, result.data(0));
+    result.commit(0, executor.fenceOn(device));
   });
   if (recomputed) recomputed->compare();
 }

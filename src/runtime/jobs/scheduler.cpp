@@ -20,6 +20,11 @@ constexpr std::size_t kMaxOverlapChunks = 16;
 
 bool isContainer(const Operand& operand) { return operand.storage != nullptr; }
 
+/// Whether every part needs memory for an operand. Results go to one device, which holds them.
+bool takesRoom(const Operand& operand) {
+  return isContainer(operand) && operand.mode != Mode::combine;
+}
+
 /// Whether an operand before this one touches the same elements as it does, whatever the items.
 bool repeatsEarlier(const Job& job, const Operand& operand) {
   return std::any_of(job.operands.data(), &operand, [&](const Operand& earlier) {
@@ -163,7 +168,7 @@ LaunchPlan Scheduler::streamed(LaunchPlan plan) const {
 bool Scheduler::mayFit(const Parts& parts) const {
   std::size_t allBytes = 0;
   for (const Operand& operand : job_.operands) {
-    if (isContainer(operand)) allBytes += operand.range.size() * operand.storage->elementSize;
+    if (takesRoom(operand)) allBytes += operand.range.size() * operand.storage->elementSize;
   }
   return std::ranges::all_of(parts, [&](const Part& part) {
     const std::size_t ceiling = runtime_.device(part.device).ceiling();
@@ -176,7 +181,7 @@ std::size_t Scheduler::bytesToAllocate(const Part& part) const {
   std::map<const Storage*, RangeMap<bool>> counted;
   std::size_t bytes = 0;
   for (const Operand& operand : job_.operands) {
-    if (!isContainer(operand)) continue;
+    if (!takesRoom(operand)) continue;
     const Range range = operand.touchedBy(part.items, total_).elements;
     if (range.empty() || operand.storage->mirror().devices().find(part.device, range)) continue;
     counted[operand.storage].forEach(range, [&](Range run, bool isCounted) {
@@ -191,7 +196,7 @@ std::size_t Scheduler::bytesToAllocate(const Part& part) const {
 Footprint Scheduler::bytesOfChunks(Memory device) const {
   Footprint bytes;
   for (const Operand& operand : job_.operands) {
-    if (!isContainer(operand) || repeatsEarlier(job_, operand)) continue;
+    if (!takesRoom(operand) || repeatsEarlier(job_, operand)) continue;
     const auto present = operand.storage->mirror().devices().find(device, operand.range);
     if (present && present->held()) continue;
     const Footprint elements = operand.pattern->footprint(operand, total_);

@@ -64,8 +64,15 @@ bool DeviceAccess::tryOpen() {
   return true;
 }
 
+void DeviceAccess::reserve() {
+  if (!tryReserve()) throwNoRoom();
+}
+
 void DeviceAccess::open() {
-  if (tryOpen()) return;
+  if (!tryOpen()) throwNoRoom();
+}
+
+void DeviceAccess::throwNoRoom() const {
   const Need& lacking = std::ranges::find_if(entries_, [](const Entry& entry) {
                           return !entry.hold && !entry.need.range.empty();
                         })->need;

@@ -44,6 +44,8 @@ class DeviceAccess {
   /// The first step alone: gives each need one allocation, evicting what no need uses. Returns
   /// false if some need has no room.
   bool tryReserve();
+  /// As `tryReserve`, but throws `OutOfMemory` if there is no room.
+  void reserve();
   /// All the steps, after which the work may be queued. Returns false if some need has no room.
   bool tryOpen();
   /// As `tryOpen`, but throws `OutOfMemory` if there is no room.
@@ -70,6 +72,7 @@ class DeviceAccess {
   };
 
   bool holdWhatHasRoom();
+  [[noreturn]] void throwNoRoom() const;
   [[nodiscard]] Reservation reservationFor(const Need& need) const;
 
   const char* operation_;
