@@ -44,7 +44,7 @@ Parcel::Parcel(const Context& context, std::size_t bytes, bool onDevice)
 Parcel::~Parcel() {
   packing_.waitForAll();
   const Lock lock = runtime().lockToRelease();
-  onDevice_ = Hold();
+  onDevice_.reset();
 }
 
 Runtime& Parcel::runtime() const { return storage_->mirror().runtime(); }

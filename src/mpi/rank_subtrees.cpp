@@ -31,7 +31,7 @@ Subtrees uploadSubtrees(Executor& executor, Combiner& combiner, Range items,
   return subtrees;
 }
 
-void reduceAndDownload(Executor& executor, LaunchPlan plan, const TreeKernels& tree,
+void reduceAndDownload(Executor& executor, LaunchPlan&& plan, const TreeKernels& tree,
                        std::byte* values) {
   const std::size_t first = executor.scheduler().items().begin;
   Combiner combiner(executor, tree, {first, first});

@@ -29,8 +29,6 @@ struct Planned {
   Scheduler scheduler;
 };
 
-Parts roundOf(const LaunchPlan& plan) { return plan.nextRound(std::pmr::new_delete_resource()); }
-
 /// A pattern that the library lacks: item i reads the elements from `ends[i - 1]` to `ends[i]`.
 class UpToEnds final : public AccessPattern, public Inspector {
  public:
@@ -80,7 +78,7 @@ BOOST_AUTO_TEST_CASE(whatFitsOnOneDeviceRunsAtOnceWithoutEvents) {
   BOOST_CHECK(plan.strategy == Strategy::atOnce);
   BOOST_CHECK(plan.parts == (Parts{{0, {0, 1000}}}));
   BOOST_CHECK(!plan.exactFences);
-  BOOST_CHECK(roundOf(plan) == plan.parts);
+  BOOST_CHECK(plan.nextRound() == plan.parts);
 }
 
 // The call that docs/architecture.md follows.
@@ -164,10 +162,10 @@ BOOST_AUTO_TEST_CASE(whatDoesNotFitIsStreamedInChunksOfAQuarterOfTheRoom) {
       {operandOf(v, Mode::write), operandOf(v), operandOf(table, Mode::read, kWholeOperand)});
   LaunchPlan plan = planned.scheduler.plan(kIndependent);
   BOOST_CHECK(plan.strategy == Strategy::streamed);
-  BOOST_CHECK(roundOf(plan) == (Parts{{0, {0, 1024}}, {1, {5000, 5120}}}));
-  plan.advance(roundOf(plan));
-  BOOST_CHECK(roundOf(plan) == (Parts{{0, {1024, 2048}}, {1, {5120, 6144}}}));
-  BOOST_CHECK(roundOf(planned.scheduler.plan(kScanned)) == (Parts{{0, {0, 1024}}}));
+  BOOST_CHECK(plan.nextRound() == (Parts{{0, {0, 1024}}, {1, {5000, 5120}}}));
+  plan.advance(plan.nextRound());
+  BOOST_CHECK(plan.nextRound() == (Parts{{0, {1024, 2048}}, {1, {5120, 6144}}}));
+  BOOST_CHECK(planned.scheduler.plan(kScanned).nextRound() == (Parts{{0, {0, 1024}}}));
 }
 
 BOOST_AUTO_TEST_CASE(withNoRoomAPlanFallsBackToEvictingAndThenToShorterChunks) {

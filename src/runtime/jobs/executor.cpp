@@ -67,6 +67,7 @@ void Executor::inspect(Range items) {
 }
 
 void Executor::inspect(const Parts& parts) {
+  if (!hasInspectors_) return;
   for (const Part& part : parts) inspect(part.items);
 }
 
@@ -115,7 +116,7 @@ void Executor::runOnHost(const LaunchPlan& plan, const KernelRef& kernel, Launch
 }
 
 // `OutOfMemory` promises that nothing has changed, so that the caller can try again.
-void Executor::issue(LaunchPlan plan, const LaunchAll& launchAll) {
+void Executor::issue(LaunchPlan&& plan, const LaunchAll& launchAll) {
   try {
     while (!tryIssue(plan, launchAll)) plan = scheduler_.fallBack(std::move(plan));
   } catch (const OutOfMemory& error) {
@@ -142,26 +143,33 @@ void Executor::prepareChunks(const LaunchPlan& plan) {
   }
 }
 
+// Returns false if the round found no room.
+bool Executor::tryRound(const LaunchPlan& plan, const Parts& parts, const LaunchAll& launchAll) {
+  inspect(parts);
+  if (plan.emptiesDevices) {
+    for (const Part& part : parts) runtime_.device(part.device).evictDownTo(0);
+  }
+  Arena arena;
+  Round round(*this, plan, parts, &arena);
+  if (!round.tryOpen()) return false;
+  launchAll(round);
+  return true;
+}
+
 // Returns false if a round found no room. `plan` is then what is left to do.
 bool Executor::tryIssue(LaunchPlan& plan, const LaunchAll& launchAll) {
   exactFences_ = plan.exactFences;
-  if (plan.chunkLength != 0) prepareChunks(plan);
-  std::unique_ptr<Round> everything;
-  if (plan.strategy == Strategy::overlapped) {
-    everything = std::make_unique<Round>(*this, plan, plan.parts);
-    if (!everything->tryReserve()) return false;
+  if (plan.chunkLength == 0) return tryRound(plan, plan.parts, launchAll);
+  prepareChunks(plan);
+  std::optional<Round> everything;
+  if (plan.strategy == Strategy::overlapped &&
+      !everything.emplace(*this, plan, plan.parts).tryReserve()) {
+    return false;
   }
   while (!plan.parts.empty()) {
-    Arena arena;
-    const Parts parts = plan.nextRound(&arena);
-    inspect(parts);
-    if (plan.emptiesDevices) {
-      for (const Part& part : parts) runtime_.device(part.device).evictDownTo(0);
-    }
-    Round round(*this, plan, parts, &arena);
-    if (!round.tryOpen()) return false;
-    launchAll(round);
-    plan.advance(parts);
+    const Parts chunks = plan.nextRound();
+    if (!tryRound(plan, chunks, launchAll)) return false;
+    plan.advance(chunks);
   }
   return true;
 }

@@ -43,7 +43,7 @@ class Executor {
   /// Opens each round of a plan for devices, and hands it to `launchAll`. Where there is no room it
   /// goes on with the scheduler's fall-back. Throws `OutOfMemory` only if no output has been
   /// written, and otherwise `DeviceError`.
-  void issue(LaunchPlan plan, const LaunchAll& launchAll);
+  void issue(LaunchPlan&& plan, const LaunchAll& launchAll);
 
   /// Fills in what all launches of the job have in common.
   void complete(Launch& launch, std::span<const Placed> operands) const;
@@ -59,6 +59,7 @@ class Executor {
   [[nodiscard]] std::optional<Memory> onlyPlace() const;
   void inspect(const Parts& parts);
   void prepareChunks(const LaunchPlan& plan);
+  bool tryRound(const LaunchPlan& plan, const Parts& parts, const LaunchAll& launchAll);
   bool tryIssue(LaunchPlan& plan, const LaunchAll& launchAll);
   [[nodiscard]] Activity describeKernel(Memory device, const Launch& launch) const;
 

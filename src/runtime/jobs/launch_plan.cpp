@@ -5,9 +5,9 @@
 namespace mirrored::detail {
 
 // Chunks end at multiples of their length, and so fall into few subtrees of a reduction.
-Parts LaunchPlan::nextRound(std::pmr::memory_resource* memory) const {
-  if (chunkLength == 0) return {parts, memory};
-  Parts round(parts.begin(), inOrder ? parts.begin() + 1 : parts.end(), memory);
+Parts LaunchPlan::nextRound() const {
+  if (chunkLength == 0) return parts;
+  Parts round(parts.begin(), inOrder ? parts.begin() + 1 : parts.end());
   for (Part& chunk : round) {
     const std::size_t border = (chunk.items.begin / chunkLength + 1) * chunkLength;
     chunk.items.end = std::min(chunk.items.end, border);

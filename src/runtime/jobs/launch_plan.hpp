@@ -39,8 +39,8 @@ struct LaunchPlan {
   std::size_t margin = 0;       ///< The items to each side of a part that its outputs get room for.
   bool emptiesDevices = false;  ///< Whether all that can be is evicted before the next round.
 
-  /// The parts or chunks that are launched together next. `memory` is for the list.
-  [[nodiscard]] Parts nextRound(std::pmr::memory_resource* memory) const;
+  /// The parts or chunks that are launched together next.
+  [[nodiscard]] Parts nextRound() const;
   /// Takes what `nextRound` gave out of `parts`. The job is done when none are left.
   void advance(const Parts& round);
 };

@@ -36,7 +36,7 @@ void issueScan(Executor& executor, const TreeKernels& tree, const KernelRef& ker
 /// Queues a reduction. If one kernel does all of it, that writes `result`, or the job's operand to
 /// combine into. Otherwise `finish` is left to call `Combiner::finish`.
 template <std::invocable<Combiner&> Finish>
-void reduceOnDevices(Executor& executor, LaunchPlan plan, const TreeKernels& tree,
+void reduceOnDevices(Executor& executor, LaunchPlan&& plan, const TreeKernels& tree,
                      std::byte* result, const Finish& finish) {
   Combiner combiner(executor, tree);
   std::vector<Subtrees> subtrees;
@@ -58,7 +58,8 @@ void reduceOnDevices(Executor& executor, LaunchPlan plan, const TreeKernels& tre
 }
 
 /// Blocks until a reduction on devices has left its value at `result`, in the host's memory.
-void reduceToHost(Executor& executor, LaunchPlan plan, const TreeKernels& tree, std::byte* result) {
+void reduceToHost(Executor& executor, LaunchPlan&& plan, const TreeKernels& tree,
+                  std::byte* result) {
   Device& device = executor.runtime().device(executor.firstDevice());
   const auto reduceTo = [&](std::byte* place) {
     reduceOnDevices(executor, std::move(plan), tree, place,

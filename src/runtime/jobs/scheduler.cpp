@@ -25,6 +25,14 @@ bool takesRoom(const Operand& operand) {
   return isContainer(operand) && operand.mode != Mode::combine;
 }
 
+std::size_t bytesOfOperands(const Job& job) {
+  std::size_t bytes = 0;
+  for (const Operand& operand : job.operands) {
+    if (takesRoom(operand)) bytes += operand.range.size() * operand.storage->elementSize;
+  }
+  return bytes;
+}
+
 /// Whether an operand before this one touches the same elements as it does, whatever the items.
 bool repeatsEarlier(const Job& job, const Operand& operand) {
   return std::any_of(job.operands.data(), &operand, [&](const Operand& earlier) {
@@ -69,7 +77,11 @@ std::size_t bytesToUpload(Mirror& mirror, Range range, Memory device) {
 }
 
 Scheduler::Scheduler(const Job& job, Runtime& runtime, std::optional<Memory> only)
-    : job_(job), runtime_(runtime), only_(only), total_(checkSizes(job)) {
+    : job_(job),
+      runtime_(runtime),
+      only_(only),
+      total_(checkSizes(job)),
+      allBytes_(bytesOfOperands(job)) {
   if (only || runtime.deviceCount() == 1) {
     parts_.push_back({only.value_or(0), items()});
   } else {
@@ -124,7 +136,8 @@ LaunchPlan Scheduler::plan(Dependence dependence) {
 LaunchPlan Scheduler::planParts(bool inOrder) {
   if (!mayFit(parts_)) return streamed(planFor(Strategy::atOnce, inOrder));
   // A scan in chunks allocates between them, and so could fail with its output half written.
-  const std::size_t length = inOrder ? 0 : chunkLengthToOverlap();
+  const std::size_t length =
+      inOrder || allBytes_ < 2 * kMinOverlapBytes ? 0 : chunkLengthToOverlap();
   LaunchPlan plan = planFor(length == 0 ? Strategy::atOnce : Strategy::overlapped, inOrder);
   plan.chunkLength = length;
   return plan;
@@ -166,13 +179,9 @@ LaunchPlan Scheduler::streamed(LaunchPlan plan) const {
 
 // False if some part is sure not to fit, so that trying would evict in vain.
 bool Scheduler::mayFit(const Parts& parts) const {
-  std::size_t allBytes = 0;
-  for (const Operand& operand : job_.operands) {
-    if (takesRoom(operand)) allBytes += operand.range.size() * operand.storage->elementSize;
-  }
   return std::ranges::all_of(parts, [&](const Part& part) {
     const std::size_t ceiling = runtime_.device(part.device).ceiling();
-    return allBytes <= ceiling || bytesToAllocate(part) <= ceiling;
+    return allBytes_ <= ceiling || bytesToAllocate(part) <= ceiling;
   });
 }
 

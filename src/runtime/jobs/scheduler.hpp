@@ -63,6 +63,7 @@ class Scheduler {
   Runtime& runtime_;
   const std::optional<Memory> only_;
   const std::size_t total_;
+  const std::size_t allBytes_;  // of the operands: a quick bound on what any part needs
   Parts parts_{&arena_};
 };
 

@@ -27,6 +27,8 @@ class Allocation final : public Evictable {
   PendingUses& uses() { return block_->uses(); }
   /// The allocation as one end of a transfer.
   Endpoint endpoint();
+  /// Gives it to another mirror of the same element size, which eviction will then ask.
+  void passTo(Mirror& owner) { owner_ = &owner; }
   void evict() override;
 
  private:
@@ -40,9 +42,7 @@ class Allocation final : public Evictable {
 class Hold {
  public:
   Hold() = default;
-  explicit Hold(std::shared_ptr<Allocation> allocation) : allocation_(std::move(allocation)) {
-    allocation_->hold();
-  }
+  explicit Hold(std::shared_ptr<Allocation> allocation) { reset(std::move(allocation)); }
   Hold(Hold&&) noexcept = default;
   Hold& operator=(Hold other) noexcept {
     allocation_.swap(other.allocation_);
@@ -50,6 +50,13 @@ class Hold {
   }
   ~Hold() {
     if (allocation_) allocation_->release();
+  }
+
+  /// Holds another allocation instead, or none.
+  void reset(std::shared_ptr<Allocation> allocation = nullptr) {
+    if (allocation) allocation->hold();
+    if (allocation_) allocation_->release();
+    allocation_ = std::move(allocation);
   }
 
   explicit operator bool() const { return allocation_ != nullptr; }

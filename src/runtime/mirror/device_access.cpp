@@ -19,9 +19,8 @@ bool DeviceAccess::holdWhatHasRoom() {
   bool complete = true;
   for (auto& [need, hold] : entries_) {
     if (need.range.empty()) continue;
-    auto found = need.mirror->devices().find(need.device, need.range);
-    complete = complete && found != nullptr;
-    hold = found ? Hold(std::move(found)) : Hold();
+    hold.reset(need.mirror->devices().find(need.device, need.range));
+    complete = complete && hold;
   }
   return complete;
 }

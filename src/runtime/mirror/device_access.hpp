@@ -37,7 +37,7 @@ class DeviceAccess {
   void expect(std::size_t count) { entries_.reserve(count); }
   /// Adds a need, and returns its number. They count from 0.
   std::size_t add(const Need& need) {
-    entries_.push_back({need, {}});
+    entries_.emplace_back(need);
     return entries_.size() - 1;
   }
 
@@ -67,6 +67,8 @@ class DeviceAccess {
 
  private:
   struct Entry {
+    explicit Entry(const Need& need) : need(need) {}
+
     Need need;
     Hold hold;
   };
