@@ -1,8 +1,8 @@
 option(MIRRORED_ONLY_CHECK_BENCHMARKS "Compile the benchmarks for their diagnostics, and make no program" OFF)
 
 set(bench_sources harness.cpp report.cpp cpu.cpp host.cpp processes.cpp
-  gpu.cu buffers.cu calls.cu elements.cu growth.cu kernels.cu solver.cu sweep.cu textures.cu
-  transfers.cu)
+  gpu.cu buffers.cu calls.cu elements.cu growth.cu kernels.cu selection.cu solver.cu sweep.cu
+  textures.cu transfers.cu)
 # The whole programs, which bench starts afresh for each run.
 set(cold_sources cold/with_mirrored.cu cold/with_thrust.cu)
 include_directories(. ../samples)

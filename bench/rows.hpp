@@ -23,6 +23,7 @@ void temporaries();
 void readAfterDevice();
 void hostAccess();
 void cpuKernels();
+void selection();
 void smallSolver();
 void largeSolver();
 

@@ -1,4 +1,6 @@
 mirrored_add_library(mirrored mirrored
+  algorithms/selection.cpp
+  algorithms/tiling.cpp
   coherence/directory.cpp
   coherence/planner.cpp
   device/backend.cpp
@@ -57,6 +59,7 @@ mirrored_add_library(mirrored mirrored
   runtime/runtime.cpp
   runtime/sample.cpp
   runtime/storage/copying.cpp
+  runtime/storage/drafts.cpp
   runtime/storage/element_access.cpp
   runtime/storage/explicit_layer.cpp
   runtime/storage/resizing.cpp

@@ -65,7 +65,7 @@ add_test(NAME units COMMAND units)
 
 # The public interface, on every kind of device.
 set(skeleton_tests absurd element_sizes grid manual map memory numbers reduce reproducible sampler
-  samples scan stencil verify)
+  samples scan select stencil verify)
 set(container_tests access allocator buffer distribution reentry slice_view span texture transfers
   vector)
 foreach(tests skeleton_tests container_tests)
@@ -96,7 +96,8 @@ add_device_tests(verified "${verified_specs}" ${CMAKE_COMMAND} -E env MIRRORED_V
   $<TARGET_FILE:suite> --run_test=!verifying)
 
 list(FILTER specs EXCLUDE REGEX emulated)
-add_device_tests(large "${specs}" suite --run_test=reductions/sizesAre64Bit:buffers/aBufferCanExceed4GiB)
+add_device_tests(large "${specs}" suite
+  --run_test=reductions/sizesAre64Bit:selections/countsAre64Bit:buffers/aBufferCanExceed4GiB)
 
 add_test_program(faults faults/captures_test.cpp faults/emulator_test.cpp faults/faults_test.cpp)
 add_test(NAME faults COMMAND faults)

@@ -1,7 +1,7 @@
 #pragma once
 
 /// @file
-/// The whole library. Each part also has a header of its own.
+/// The library, without algorithms.hpp and mpi.hpp. Each part also has a header of its own.
 
 #include "mirrored/containers/device_buffer.hpp"
 #include "mirrored/containers/grid.hpp"

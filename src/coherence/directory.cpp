@@ -69,6 +69,14 @@ void Directory::recordCopy(const Transfer& copy) {
   }
 }
 
+void Directory::takeFrom(Directory& other) {
+  validity_ = std::exchange(other.validity_, Validity(Holders::only(kZeros)));
+  for (Directory* const changed : {this, &other}) {
+    changed->settled_.range = {};
+    ++changed->writeCount_;
+  }
+}
+
 void Directory::recordHostAccess(Access access) {
   settled_ = Settled();
   if (writes(access)) ++writeCount_;

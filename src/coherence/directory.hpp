@@ -37,6 +37,8 @@ class Directory {
   void recordOverwrite(const Transfer& copy);
   /// A copy from another array has replaced zeros, or joined another such copy that did.
   void recordCopy(const Transfer& copy);
+  /// The array has taken over the memories of another, whose directory is left with zeros.
+  void takeFrom(Directory& other);
 
   /// The host has been given leave for an access, and may go on with it unseen.
   void recordHostAccess(Access access);

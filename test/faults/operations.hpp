@@ -22,6 +22,8 @@ inline constexpr auto kPick = [](std::size_t i, mirrored::Span<const int> all) {
   return all[i % kFew];
 };
 
+inline constexpr auto kIsOdd = [](auto x) { return x % 2 != 0; };
+
 inline void fillOnDevice(const mirrored::DeviceView<int>& view) {
   std::ranges::fill(view.span(), 9);
 }
@@ -92,6 +94,11 @@ inline constexpr Operation kAllOrNothing[] = {
     OPERATION(
         mirrored::mapReduceInto(s.a.slice(9, 1), 1, mirrored::Plus{}, std::minus<>{}, s.a, s.b)),
     OPERATION(mirrored::reduceColumns(s.a.slice(0, kColumns), s.grid, 1)),
+    OPERATION(mirrored::removeIf(s.a, kIsOdd)),
+    OPERATION(mirrored::copyIf(s.b, kIsOdd, s.span, s.a)),
+    OPERATION(mirrored::copyIf(s.a, kIsOdd, mirrored::indices(3 * kSize))),
+    OPERATION(mirrored::copyIf(
+        s.a, [](int x) { return x < 80; }, s.a.slice(9, 900))),
     OPERATION(s.see(contentsOf(DeviceBuffer<int>(counting(500), s.context)))),
     OPERATION(s.see(contentsOf(s.buffer.clone()))),
     OPERATION(s.buffer.copyFromHost(std::vector<int>(kFew, 9))),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mirrored/mirrored.hpp>
+#include <mirrored/algorithms.hpp>
 #include <optional>
 
 #include "buffers.hpp"

@@ -1,7 +1,7 @@
 // With MISUSE defined, each marked line must be refused.
 
 #include <cstdio>
-#include <mirrored/mirrored.hpp>
+#include <mirrored/algorithms.hpp>
 
 #ifdef MISUSE
 using namespace mirrored;
@@ -93,6 +93,14 @@ void functions(Floats& a, Floats& b, const Floats& constant) {
   map(a, [calls = 0](float x) mutable { return x + static_cast<float>(++calls); }, a);  // error: function's operator.. must be const
   static_cast<void>(reduce(a, 0.F, AddWithoutConst{}));  // error: operator's operator.. must be const
   whole(Shared());  // error: whole.. takes an ordinary container
+}
+
+void selections(Floats& a, const MirroredVector<Pair>& pairs) {
+  copyIf(a, [](Pair p) { return p.x > 0; }, pairs);  // error: must convert to the output's
+  removeIf(a, [](float x) { return Pair{x, x}; });  // error: result must convert to bool
+  removeIf(a.slice(0, 1), [](float x) { return x > 0; });  // error: deleted
+  copyIf(a, [](auto) { return true; }, whole(a));  // error: deleted
+  copyIf(a, [](float x) { return x > 0; }, Shared());  // error: deleted
 }
 // clang-format on
 #endif

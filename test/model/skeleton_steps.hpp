@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mirrored/mirrored.hpp>
+#include <mirrored/algorithms.hpp>
 
 #include "edges.hpp"
 #include "world.hpp"
@@ -27,6 +27,12 @@ struct AddTexel {
   MIRRORED_FN unsigned operator()(unsigned x) const {
     return x + static_cast<unsigned>(sampler(static_cast<float>(x % World::kTexels) + 0.5F));
   }
+};
+
+struct IsMultiple {
+  unsigned factor;
+
+  MIRRORED_FN bool operator()(unsigned x) const { return x % factor == 0; }
 };
 
 inline unsigned sumOf(std::span<const unsigned> values) {
@@ -121,6 +127,29 @@ inline void scanPart(World& w) {
     for (std::size_t i = 0; i < count; ++i) out.model[i] = std::exchange(sum, sum + in.model[i]);
   }
   w.budget.devicesRead(in), w.budget.devicesWrite(out);
+}
+
+/// Selects from any twin, the output included, and then pads the output with zeros.
+inline void selectIntoAVector(World& w) {
+  Twin& twin = w.anyVector();
+  auto& out = std::get<Vector>(twin.container);
+  const bool removes = w.coin();
+  const Part in = removes ? Part(twin) : w.part(0, w.anyCount());
+  const Part tested = removes || w.coin() ? in : w.part(1, in.model.size());
+  const IsMultiple pred{1 + static_cast<unsigned>(w.below(w.coin() ? 3 : 300))};
+  std::vector<unsigned> kept;
+  for (std::size_t i = 0; i < in.model.size(); ++i) {
+    if (pred(tested.model[i]) != removes) kept.push_back(in.model[i]);
+  }
+  w.budget.devicesRead(in), w.budget.devicesRead(tested);
+  BOOST_REQUIRE_EQUAL(
+      removes ? mirrored::removeIf(out, pred) : mirrored::copyIf(out, pred, in.ours, tested.ours),
+      kept.size());
+  twin.model = kept;
+  twin.doubts.assign(kept.size(), {});
+  w.budget.devicesWrite(Part(twin));
+  const std::size_t size = std::max(kept.size(), w.minSize);
+  out.resize(size), twin.model.resize(size), twin.doubts.resize(size);
 }
 
 inline void applyStencil(World& w) {

@@ -21,6 +21,9 @@ std::size_t checkedSize(const Storage& storage, std::size_t count, std::size_t a
 void setSize(Storage& storage, std::size_t count, const char* operation);
 void reserveCapacity(Storage& storage, std::size_t count);
 void shrinkToFit(Storage& storage);
+/// Frees the device memory beyond the size, where there is room to move the rest. No view may be
+/// open.
+void trimDevices(Storage& storage, const char* operation);
 
 /// Adds elements that the caller then writes on the host.
 Appended appendOnHost(Storage& storage, std::size_t count, const char* operation);
@@ -30,5 +33,12 @@ void assignZeros(Storage& storage, std::size_t count, const char* operation);
 std::byte* assignOnHost(Storage& storage, std::size_t count, const char* operation);
 /// Replaces the contents of `target` by those of `source`, copied within each memory that has them.
 void assignCopy(Storage& target, Storage& source);
+
+/// An empty array in which jobs can make the next contents of `target`, of at most `capacity`
+/// elements. It has no block flags, so no container may use it.
+std::shared_ptr<Storage> makeDraft(Storage& target, std::size_t capacity, const char* operation);
+/// Replaces the contents of `target` by taking over the memory of its draft, which is left empty.
+/// `target` keeps its name, distribution and slices, and its capacity does not shrink.
+void assignDraft(Storage& target, Storage& draft, const char* operation);
 
 }  // namespace mirrored::detail

@@ -86,6 +86,13 @@ void DeviceCopies::free(Memory device, Range range) {
   for (const Range run : inside) mapOf(device).assign(run, nullptr);
 }
 
+void DeviceCopies::takeFrom(DeviceCopies& other) {
+  for (Memory device = 0; device < std::ssize(allocations_); ++device) free(device, kEverything);
+  allocations_ = std::exchange(other.allocations_, {});
+  for (Memory device = 0; device < std::ssize(allocations_); ++device)
+    forEach(device, kEverything, [&](Range, Allocation& allocation) { allocation.passTo(owner_); });
+}
+
 void DeviceCopies::noteFreed(const Allocation& allocation, Range run) {
   if (!allocation.viewed) return;
   movedSinceView_.update(run, [&](Holders moved) { return moved.with(allocation.device.index); });

@@ -48,6 +48,8 @@ class DeviceCopies {
   void cutAt(Memory device, std::size_t end);
   /// Frees the allocations that lie wholly within `range`, of which `device` must hold nothing.
   void free(Memory device, Range range);
+  /// Frees its own allocations, and takes over those of another array's copies.
+  void takeFrom(DeviceCopies& other);
   /// Frees everything, once the queued work is done with it.
   void clear() { allocations_.clear(); }
 

@@ -26,10 +26,16 @@ void HostCopy::allocate(Runtime& runtime) {
   storage_.host = memory_.data();
 }
 
+Room HostCopy::makeFlags(std::size_t capacity) const {
+  return {capacity, {}, BlockFlags(capacity, shift()), BlockWrites(capacity, shift())};
+}
+
 Room HostCopy::makeRoom(Runtime& runtime, std::size_t capacity, bool needed) const {
-  return {capacity,
-          needed || exists() ? memoryFor(runtime, capacity, storage_.elementSize) : HostMemory(),
-          BlockFlags(capacity, shift()), BlockWrites(capacity, shift())};
+  HostMemory memory;
+  if (needed || exists()) memory = memoryFor(runtime, capacity, storage_.elementSize);
+  Room room = makeFlags(capacity);
+  room.memory = std::move(memory);
+  return room;
 }
 
 HostMemory HostCopy::moveTo(Room room, const Validity& validity) {
@@ -49,6 +55,11 @@ HostMemory HostCopy::moveTo(Room room, const Validity& validity) {
   storage_.written = writes_.marks();
   storage_.host = room.memory.data();
   return std::exchange(memory_, std::move(room.memory));
+}
+
+HostMemory HostCopy::giveUpMemory() {
+  storage_.host = nullptr;
+  return std::move(memory_);
 }
 
 void HostCopy::revoke(Range range, Access access) {

@@ -43,12 +43,15 @@ class HostCopy {
   void allocate(Runtime& runtime);
   /// Takes the user's memory for the elements, and will neither pin nor free it.
   void useMemoryAt(std::byte* elements) { storage_.host = elements; }
-  /// Allocates the flags for a new capacity, and the memory too if it is `needed` or exists now.
-  /// Changes nothing. Throws `OutOfMemory`.
+  /// Allocates the flags for a new capacity, and changes nothing. Throws `OutOfMemory`.
+  [[nodiscard]] Room makeFlags(std::size_t capacity) const;
+  /// The same with the memory too, if that is `needed` or exists now.
   [[nodiscard]] Room makeRoom(Runtime& runtime, std::size_t capacity, bool needed) const;
   /// Copies what `validity` says that the host holds into `room`, and ends all flags and grants.
   /// No queued copy may be using the old memory, which it returns.
   HostMemory moveTo(Room room, const Validity& validity);
+  /// Hands over its memory, which no queued copy may be using.
+  HostMemory giveUpMemory();
 
   /// The log2 of the elements in a block.
   [[nodiscard]] int shift() const { return blockShift(storage_.elementSize); }

@@ -1,6 +1,7 @@
 #include "runtime/mirror/mirror.hpp"
 
 #include <cassert>
+#include <utility>
 
 #include "mirrored/device/message.hpp"
 #include "mirrored/runtime/open_write.hpp"
@@ -194,6 +195,19 @@ HostMemory Mirror::moveTo(Room room) {
   observer_.poisonStale({0, size()});
   checkInvariants(kEverything);
   return old;
+}
+
+void Mirror::takeContents(Mirror& source, std::optional<Room> room) {
+  truncate(0);
+  const std::size_t count = std::exchange(source.storage_.size, 0);
+  if (room) moveTo(std::move(*room));
+  host_.endGrants({}, Access::write);
+  host_.readAhead().reset();
+  devices_.takeFrom(source.devices_);
+  directory_.takeFrom(source.directory_);
+  grow(count);
+  observer_.noteDeviceWrite({0, count});
+  checkInvariants(kEverything);
 }
 
 void Mirror::recordOverwrite(const Transfer& copy) {

@@ -73,6 +73,9 @@ class Mirror {
   void grow(std::size_t size) { storage_.size = size; }
   /// Changes the capacity as `HostCopy::moveTo` does. Device memory stays where it is.
   HostMemory moveTo(Room room);
+  /// Takes the contents and device memory of `source`, which is left empty. `room` is needed if
+  /// they exceed the capacity, or if `source` had host memory, which it must then bring.
+  void takeContents(Mirror& source, std::optional<Room> room);
   /// As `Directory::recordOverwrite` and `recordCopy`, for copies from another mirror.
   void recordOverwrite(const Transfer& copy);
   void recordCopy(const Transfer& copy);

@@ -42,6 +42,14 @@ void reset(Mirror& mirror, Lock& lock, std::size_t count, bool needsHost, const 
   mirror.grow(count);
 }
 
+void freeBeyondSize(Mirror& mirror) {
+  if (!mirror.devices().wereUsed()) return;
+  for (Memory device = 0; device < mirror.runtime().deviceCount(); ++device) {
+    mirror.devices().cutAt(device, mirror.size());
+    mirror.release(device, {mirror.size(), kEverything.end});
+  }
+}
+
 /// Makes new elements reachable through the raw pointers that are out.
 void extendGrant(Mirror& mirror, Lock& lock, Range added, const char* operation) {
   if (const std::optional<Access> grant = mirror.host().grant())
@@ -67,16 +75,18 @@ void reserveCapacity(Storage& storage, std::size_t count) {
   reallocate(mirror, lock, checkedSize(storage, 0, count, "reserve"), false, "reserve");
 }
 
+// A draft can leave spare room on a device although the host has none.
 void shrinkToFit(Storage& storage) {
-  if (storage.size == storage.capacity) return;
   Mirror& mirror = storage.mirror();
   Call lock(mirror.runtime(), "shrink_to_fit");
-  reallocate(mirror, lock, storage.size, false, "shrink_to_fit");
-  if (!mirror.devices().wereUsed()) return;
-  for (Memory device = 0; device < mirror.runtime().deviceCount(); ++device) {
-    mirror.devices().cutAt(device, storage.size);
-    mirror.release(device, {storage.size, kEverything.end});
-  }
+  if (storage.size != storage.capacity)
+    reallocate(mirror, lock, storage.size, false, "shrink_to_fit");
+  if (!mirror.views().conflictWith(kEverything, Access::write)) freeBeyondSize(mirror);
+}
+
+void trimDevices(Storage& storage, const char* operation) {
+  const Call lock(storage.mirror().runtime(), operation);
+  freeBeyondSize(storage.mirror());
 }
 
 void setSize(Storage& storage, std::size_t count, const char* operation) {

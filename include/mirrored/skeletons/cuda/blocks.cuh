@@ -14,7 +14,7 @@ __device__ __forceinline__ Slot<T>* sharedSlots() {
 
 /// A subtree of a part, and the consecutive blocks that work on it.
 struct Crew {
-  Range subtree;
+  Range subtree{};
   std::size_t ordinal = 0;
   std::size_t firstBlock = 0;
   std::size_t blocks = 0;

@@ -19,6 +19,11 @@ inline constexpr std::size_t kBytesRead = 0;
 template <Trivial T>
 inline constexpr std::size_t kBytesRead<Elements<T>> = sizeof(T);
 
+/// Starts bringing the line of global memory at `address` into the cache.
+__device__ __forceinline__ void prefetchLine(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
+}
+
 /// The fewest elements that fill whole accesses for each of these sizes, within `kMaxPackBytes`.
 template <std::size_t... Sizes>
 constexpr std::size_t packLength() {

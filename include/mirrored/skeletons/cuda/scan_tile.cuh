@@ -49,7 +49,7 @@ class ScanTile {
   __device__ void prefetch([[maybe_unused]] const S& source) const {
     if constexpr (kBytesRead<S> != 0) {
       const std::size_t i = leaves_.begin + kPrefetchAhead * kLength + threadIdx.x * kRun * kPack;
-      asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(source.data + i)));
+      prefetchLine(source.data + i);
     }
   }
 

@@ -1,0 +1,199 @@
+#pragma once
+
+#include "mirrored/algorithms/cpu/select.hpp"
+#include "mirrored/algorithms/selection.hpp"
+#include "mirrored/skeletons/reduce.hpp"
+#include "mirrored/skeletons/scan.hpp"
+#ifdef __CUDACC__
+#include "mirrored/algorithms/cuda/select.cuh"
+#endif
+
+namespace mirrored {
+
+namespace detail {
+
+/// An input that gives one value for each index, and that this process has all of.
+template <class In>
+concept SelectionInput = Input<In> && kHasLength<SourceOf<In>> && !SharedContainer<In>;
+
+/// The types that copying from a source to an `Out` computes with: none, unless it converts.
+template <Source S, Trivial Out>
+using Converted = std::conditional_t<std::same_as<std::remove_cvref_t<ArgumentOf<S>>, Out>,
+                                     std::tuple<>, std::tuple<S, Out>>;
+
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+/// The first pass of a selection: it keeps the elements for which `pred` gives `Keeps`.
+template <bool Keeps, class Pred, Source S>
+struct PickKernel {
+  Pred pred;
+  S source;
+  Tiling tiling;
+
+  [[nodiscard]] UserCode userCode() const { return userCodeOf<S>(pred); }
+
+  void operator()(const Launch& launch) const {
+    const Placed& input = launch.operands[PassOperands::kInput];
+    const S tested = source.at(input, input.items.begin);
+    auto* const picks = reinterpret_cast<PickWord*>(launch.operands[PassOperands::kPicks].data);
+    auto* const counts = reinterpret_cast<std::size_t*>(launch.operands[PassOperands::kEnds].data);
+    for (const TileRun& run : tiling.runsOf(launch.items)) {
+#ifdef __CUDACC__
+      if (launch.gpu != nullptr) {
+        cuda::pickTiles<Keeps>(*launch.gpu, run, pred, tested, picks, counts);
+        continue;
+      }
+#endif
+      cpu::pickTiles<Keeps>(run, pred, tested, picks, counts);
+    }
+  }
+};
+
+/// The second pass of a selection.
+template <Trivial Out, Source S>
+struct CopyPickedKernel {
+  S source;
+  Tiling tiling;
+
+  [[nodiscard]] UserCode userCode() const { return userCodeOf<Converted<S, Out>>(); }
+
+  void operator()(const Launch& launch) const {
+    const Placed& input = launch.operands[PassOperands::kInput];
+    const Placed& kept = launch.operands[PassOperands::kOutput];
+    if (kept.items.empty()) return;
+    const S in = source.at(input, input.items.begin);
+    const PickedTiles<Out> tiles{
+        reinterpret_cast<const PickWord*>(launch.operands[PassOperands::kPicks].data),
+        reinterpret_cast<const std::size_t*>(launch.operands[PassOperands::kEnds].data),
+        kept.items.begin, reinterpret_cast<Out*>(kept.data)};
+    for (const TileRun& run : tiling.runsOf(launch.items)) {
+#ifdef __CUDACC__
+      if (launch.gpu != nullptr) {
+        cuda::copyPicked(*launch.gpu, run, in, tiles);
+        continue;
+      }
+#endif
+      cpu::copyPicked(run, in, tiles);
+    }
+  }
+};
+
+/// A whole selection, as a reduction of one item whose result is the number that it keeps.
+template <bool Keeps, bool TestsItself, Trivial Out, class Pred, Source In, Source Tested>
+struct SelectKernel {
+  Pred pred;
+  In in;
+  Tested tested;
+
+  [[nodiscard]] UserCode userCode() const { return userCodeOf<Tested, Converted<In, Out>>(pred); }
+
+  void operator()(const Launch& launch) const {
+    const Placed& output = launch.operands[OneKernelOperands::kOutput];
+    const In copied = in.at(launch.operands[OneKernelOperands::kCopied], 0);
+    const Tested placed = tested.at(launch.operands[OneKernelOperands::kTested], 0);
+    auto* const out = reinterpret_cast<Out*>(output.data);
+    auto* const kept = reinterpret_cast<std::size_t*>(launch.result);
+#ifdef __CUDACC__
+    if (launch.gpu != nullptr)
+      return cuda::select<Keeps, TestsItself>(*launch.gpu, output.items.size(), pred, placed,
+                                              copied, out, kept);
+#endif
+    *kept = cpu::select<Keeps>(output.items.size(), pred, placed, copied, out);
+  }
+
+  [[nodiscard]] std::size_t run(const Job& job) const {
+    std::size_t kept = 0;
+    // With one item there is nothing to combine.
+    runReduction(job, {*this, *this, sizeof(kept), true, numberFormatOf<std::size_t>()}, &kept);
+    return kept;
+  }
+};
+
+/// `SelectionSteps::scan`. It is a template so that only files that select compile its kernels.
+template <std::unsigned_integral Count>
+void scanCounts(const char* name, const Slice<Count>& counts) {
+  scan<false>(name, counts, counts, Prefix<Count>(), Plus());
+}
+
+/// `SelectionSteps::read`. A kernel that posts the value to the host is quicker than a download.
+template <std::unsigned_integral Count>
+Count readCount(const char* name, const Slice<const Count>& one) {
+  return reduceToHost<Count>(name, 0, Plus(), Identity(), one);
+}
+
+/// Refuses a predicate that cannot test an `Argument`.
+template <class Pred, class Argument>
+constexpr bool checkPredicate() {
+  if constexpr (FunctionCheck<Pred, Argument>::value) {
+    constexpr bool kGivesTruth = std::is_constructible_v<bool, ResultOf<Pred, Argument>>;
+    static_assert(kGivesTruth, "mirrored: the predicate's result must convert to bool");
+    return kGivesTruth;
+  } else {
+    return false;
+  }
+}
+
+/// Keeps the elements for which `pred` gives `Keeps`. `TestsItself` says that `tested` is `in`.
+template <bool Keeps, bool TestsItself, Element T, class Pred, SelectionInput In,
+          SelectionInput Tested>
+std::size_t select(const char* name, MirroredVector<T>& out, const Pred& pred, const In& in,
+                   const Tested& tested) {
+  constexpr bool kConverts = std::is_convertible_v<ArgumentOf<SourceOf<In>>, T>;
+  static_assert(kConverts, "mirrored: the input's elements must convert to the output's");
+  if constexpr (checkPredicate<Pred, ArgumentOf<SourceOf<Tested>>>() && kConverts) {
+    out.reserve(0);  // gives an empty vector storage of its own
+    const Operand inputs[] = {operandOf(in), operandOf(tested)};
+    const auto pick = [&](const Job& job, const Tiling& tiling) {
+      runMap(job, PickKernel<Keeps, Pred, SourceOf<Tested>>{pred, sourceOf(tested), tiling});
+    };
+    const auto copy = [&](const Job& job, const Tiling& tiling) {
+      runMap(job, CopyPickedKernel<T, SourceOf<In>>{sourceOf(in), tiling});
+    };
+    const auto selectAll = [&](const Job& job) {
+      return SelectKernel<Keeps, TestsItself, T, Pred, SourceOf<In>, SourceOf<Tested>>{
+          pred, sourceOf(in), sourceOf(tested)}
+          .run(job);
+    };
+    runSelection({name, inputs, kHasGpuCode}, *Internals::storage(out),
+                 {std::cref(pick), std::cref(copy), std::cref(selectAll), scanCounts<std::size_t>,
+                  readCount<std::size_t>});
+  }
+  return out.size();
+}
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace detail
+
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+/// Replaces the contents of `out` by each `in[i]` for which `pred(tested[i])` holds, in order, and
+/// returns its new size. It blocks for that size.
+///
+/// Work follows the first input that is a container. Each kept element stays on the device that had
+/// it. An input may be `out` or a slice of it. Pointers and iterators into `out` become invalid.
+/// Errors are as in `map`, and leave `out` as it was.
+template <detail::Element T, class Pred, detail::SelectionInput In, detail::SelectionInput Tested>
+std::size_t copyIf(MirroredVector<T>& out, Pred pred, const In& in, const Tested& tested) {
+  return detail::select<true, false>("copyIf", out, pred, in, tested);
+}
+
+/// `copyIf` of the elements that themselves pass `pred`.
+template <detail::Element T, class Pred, detail::SelectionInput In>
+std::size_t copyIf(MirroredVector<T>& out, Pred pred, const In& in) {
+  return detail::select<true, true>("copyIf", out, pred, in, in);
+}
+
+/// Removes the elements of `v` that pass `pred`, and returns its new size. The others keep their
+/// order. Otherwise as `copyIf`.
+template <detail::Element T, class Pred>
+std::size_t removeIf(MirroredVector<T>& v, Pred pred) {
+  return detail::select<false, true>("removeIf", v, pred, v, v);
+}
+
+/// @cond
+MIRRORED_DETAIL_USAGE(copyIf, (vector, pred, in, tested));
+MIRRORED_DETAIL_USAGE(removeIf, (vector, pred));
+/// @endcond
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace mirrored
