@@ -15,6 +15,8 @@ namespace {
 constexpr std::size_t kSlabsPerDevice = 4;
 // One kernel needs room to keep everything. A result that is this much smaller moves out of it.
 constexpr std::size_t kMostSpareFactor = 4;
+// Growing from slab to slab copies what has been evicted, while spare room is only address space.
+constexpr std::size_t kGrowthFactor = 16;
 
 /// The pattern of a selection's input: each item is a tile.
 class TileElements final : public AccessPattern {
@@ -135,8 +137,8 @@ class Selection {
 
   [[nodiscard]] std::size_t elementCount() const { return call_.operands[0].range.size(); }
 
-  /// The most bytes that each of some `elements` takes on `device`, less those of the inputs that
-  /// have room there, if `countsPresent` is false.
+  /// The most bytes that each of some `elements` takes on `device`. An input that has room there
+  /// already counts only with `countsPresent`.
   [[nodiscard]] std::size_t bytesEach(Memory device, Range elements, bool countsPresent) const {
     std::size_t bytes = out_.elementSize + 1;  // the picks and ends take less than one
     const Operand& copied = call_.operands.front();
@@ -185,18 +187,19 @@ class Selection {
     const auto allOf = [](Storage* storage, Range range, Mode mode = Mode::read) {
       return Operand{.storage = storage, .range = range, .mode = mode, .pattern = &kWholeOperand};
     };
-    const Operand operands[] = {allOf(draft_.get(), all, Mode::write),
+    std::shared_ptr<Storage> roomy = makeDraft(out_, all.size(), call_.name);
+    const Operand operands[] = {allOf(roomy.get(), all, Mode::write),
                                 allOf(call_.operands[0].storage, call_.operands[0].range),
                                 allOf(call_.operands[1].storage, call_.operands[1].range),
                                 {.range = {0, 1}}};  // the one item
-    draft_->distribute(Distribution::single(device));
-    setSize(*draft_, all.size(), call_.name);
+    roomy->distribute(Distribution::single(device));
+    setSize(*roomy, all.size(), call_.name);
     try {
-      setSize(*draft_, steps_.selectAll({call_.name, operands, call_.hasGpuCode}), call_.name);
+      setSize(*roomy, steps_.selectAll({call_.name, operands, call_.hasGpuCode}), call_.name);
     } catch (const OutOfMemory&) {
-      setSize(*draft_, 0, call_.name);
       return false;
     }
+    draft_ = std::move(roomy);
     if (draft_->size <= all.size() / kMostSpareFactor) trimDevices(*draft_, call_.name);
     return true;
   }
@@ -229,6 +232,10 @@ class Selection {
     const KeptElements pattern(ranges);
     const Range added = Range{0, ranges.keptBy(tiles)}.shifted(draft_->size);
     if (added.empty()) return;
+    if (added.end > draft_->capacity) {
+      const std::size_t most = added.end + (elementCount() - tiling.elements().end);
+      reserveCapacity(*draft_, std::min(most, kGrowthFactor * added.end));
+    }
     setSize(*draft_, added.end, call_.name);
     const Operand copying[] = {
         operandOf(ends),
@@ -243,7 +250,7 @@ class Selection {
   const SelectionSteps& steps_;
   const Context context_;
   const std::vector<Range> parts_;  // for each device
-  const std::shared_ptr<Storage> draft_ = makeDraft(out_, elementCount(), call_.name);
+  std::shared_ptr<Storage> draft_ = makeDraft(out_, 0, call_.name);
 };
 
 }  // namespace

@@ -131,10 +131,10 @@ BOOST_AUTO_TEST_CASE(onlyWorkThatMayRepeatIsReplicated) {
   v.distribute(Distribution::replicated());
   Planned planned({operandOf(v, Mode::write)});
   BOOST_CHECK(planned.scheduler.plan(kReduced).parts == (Parts{{0, {0, 100}}}));
-  LaunchPlan plan = planned.scheduler.plan(kIndependent);
+  const LaunchPlan plan = planned.scheduler.plan(kIndependent);
   BOOST_CHECK(plan.strategy == Strategy::replicated);
   BOOST_CHECK(plan.parts == (Parts{{0, {0, 100}}, {1, {0, 100}}}));
-  BOOST_CHECK(planned.scheduler.fallBack(std::move(plan)).strategy == Strategy::atOnce);
+  BOOST_CHECK(planned.scheduler.fallBack(plan).strategy == Strategy::atOnce);
 }
 
 BOOST_AUTO_TEST_CASE(theHostOrOneDeviceCanBeGivenEverything) {

@@ -136,24 +136,22 @@ constexpr bool checkPredicate() {
 /// Keeps the elements for which `pred` gives `Keeps`. `TestsItself` says that `tested` is `in`.
 template <bool Keeps, bool TestsItself, Element T, class Pred, SelectionInput In,
           SelectionInput Tested>
-std::size_t select(const char* name, MirroredVector<T>& out, const Pred& pred, const In& in,
+std::size_t select(const char* name, MirroredVector<T>& out, Pred pred, const In& in,
                    const Tested& tested) {
   constexpr bool kConverts = std::is_convertible_v<ArgumentOf<SourceOf<In>>, T>;
   static_assert(kConverts, "mirrored: the input's elements must convert to the output's");
   if constexpr (checkPredicate<Pred, ArgumentOf<SourceOf<Tested>>>() && kConverts) {
     out.reserve(0);  // gives an empty vector storage of its own
     const Operand inputs[] = {operandOf(in), operandOf(tested)};
+    const SelectKernel<Keeps, TestsItself, T, Pred, SourceOf<In>, SourceOf<Tested>> all{
+        std::move(pred), sourceOf(in), sourceOf(tested)};
     const auto pick = [&](const Job& job, const Tiling& tiling) {
-      runMap(job, PickKernel<Keeps, Pred, SourceOf<Tested>>{pred, sourceOf(tested), tiling});
+      runMap(job, PickKernel<Keeps, Pred, SourceOf<Tested>>{all.pred, all.tested, tiling});
     };
     const auto copy = [&](const Job& job, const Tiling& tiling) {
-      runMap(job, CopyPickedKernel<T, SourceOf<In>>{sourceOf(in), tiling});
+      runMap(job, CopyPickedKernel<T, SourceOf<In>>{all.in, tiling});
     };
-    const auto selectAll = [&](const Job& job) {
-      return SelectKernel<Keeps, TestsItself, T, Pred, SourceOf<In>, SourceOf<Tested>>{
-          pred, sourceOf(in), sourceOf(tested)}
-          .run(job);
-    };
+    const auto selectAll = [&](const Job& job) { return all.run(job); };
     runSelection({name, inputs, kHasGpuCode}, *Internals::storage(out),
                  {std::cref(pick), std::cref(copy), std::cref(selectAll), scanCounts<std::size_t>,
                   readCount<std::size_t>});
@@ -174,20 +172,20 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 /// Errors are as in `map`, and leave `out` as it was.
 template <detail::Element T, class Pred, detail::SelectionInput In, detail::SelectionInput Tested>
 std::size_t copyIf(MirroredVector<T>& out, Pred pred, const In& in, const Tested& tested) {
-  return detail::select<true, false>("copyIf", out, pred, in, tested);
+  return detail::select<true, false>("copyIf", out, std::move(pred), in, tested);
 }
 
 /// `copyIf` of the elements that themselves pass `pred`.
 template <detail::Element T, class Pred, detail::SelectionInput In>
 std::size_t copyIf(MirroredVector<T>& out, Pred pred, const In& in) {
-  return detail::select<true, true>("copyIf", out, pred, in, in);
+  return detail::select<true, true>("copyIf", out, std::move(pred), in, in);
 }
 
 /// Removes the elements of `v` that pass `pred`, and returns its new size. The others keep their
 /// order. Otherwise as `copyIf`.
 template <detail::Element T, class Pred>
 std::size_t removeIf(MirroredVector<T>& v, Pred pred) {
-  return detail::select<false, true>("removeIf", v, pred, v, v);
+  return detail::select<false, true>("removeIf", v, std::move(pred), v, v);
 }
 
 /// @cond

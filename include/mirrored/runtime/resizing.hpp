@@ -34,8 +34,8 @@ std::byte* assignOnHost(Storage& storage, std::size_t count, const char* operati
 /// Replaces the contents of `target` by those of `source`, copied within each memory that has them.
 void assignCopy(Storage& target, Storage& source);
 
-/// An empty array in which jobs can make the next contents of `target`, of at most `capacity`
-/// elements. It has no block flags, so no container may use it.
+/// An empty array in which jobs can make the next contents of `target`, with at least its capacity
+/// and `capacity`. It has no block flags, so no container may use it.
 std::shared_ptr<Storage> makeDraft(Storage& target, std::size_t capacity, const char* operation);
 /// Replaces the contents of `target` by taking over the memory of its draft, which is left empty.
 /// `target` keeps its name, distribution and slices, and its capacity does not shrink.

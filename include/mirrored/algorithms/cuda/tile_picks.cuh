@@ -34,7 +34,7 @@ struct Appender {
 template <bool Keeps, class Pred, Source S, class Take>
 __device__ __forceinline__ void testRows(Range elements, const Pred& pred, const S& tested,
                                          Take& take) {
-  constexpr unsigned kRows = kRowsAtOnce<std::remove_cvref_t<ArgumentOf<S>>>;
+  constexpr unsigned kRows = kRowsAtOnce<std::remove_cvref_t<decltype(tested[0])>>;
   const auto isKept = [&](const auto& value) { return static_cast<bool>(pred(value)) == Keeps; };
   if (elements.size() < kTileLength) {
 #pragma unroll 1
@@ -47,7 +47,7 @@ __device__ __forceinline__ void testRows(Range elements, const Pred& pred, const
   }
 #pragma unroll 1
   for (unsigned row = 0; row < kTileRows; row += kRows) {
-    const Shifted<S> rest{tested, elements.begin + row * kLanes + laneIndex()};
+    const Shifted<S> rest{tested, elements.begin + (row * kLanes + laneIndex())};
     const auto values = generate<kRows>([&](std::size_t k) { return rest[k * kLanes]; });
 #pragma unroll
     for (unsigned k = 0; k < kRows; ++k) take(isKept(values[k]), values[k]);
@@ -81,7 +81,7 @@ __device__ __forceinline__ void copyTile(PickWord picks, const S& in, std::size_
   Appender<Out> append{out};
 #pragma unroll 1
   for (unsigned row = 0; row < kTileRows; row += kRows, picks >>= kRows) {
-    const Shifted<S> rest{in, first + row * kLanes + laneIndex()};
+    const Shifted<S> rest{in, first + (row * kLanes + laneIndex())};
     Slot<Out> values[kRows];
 #pragma unroll
     for (unsigned k = 0; k < kRows; ++k) {

@@ -41,7 +41,7 @@ struct Grid {
 template <std::copy_constructible... Parameters>
 void queueKernel(const Gpu& gpu, Grid grid, void (*kernel)(Parameters...),
                  const std::type_identity_t<Parameters>&... arguments) {
-  const void* pointers[] = {std::addressof(arguments)...};
+  const void* pointers[] = {static_cast<const void*>(std::addressof(arguments))...};
 
   checkCuda(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid.blocks, grid.threads,
                              const_cast<void**>(pointers), 0, gpu.stream()),
