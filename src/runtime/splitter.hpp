@@ -6,7 +6,7 @@
 namespace mirrored::detail {
 
 /// How work on an array is spread over its context's devices.
-struct Spread {
+struct WorkLayout {
   Distribution distribution = Distribution::blocks();
   std::size_t rowLength = 1;  ///< Each run of this many elements stays on one device.
 };

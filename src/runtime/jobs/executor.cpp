@@ -40,7 +40,7 @@ Executor::Executor(const Job& job, const KernelRef& kernel)
       runtime_(samples() ? textures_.front()->context.runtime() : runtimeOf(job)),
       lock_(runtime_, job.name),
       whyNotOnGpu_(whyNotOnGpu(runtime_, job, kernel)),
-      scheduler_(job, runtime_, onlyPlace()) {
+      scheduler_(job, runtime_, onlyMemory()) {
   checkOverlaps(job);
   for (const Operand& operand : job.operands) {
     if (operand.storage == nullptr) continue;
@@ -52,7 +52,7 @@ Executor::Executor(const Job& job, const KernelRef& kernel)
 }
 
 // A sampler is valid on one device only.
-std::optional<Memory> Executor::onlyPlace() const {
+std::optional<Memory> Executor::onlyMemory() const {
   if (runtime_.sharesHost() || whyNotOnGpu_) return kHost;
   if (samples()) return textures_.front()->device.index;
   return {};

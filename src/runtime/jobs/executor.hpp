@@ -56,7 +56,7 @@ class Executor {
   void noteOutputWritten() { wroteOutputs_ = true; }
 
  private:
-  [[nodiscard]] std::optional<Memory> onlyPlace() const;
+  [[nodiscard]] std::optional<Memory> onlyMemory() const;
   void inspect(const Parts& parts);
   void prepareChunks(const LaunchPlan& plan);
   bool tryRound(const LaunchPlan& plan, const Parts& parts, const LaunchAll& launchAll);

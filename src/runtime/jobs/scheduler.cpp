@@ -92,14 +92,14 @@ Scheduler::Scheduler(const Job& job, Runtime& runtime, std::optional<Memory> onl
 // An item of a slice or a row stays with the device that owns its first element.
 void Scheduler::split() {
   const Operand* const lead = leadOperand(job_);
-  const Spread plain;
-  const Spread& spread = lead == nullptr ? plain : lead->storage->mirror().spread();
+  const WorkLayout plain;
+  const WorkLayout& layout = lead == nullptr ? plain : lead->storage->mirror().workLayout();
   const bool followsElements =
       lead != nullptr && lead->pattern->isItemForItem() && !lead->range.empty();
   const Partition partition =
-      Splitter::split(spread.distribution, runtime_.deviceCount(),
+      Splitter::split(layout.distribution, runtime_.deviceCount(),
                       followsElements ? lead->storage->size : items().size(),
-                      followsElements ? spread.rowLength : 1, &arena_);
+                      followsElements ? layout.rowLength : 1, &arena_);
   const auto itemAt = [&](std::size_t index) {
     return followsElements ? lead->pattern->itemAt(*lead, index) : items().begin + index;
   };
@@ -109,7 +109,7 @@ void Scheduler::split() {
     const Range own = items().intersect({itemAt(indices.begin), itemAt(indices.end)});
     if (!own.empty()) parts_.push_back({device, own});
   }
-  if (parts_.empty()) parts_.push_back({Splitter::firstDevice(spread.distribution), items()});
+  if (parts_.empty()) parts_.push_back({Splitter::firstDevice(layout.distribution), items()});
 }
 
 LaunchPlan Scheduler::planFor(Strategy strategy, bool inOrder) {
@@ -123,7 +123,8 @@ LaunchPlan Scheduler::plan(Dependence dependence) {
   if (only_ == kHost) return {Strategy::onHost, {parts_, &arena_}};
   const bool mayReplicate = dependence.mayRepeat && !only_ && runtime_.deviceCount() > 1;
   const Operand* const lead = mayReplicate ? leadOperand(job_) : nullptr;
-  if (lead != nullptr && Splitter::isReplicated(lead->storage->mirror().spread().distribution)) {
+  if (lead != nullptr &&
+      Splitter::isReplicated(lead->storage->mirror().workLayout().distribution)) {
     LaunchPlan plan = planFor(Strategy::replicated, dependence.inOrder);
     plan.parts.clear();
     for (Memory device = 0; device < runtime_.deviceCount(); ++device)

@@ -27,7 +27,7 @@ class Mirror {
   [[nodiscard]] Range bytesOf(Range range) const { return range.scaled(elementSize()); }
 
   Label& label() { return label_; }
-  Spread& spread() { return spread_; }
+  WorkLayout& workLayout() { return workLayout_; }
   HostCopy& host() { return host_; }
   DeviceCopies& devices() { return devices_; }
   Observer& observer() { return observer_; }
@@ -92,7 +92,7 @@ class Mirror {
   Runtime& runtime_;
   Storage storage_;
   Label label_;
-  Spread spread_;
+  WorkLayout workLayout_;
   Directory directory_;
   HostCopy host_{storage_};
   DeviceCopies devices_{*this};

@@ -32,11 +32,11 @@ Context Storage::context() const noexcept {
   return Context(mirror_.runtime().weak_from_this().lock());
 }
 
-Distribution Storage::distribution() const { return mirror_.spread().distribution; }
+Distribution Storage::distribution() const { return mirror_.workLayout().distribution; }
 
 void Storage::distribute(const Distribution& distribution) const {
   Splitter::check(distribution, mirror_.runtime().deviceCount());
-  mirror_.spread().distribution = distribution;
+  mirror_.workLayout().distribution = distribution;
 }
 
 std::string Storage::name() const { return mirror_.label().name; }
@@ -47,7 +47,7 @@ void Storage::setName(std::string name) const {
 }
 
 void Storage::setRowLength(std::size_t elements) const {
-  mirror_.spread().rowLength = std::max<std::size_t>(elements, 1);
+  mirror_.workLayout().rowLength = std::max<std::size_t>(elements, 1);
 }
 
 }  // namespace mirrored::detail
