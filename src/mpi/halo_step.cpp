@@ -5,7 +5,8 @@
 namespace mirrored::detail {
 namespace {
 
-/// Stands in for the far items of a halo: the operand is the bytes of some ghost rows in the inbox.
+/// Stands in for the far items of a halo. The operand is all the bytes of the inbox, so that they
+/// go up in one copy; `rows` numbers them so that the ghosts of one border are in their places.
 class GhostRows final : public AccessPattern {
  public:
   GhostRows(Range rows, Halo halo) : rows_(rows), halo_(halo) {}
@@ -77,15 +78,15 @@ void HaloStep::post(Messages& messages, std::exception_ptr& failure) {
   });
 }
 
-// Calls `use` with the job of `rows`, whose far items are the `ghosts` that start at `inboxRow`.
-void HaloStep::withGhosts(Range rows, Range ghosts, std::size_t inboxRow,
+// Calls `use` with the job of `rows`, for which the inbox begins with the row `firstGhost`.
+void HaloStep::withGhosts(Range rows, std::size_t firstGhost,
                           const std::function<void(const Job&)>& use) const {
   const std::span<const Operand> given = local_.job().operands;
   std::vector operands(given.begin(), given.end());
-  const GhostRows pattern(ghosts, halo_);
+  const GhostRows pattern(Range{0, exchange_.inboxRows}.shifted(firstGhost), halo_);
   operands[static_cast<std::size_t>(&far_ - given.data())] = {
       .storage = &inbox_.storage(),
-      .range = Range{inboxRow, inboxRow + ghosts.size()}.scaled(rowBytes_),
+      .range = {0, exchange_.inboxRows * rowBytes_},
       .pattern = &pattern};
   Job job = local_.jobOver(operands);
   job.only = rows;
@@ -93,13 +94,14 @@ void HaloStep::withGhosts(Range rows, Range ghosts, std::size_t inboxRow,
 }
 
 void HaloStep::withWholeJob(const std::function<void(const Job&)>& use) const {
-  withGhosts(local_.items(), {0, exchange_.inboxRows}, 0, use);
+  withGhosts(local_.items(), 0, use);
 }
 
 void HaloStep::run(const Kernels& kernels) {
   inbox_.withDeviceCurrent([&] { runInteriorAndExchange(kernels); });
   for (const HaloExchange::Border& border : exchange_.borders) {
-    withGhosts(border.rows, border.ghosts, border.inboxRow,
+    withGhosts(border.rows,
+               (border.ghosts.begin + exchange_.total - border.inboxRow) % exchange_.total,
                [&](const Job& job) { runJob(job, kernels); });
   }
 }

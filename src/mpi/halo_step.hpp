@@ -24,7 +24,7 @@ class HaloStep {
   Parcel& pack();
   void post(Messages& messages, std::exception_ptr& failure);
   void runInteriorAndExchange(const Kernels& kernels);
-  void withGhosts(Range rows, Range ghosts, std::size_t inboxRow,
+  void withGhosts(Range rows, std::size_t firstGhost,
                   const std::function<void(const Job&)>& use) const;
 
   MpiTeam& team_;

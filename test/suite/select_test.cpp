@@ -78,6 +78,10 @@ struct MiscompiledIsEven {
   MIRRORED_FN bool operator()(int x) const { return Miscompiled{}(x) % 2 == 0; }
 };
 
+boost::test_tools::assertion_result withoutSanitizer(boost::unit_test::test_unit_id /*test*/) {
+  return !kHasAddressSanitizer;
+}
+
 }  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(selections, Fresh)
@@ -102,7 +106,8 @@ BOOST_AUTO_TEST_CASE(theManualsExample) {
 BOOST_AUTO_TEST_CASE(agreeWithTheStandardLibraryAtAnySizeDensityAndSplit) {
   Ints out{1, 2, 3};
   unsigned seed = 0;
-  for (const unsigned size : {0, 1, 31, 33, 1023, 1024, 1025, 8193, 16'385, 120'011, 600'001}) {
+  for (const int length : {0, 1, 31, 33, 1023, 1024, 1025, 8193, 16'385, 120'011, 600'001}) {
+    const auto size = static_cast<std::size_t>(length);
     for (const int percent : {0, 1, 50, 100}) {
       BOOST_TEST_INFO_SCOPE(size << " elements, " << percent << "%");
       const std::vector<int> values = randomNumbers(size, ++seed);
@@ -288,10 +293,8 @@ BOOST_AUTO_TEST_CASE(verifyingFindsAPredicateThatDiffersOnTheDevice) {
 }
 
 // Run by name only. Under AddressSanitizer it would take minutes.
-BOOST_AUTO_TEST_CASE(countsAre64Bit,
-                     *boost::unit_test::disabled() * boost::unit_test::precondition([](auto) {
-                       return !kHasAddressSanitizer;
-                     })) {
+BOOST_AUTO_TEST_CASE(countsAre64Bit, *boost::unit_test::disabled() *
+                                         boost::unit_test::precondition(withoutSanitizer)) {
   constexpr std::size_t kCount = (std::size_t{1} << 32) + 5000;
   const auto isOutside = [] MIRRORED_FN(std::size_t i) { return i < 1000 || i >= 2000; };
   MirroredVector<unsigned char> low;
