@@ -59,7 +59,7 @@ class Mirror {
   void prepareForDevice(Range range, Access access, Memory device, const char* operation);
   /// For `DeviceAccess`: queued work writes `range` on `device`, and other copies are stale.
   void recordDeviceWrite(Range range, Memory device);
-  /// For `DeviceAccess`: queued work computes on `device` what another has just been recorded to.
+  /// For `DeviceAccess`: queued work repeats on `device` a write that has just been recorded.
   void recordReplica(Range range, Memory device);
   /// Queues the download of what only `device` has of `range`, and frees what lies wholly in it.
   void release(Memory device, Range range);
