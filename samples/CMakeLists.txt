@@ -1,4 +1,4 @@
-foreach(sample quickstart checksum heat nbody conjugate_gradient resample)
+foreach(sample quickstart checksum heat nbody conjugate_gradient multigrid resample)
   mirrored_compile_for_gpu(${sample}.cpp)
   mirrored_add_program(${sample} ${sample}.cpp)
 endforeach()

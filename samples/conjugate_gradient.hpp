@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <functional>
+#include <limits>
 
 #include <mirrored/mirrored.hpp>
 
@@ -11,15 +12,30 @@ namespace samples {
 
 using Vector = mirrored::MirroredVector<double>;
 using Doubles = mirrored::Span<const double>;
-using Indices = mirrored::Span<const std::size_t>;
+using Index = std::uint32_t;
+
+struct RowTimesVector {
+  MIRRORED_FN double operator()(Doubles row, mirrored::Segment<double> vector) const {
+    double sum = 0;
+    for (std::size_t k = 0; k < row.size(); ++k) sum += row[k] * vector[k];
+    return sum;
+  }
+};
 
 /// A sparse matrix in compressed rows.
 struct CsrMatrix {
-  mirrored::MirroredVector<std::size_t> rowStarts{0};
-  mirrored::MirroredVector<std::size_t> columns;
+  mirrored::MirroredVector<Index> rowStarts{0};
+  mirrored::MirroredVector<Index> columns;
   Vector values;
 
   [[nodiscard]] std::size_t rows() const { return rowStarts.size() - 1; }
+
+  /// Queues `y = a x`. Each device holds its own rows, and is sent only the `x` that they name.
+  void multiply(Vector& y, const Vector& x) const {
+    using mirrored::gathered, mirrored::segments;
+    mirrored::map(y, RowTimesVector{}, segments(values, rowStarts),
+                  segments(gathered(x, columns), rowStarts));
+  }
 };
 
 /// Appends the five-point Laplacian of a square with `side` points along each edge.
@@ -28,7 +44,7 @@ void appendLaplacian(std::size_t side, IndexVector& rowStarts, IndexVector& colu
                      ValueVector& values) {
   const auto add = [&](bool exists, std::size_t column, double value) {
     if (!exists) return;
-    columns.push_back(column);
+    columns.push_back(static_cast<Index>(column));
     values.push_back(value);
   };
   for (std::size_t row = 0; row < side * side; ++row) {
@@ -37,26 +53,17 @@ void appendLaplacian(std::size_t side, IndexVector& rowStarts, IndexVector& colu
     add(true, row, 4);
     add((row + 1) % side != 0, row + 1, -1);
     add(row + side < side * side, row + side, -1);
-    rowStarts.push_back(values.size());
+    rowStarts.push_back(static_cast<Index>(values.size()));
   }
 }
 
 inline CsrMatrix makeLaplacian(std::size_t side) {
   CsrMatrix matrix;
-  if (side > matrix.rowStarts.max_size() / side) throw std::length_error("the square is too large");
+  if (side > std::numeric_limits<Index>::max() / 5 / side) throw std::length_error("the square is too large");
   matrix.rowStarts.reserve(side * side + 1);
   appendLaplacian(side, matrix.rowStarts, matrix.columns, matrix.values);
   return matrix;
 }
-
-struct RowTimesVector {
-  MIRRORED_FN double operator()(std::size_t begin, std::size_t end, Indices columns, Doubles values,
-                                Doubles vector) const {
-    double sum = 0;
-    for (std::size_t k = begin; k < end; ++k) sum += values[k] * vector[columns[k]];
-    return sum;
-  }
-};
 
 /// A quotient of two reductions' results, which is 0 once the solution is exact.
 MIRRORED_FN inline double ratio(Doubles top, Doubles bottom) {
@@ -88,8 +95,7 @@ class ConjugateGradient {
   /// Queues one iteration. Its scalars stay on the devices, so the host waits for nothing.
   void iterate() {
     using mirrored::whole;
-    mirrored::map(ap_, RowTimesVector{}, a_.rowStarts.slice(0, a_.rows()),
-                  a_.rowStarts.slice(1, a_.rows()), whole(a_.columns), whole(a_.values), whole(p_));
+    a_.multiply(ap_, p_);
     dotInto(pap_, p_, ap_);
     mirrored::map(mirrored::tie(x_, r_), Descend{}, x_, r_, p_, ap_, whole(rr_), whole(pap_));
     dotInto(rrNext_, r_, r_);

@@ -29,9 +29,7 @@ mirrored_add_library(mirrored mirrored
   runtime/jobs/combiner.cpp
   runtime/jobs/executor.cpp
   runtime/jobs/host_fallback.cpp
-  runtime/jobs/inspector.cpp
   runtime/jobs/launch_plan.cpp
-  runtime/jobs/patterns.cpp
   runtime/jobs/recomputation.cpp
   runtime/jobs/round.cpp
   runtime/jobs/run_job.cpp
@@ -43,6 +41,7 @@ mirrored_add_library(mirrored mirrored
   runtime/mirror/device_copies.cpp
   runtime/mirror/host_access.cpp
   runtime/mirror/host_copy.cpp
+  runtime/mirror/memo.cpp
   runtime/mirror/mirror.cpp
   runtime/mirror/mirror_copies.cpp
   runtime/mirror/observer.cpp
@@ -51,6 +50,16 @@ mirrored_add_library(mirrored mirrored
   runtime/mirror/read_ahead.cpp
   runtime/mirror/snapshot.cpp
   runtime/partition.cpp
+  runtime/patterns/box.cpp
+  runtime/patterns/gather.cpp
+  runtime/patterns/ghosts.cpp
+  runtime/patterns/nesting.cpp
+  runtime/patterns/packing.cpp
+  runtime/patterns/plain.cpp
+  runtime/patterns/region.cpp
+  runtime/patterns/segments.cpp
+  runtime/patterns/window_axis.cpp
+  runtime/patterns/window_rows.cpp
   runtime/resident/device_memory.cpp
   runtime/resident/memory_manager.cpp
   runtime/resident/resident.cpp

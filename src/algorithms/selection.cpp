@@ -5,8 +5,8 @@
 #include "mirrored/runtime/open_write.hpp"
 #include "mirrored/skeletons/numbers.hpp"
 #include "runtime/jobs/checks.hpp"
-#include "runtime/jobs/inspector.hpp"
 #include "runtime/jobs/scheduler.hpp"
+#include "runtime/patterns/nesting.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -18,95 +18,106 @@ constexpr std::size_t kMostSpareFactor = 4;
 // Growing from slab to slab copies what has been evicted, while spare room is only address space.
 constexpr std::size_t kGrowthFactor = 16;
 
-/// The pattern of a selection's input: each item is a tile.
-class TileElements final : public AccessPattern {
+/// A selection's input in a pass: each item is a tile.
+class InTiles final : public Nesting {
  public:
-  explicit TileElements(const Tiling& tiling) : tiling_(tiling), all_(tiling.elements()) {}
+  InTiles(const char* name, std::span<const Operand> input, const Tiling& tiling)
+      : Nesting(name, {input.begin(), input.end()}), tiling_(tiling) {}
 
-  /// What the tiles cover of an input, as an operand.
-  [[nodiscard]] Operand of(const Operand& input) const {
-    return {.storage = input.storage, .range = all_.shifted(input.range.begin), .pattern = this};
-  }
-
-  [[nodiscard]] Touched touchedBy(const Operand& operand, Range tiles,
-                                  std::size_t /*total*/) const override {
-    const Range elements = tiling_.elementsOf(tiles);
-    return {elements, elements.shifted(operand.range.begin - all_.begin)};
-  }
-  [[nodiscard]] Footprint footprint(const Operand& operand, std::size_t /*total*/) const override {
-    return {0, std::min(kTileLength, operand.range.size())};
-  }
+  [[nodiscard]] Range innerOf(Range tiles) const override { return tiling_.elementsOf(tiles); }
 
  private:
+  [[nodiscard]] Footprint spread() const override {
+    return {0, std::min(kTileLength, tiling_.elements().size())};
+  }
+
   const Tiling& tiling_;
-  Range all_;
 };
 
-/// Finds from the scanned counts where the elements that some tiles keep go.
-class KeptRanges final : public Inspector {
+/// A selection's input in one kernel, whose only item reads all of it.
+class InOneItem final : public Nesting {
  public:
-  KeptRanges(const char* name, const MirroredVector<std::size_t>& ends, const SelectionSteps& steps)
-      : Inspector(*Internals::storage(ends)), name_(name), ends_(ends), steps_(steps) {}
+  InOneItem(const char* name, std::span<const Operand> input)
+      : Nesting(name, {input.begin(), input.end()}) {}
+
+  [[nodiscard]] Range innerOf(Range /*item*/) const override { return {0, innerCount()}; }
+
+ private:
+  [[nodiscard]] Footprint spread() const override { return {0, innerCount()}; }
+};
+
+/// The pattern of a selection's output: each item writes what its tile keeps. It finds out where
+/// from the scanned counts.
+class KeptElements final : public AccessPattern, public Inspector {
+ public:
+  KeptElements(const char* name, const MirroredVector<std::size_t>& ends,
+               const SelectionSteps& steps)
+      : name_(name), ends_(ends), steps_(steps) {}
 
   /// Blocks until it knows how many elements the first `tiles` keep.
   std::size_t keptBy(std::size_t tiles) {
-    resolve({0, tiles});
-    return answerFor({0, tiles}).size();
+    if (!kept_.contains(tiles)) kept_.emplace(tiles, steps_.read(name_, ends_.slice(tiles - 1, 1)));
+    return kept_.at(tiles);
   }
+
+  void inspect(Range tiles, const Worker& /*worker*/) override {
+    keptBy(tiles.begin);
+    keptBy(tiles.end);
+  }
+
+  [[nodiscard]] Touched touchedBy(const Operand& operand, Range tiles) const override {
+    const Range kept{kept_.at(tiles.begin), kept_.at(tiles.end)};
+    return {kept, kept.shifted(operand.range.begin)};
+  }
+  [[nodiscard]] Footprint footprint(const Operand& operand) const override {
+    return {0, std::min(kTileLength, operand.range.size())};
+  }
+  [[nodiscard]] Inspector* inspector() const override { return self_; }
 
  private:
-  // Going through `keptBy` reads the border between two parts only once.
-  Range inspect(Range tiles) override {
-    if (tiles.begin != 0) return {keptBy(tiles.begin), keptBy(tiles.end)};
-    return {0, tiles.empty() ? 0 : steps_.read(name_, ends_.slice(tiles.end - 1, 1))};
-  }
-
+  Inspector* self_ = this;
   const char* name_;
   const MirroredVector<std::size_t>& ends_;
   const SelectionSteps& steps_;
+  std::map<std::size_t, std::size_t> kept_{{0, 0}};
 };
 
-/// The pattern of a selection's output: each item writes what its tile keeps.
-class KeptElements final : public AccessPattern {
- public:
-  explicit KeptElements(KeptRanges& ranges) : ranges_(ranges) {}
-
-  [[nodiscard]] Touched touchedBy(const Operand& operand, Range tiles,
-                                  std::size_t /*total*/) const override {
-    const Range kept = ranges_.answerFor(tiles);
-    return {kept, kept.shifted(operand.range.begin)};
-  }
-  [[nodiscard]] Footprint footprint(const Operand& operand, std::size_t /*total*/) const override {
-    return {0, std::min(kTileLength, operand.range.size())};
-  }
-  [[nodiscard]] Inspector* inspector() const override { return &ranges_; }
-
- private:
-  KeptRanges& ranges_;
-};
+/// `first`, followed by the operands of an input in a job of `count` items.
+std::vector<Operand> followedBy(std::vector<Operand> first, const Nesting& input,
+                                std::size_t count) {
+  std::ranges::copy(input.operands(count), std::back_inserter(first));
+  return first;
+}
 
 /// One call. It builds the result in a draft, which is how the output can also be an input, and can
 /// stay as it was after a failure.
 class Selection {
  public:
-  Selection(const Job& call, Storage& out, const SelectionSteps& steps)
-      : call_(call), out_(out), steps_(steps), context_(out.context()), parts_(checkAndSplit()) {}
+  Selection(const Job& call, std::size_t firstTested, Storage& out, const SelectionSteps& steps)
+      : call_(call),
+        copied_(call.operands.first(firstTested)),
+        tested_(firstTested == call.operands.size() ? copied_ : call.operands.subspan(firstTested)),
+        elementCount_(checkSizes(call)),
+        out_(out),
+        steps_(steps),
+        context_(out.context()),
+        parts_(checkAndSplit()) {}
 
   void run() {
-    if (elementCount() != 0) fillDraft();
+    if (elementCount_ != 0) fillDraft();
     assignDraft(out_, *draft_, call_.name);
   }
 
  private:
   void fillDraft() {
     const bool fits = fitsWithoutEvicting();
-    const auto only = std::ranges::find(parts_, Range{0, elementCount()});
+    const auto only = std::ranges::find(parts_, Range{0, elementCount_});
     if (fits && only == parts_.end()) {
       appendKept(kEverything);
     } else if (!fits || !tryOneKernel(static_cast<int>(only - parts_.begin()))) {
       // Data that does not fit goes through both passes a slab at a time, so it is uploaded once.
       const std::size_t length = slabLength();
-      for (std::size_t first = 0; first < elementCount(); first += length)
+      for (std::size_t first = 0; first < elementCount_; first += length)
         appendKept({first, first + length});
     }
   }
@@ -117,8 +128,8 @@ class Selection {
     Runtime& runtime = context_.runtime();
     const Call lock(runtime, call_.name);
     const Operand output{.storage = &out_, .range = {0, out_.size}, .mode = Mode::write};
-    const Operand unsized{.storage = &out_, .pattern = &kWholeOperand};
-    const Operand operands[] = {call_.operands[0], call_.operands[1], unsized};
+    std::vector operands(call_.operands.begin(), call_.operands.end());
+    operands.push_back({.storage = &out_, .pattern = &kWholeOperand});
     for (const Operand& input : call_.operands) {
       if (input.storage == nullptr) continue;
       checkSameContext(call_.name, runtime, input.storage->mirror().runtime());
@@ -135,20 +146,16 @@ class Selection {
     return parts;
   }
 
-  [[nodiscard]] std::size_t elementCount() const { return call_.operands[0].range.size(); }
-
   /// The most bytes that each of some `elements` takes on `device`. An input that has room there
   /// already counts only with `countsPresent`.
   [[nodiscard]] std::size_t bytesEach(Memory device, Range elements, bool countsPresent) const {
     std::size_t bytes = out_.elementSize + 1;  // the picks and ends take less than one
-    const Operand& copied = call_.operands.front();
     for (const Operand& input : call_.operands) {
-      const bool repeats =
-          &input != &copied && input.storage == copied.storage && input.range == copied.range;
-      if (input.storage == nullptr || repeats) continue;
-      if (countsPresent ||
-          !input.storage->mirror().devices().find(device, elements.shifted(input.range.begin)))
-        bytes += input.storage->elementSize;
+      if (input.storage == nullptr || repeatsEarlier(call_, input)) continue;
+      const Touched touched = input.touchedBy(elements);
+      if (countsPresent || touched.elements.empty() ||
+          !touched.storage->mirror().devices().find(device, touched.elements))
+        bytes += input.pattern->footprint(input).perItem * input.storage->elementSize;
     }
     return bytes;
   }
@@ -170,7 +177,7 @@ class Selection {
   [[nodiscard]] std::size_t slabLength() const {
     Runtime& runtime = context_.runtime();
     const Lock lock = runtime.lock();
-    std::size_t length = elementCount();
+    std::size_t length = elementCount_;
     for (Memory device = 0; device < runtime.deviceCount() && !runtime.sharesHost(); ++device) {
       const Range part = parts_[static_cast<std::size_t>(device)];
       const std::size_t most =
@@ -183,15 +190,12 @@ class Selection {
 
   /// Returns false if `device` has no room after all, as when another program is using it.
   bool tryOneKernel(int device) {
-    const Range all{0, elementCount()};
-    const auto allOf = [](Storage* storage, Range range, Mode mode = Mode::read) {
-      return Operand{.storage = storage, .range = range, .mode = mode, .pattern = &kWholeOperand};
-    };
+    const Range all{0, elementCount_};
     std::shared_ptr<Storage> roomy = makeDraft(out_, all.size(), call_.name);
-    const Operand operands[] = {allOf(roomy.get(), all, Mode::write),
-                                allOf(call_.operands[0].storage, call_.operands[0].range),
-                                allOf(call_.operands[1].storage, call_.operands[1].range),
-                                {.range = {0, 1}}};  // the one item
+    const InOneItem copied(call_.name, copied_);
+    const InOneItem tested(call_.name, tested_);
+    const std::vector<Operand> operands = followedBy(
+        followedBy({{roomy.get(), all, {}, Mode::write, &kWholeOperand}}, copied, 1), tested, 1);
     roomy->distribute(Distribution::single(device));
     setSize(*roomy, all.size(), call_.name);
     try {
@@ -210,7 +214,6 @@ class Selection {
     for (Range& part : parts) part = part.intersect(slab);
     const Tiling tiling(std::move(parts));
     const std::size_t tiles = tiling.tileCount();
-    const TileElements inTiles(tiling);
 
     MirroredVector<std::size_t> ends(tiles, uninitialized, context_);
     ends.setName("(ends)");
@@ -223,29 +226,31 @@ class Selection {
       operand.numbers = mode == Mode::write ? numberFormatOf<PickWord>() : nullptr;
       return operand;
     };
-    const Operand picking[] = {operandOf(ends, Mode::write), picksAs(Mode::write),
-                               inTiles.of(call_.operands[1])};
+    const InTiles tested(call_.name, tested_, tiling);
+    const std::vector<Operand> picking =
+        followedBy({operandOf(ends, Mode::write), picksAs(Mode::write)}, tested, tiles);
     steps_.pick({call_.name, picking, call_.hasGpuCode}, tiling);
     steps_.scan(call_.name, ends);
 
-    KeptRanges ranges(call_.name, ends, steps_);
-    const KeptElements pattern(ranges);
-    const Range added = Range{0, ranges.keptBy(tiles)}.shifted(draft_->size);
+    KeptElements pattern(call_.name, ends, steps_);
+    const Range added = Range{0, pattern.keptBy(tiles)}.shifted(draft_->size);
     if (added.empty()) return;
     if (added.end > draft_->capacity) {
-      const std::size_t most = added.end + (elementCount() - tiling.elements().end);
+      const std::size_t most = added.end + (elementCount_ - tiling.elements().end);
       reserveCapacity(*draft_, std::min(most, kGrowthFactor * added.end));
     }
     setSize(*draft_, added.end, call_.name);
-    const Operand copying[] = {
-        operandOf(ends),
-        picksAs(Mode::read),
-        inTiles.of(call_.operands[0]),
-        {.storage = draft_.get(), .range = added, .mode = Mode::write, .pattern = &pattern}};
+    const InTiles copied(call_.name, copied_, tiling);
+    std::vector<Operand> copying = followedBy({operandOf(ends), picksAs(Mode::read)}, copied, tiles);
+    copying.push_back(
+        {.storage = draft_.get(), .range = added, .mode = Mode::write, .pattern = &pattern});
     steps_.copy({call_.name, copying, call_.hasGpuCode}, tiling);
   }
 
   const Job& call_;
+  const std::span<const Operand> copied_;
+  const std::span<const Operand> tested_;
+  const std::size_t elementCount_;
   Storage& out_;
   const SelectionSteps& steps_;
   const Context context_;
@@ -255,10 +260,10 @@ class Selection {
 
 }  // namespace
 
-void runSelection(const Job& call, Storage& out, const SelectionSteps& steps) {
+void runSelection(const Job& call, std::size_t firstTested, Storage& out, const SelectionSteps& steps) {
   const Cause cause(out.mirror().runtime().tracer(), call.name);
   try {
-    Selection(call, out, steps).run();
+    Selection(call, firstTested, out, steps).run();
   } catch (const DeviceError& error) {
     if (error.code() != static_cast<int>(ErrorCode::memoryAllocation)) throw;
     // What a job had partly written was the draft, so nothing has changed.

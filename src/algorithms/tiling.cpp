@@ -14,8 +14,7 @@ void forEachPartOf(const std::vector<Range>& parts, Range wanted, const Visit& v
   for (const Range part : parts) {
     const Range tiles = wanted.intersect({first, first + tilesIn(part)});
     if (!tiles.empty()) {
-      const Range inPart{tiles.begin - first, tiles.end - first};
-      visit(tiles, inPart.scaled(kTileLength).shifted(part.begin).intersect(part));
+      visit(tiles, tiles.countedFrom(first).scaled(kTileLength).shifted(part.begin).intersect(part));
     }
     first += tilesIn(part);
   }

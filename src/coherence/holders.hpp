@@ -22,6 +22,9 @@ class Holders {
   static constexpr Holders only(Memory memory) { return Holders().with(memory); }
 
   [[nodiscard]] constexpr bool empty() const { return bits_ == 0; }
+  [[nodiscard]] constexpr std::size_t size() const {
+    return static_cast<std::size_t>(std::popcount(bits_));
+  }
   [[nodiscard]] constexpr bool has(Memory memory) const { return (bits_ & bit(memory)) != 0; }
   [[nodiscard]] constexpr Holders with(Memory memory) const { return Holders(bits_ | bit(memory)); }
   [[nodiscard]] constexpr Holders without(Memory memory) const {

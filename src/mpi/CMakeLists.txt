@@ -5,11 +5,13 @@ mirrored_add_library(mirrored_mpi mpi
   gathering.cpp
   halo_exchange.cpp
   halo_step.cpp
+  loan.cpp
   messages.cpp
   mpi_team.cpp
   own_comm.cpp
   parcel.cpp
   rank_job.cpp
+  rank_lender.cpp
   rank_subtrees.cpp
   subtree_collective.cpp
 )

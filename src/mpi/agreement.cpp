@@ -1,5 +1,6 @@
 #include "agreement.hpp"
 
+#include <climits>
 #include <string_view>
 #include <utility>
 
@@ -21,6 +22,7 @@ std::uint64_t hashOf(const Signature& call) {
                                  call.radius,
                                  call.partialBytes,
                                  call.wraps ? 1U : 0U,
+                                 call.inputs,
                                  static_cast<std::size_t>(call.root)};
   return std::hash<std::string_view>()({reinterpret_cast<const char*>(numbers), sizeof(numbers)});
 }
@@ -33,6 +35,7 @@ std::string describeCall(const Signature& call) {
   if (call.radius != 0) text << ", radius " << call.radius << (call.wraps ? ", wrapping" : "");
   if (call.partialBytes != 0) text << ", into " << call.partialBytes << " bytes";
   if (call.root != kEveryRank) text << ", root " << call.root;
+  if (call.inputs != 0) text << ", with inputs that hash to " << std::hex << call.inputs;
   return text.str();
 }
 
@@ -107,8 +110,13 @@ struct Failure {
   }
 };
 
-[[noreturn]] void throwFailureOf(const OwnComm& comm, int culprit, bool earlier,
-                                 const char* operation, const std::exception_ptr& own) {
+/// `own` is this rank's failure, if it has one, and `wasEarlier` tells whether in the call before.
+[[noreturn]] void throwFirstFailure(const OwnComm& comm, bool wasEarlier, const char* operation,
+                                    const std::exception_ptr& own) {
+  int mark = own ? 2 * comm.rank + (wasEarlier ? 1 : 0) : INT_MAX;
+  checkMpi(MPI_Allreduce(MPI_IN_PLACE, &mark, 1, MPI_INT, MPI_MIN, comm.handle), "MPI_Allreduce");
+  const int culprit = mark / 2;
+  const bool earlier = mark % 2 != 0;
   Failure report = comm.rank == culprit ? Failure::of(own) : Failure();
   report.broadcast(comm, culprit);
   if (comm.rank == culprit && !earlier) std::rethrow_exception(own);
@@ -131,25 +139,22 @@ struct Failure {
 
 }  // namespace
 
-void settle(OwnComm& comm, const Signature& signature, std::exception_ptr failure) {
-  checkMpiRuns(signature.name);
-  const bool earlier = comm.unreported != nullptr;
-  if (earlier) failure = std::exchange(comm.unreported, nullptr);
+std::uint64_t Agreement::settle(std::exception_ptr failure, std::uint64_t flags) {
+  if (std::exchange(hasThrown_, true)) std::rethrow_exception(failure);
+  checkMpiRuns(operation());
+  const bool earlier = comm_.unreported != nullptr;
+  if (earlier) failure = std::exchange(comm_.unreported, nullptr);
 
-  // The greatest of each: the hash, its complement, and a number for the lowest rank that failed.
-  const std::uint64_t hash = hashOf(signature);
-  const auto ranks = static_cast<std::uint64_t>(comm.size);
-  const std::uint64_t mark =
-      2 * (ranks - static_cast<std::uint64_t>(comm.rank)) + (earlier ? 1 : 0);
-  std::uint64_t most[] = {hash, ~hash, failure ? mark : 0};
-  checkMpi(MPI_Allreduce(MPI_IN_PLACE, most, 3, MPI_UINT64_T, MPI_MAX, comm.handle),
+  // The ranks' hashes are equal if no bit is set both in one of them and in one's complement.
+  constexpr std::uint64_t kFailed = std::uint64_t{1} << 63;
+  const std::uint64_t hash = hashOf(signature_);
+  std::uint64_t any[] = {hash, ~hash, failure ? kFailed : flags};
+  checkMpi(MPI_Allreduce(MPI_IN_PLACE, any, 3, MPI_UINT64_T, MPI_BOR, comm_.handle),
            "MPI_Allreduce");
-
-  if (most[2] != 0) {
-    throwFailureOf(comm, static_cast<int>(ranks - most[2] / 2), most[2] % 2 != 0, signature.name,
-                   failure);
-  }
-  if (most[0] != ~most[1]) throwMismatch(comm, signature);
+  if ((any[2] & kFailed) != 0) throwFirstFailure(comm_, earlier, operation(), failure);
+  if ((any[0] & any[1]) != 0) throwMismatch(comm_, signature_);
+  hasThrown_ = false;
+  return any[2];
 }
 
 // `OutOfMemory` promises that nothing has changed, but other ranks may have written their blocks.

@@ -16,8 +16,25 @@ std::exception_ptr failureOf(const Step& step) noexcept {
   }
 }
 
-/// One small collective, after which every rank throws if any has a `failure` or another signature.
-void settle(OwnComm& comm, const Signature& signature, std::exception_ptr failure);
+/// The points in one call at which the ranks make sure that all are content. Each is the same small
+/// collective, so a rank that fails between two of them can go straight to the next.
+class Agreement {
+ public:
+  Agreement(OwnComm& comm, const Signature& signature) : comm_(comm), signature_(signature) {}
+
+  [[nodiscard]] OwnComm& comm() const { return comm_; }
+  [[nodiscard]] const char* operation() const { return signature_.name; }
+
+  /// Throws on every rank if any has a `failure` or another signature, and otherwise returns the
+  /// union of their `flags`, of which there are 63. If it has thrown before, so has every rank, and
+  /// it only throws `failure`.
+  std::uint64_t settle(std::exception_ptr failure, std::uint64_t flags = 0);
+
+ private:
+  OwnComm& comm_;
+  Signature signature_;
+  bool hasThrown_ = false;
+};
 
 /// Throws the failure of a call that the ranks have begun, and keeps it for the next agreement.
 [[noreturn]] void throwLateFailure(OwnComm& comm, const char* operation,

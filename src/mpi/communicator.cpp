@@ -24,7 +24,7 @@ MpiTeam::MpiTeam(std::shared_ptr<OwnComm> comm, const Context& context)
 
 void agree(const Communicator& communicator, const Signature& signature,
            const std::function<void()>& prepare) {
-  settle(*mpiTeamOf(communicator).comm, signature, failureOf(prepare));
+  Agreement(*mpiTeamOf(communicator).comm, signature).settle(failureOf(prepare));
 }
 
 void checkRank(const char* operation, const Communicator& communicator, int rank) {

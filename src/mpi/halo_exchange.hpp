@@ -1,11 +1,12 @@
 #pragma once
 
-#include "coherence/planner.hpp"
-#include "mirrored/runtime/access_pattern.hpp"
-#include "mirrored/runtime/partition.hpp"
+#include <functional>
 
-// Plans what ranks send each other, from the partition that says who has each row. Ranges of ghost
-// rows are on a ring: one that ends beyond the total goes on from row 0.
+#include "coherence/planner.hpp"
+#include "mirrored/runtime/partition.hpp"
+#include "mirrored/runtime/window_axis.hpp"
+
+// Plans what ranks send each other, from the partition that says who has each row.
 
 namespace mirrored::detail {
 
@@ -13,30 +14,23 @@ namespace mirrored::detail {
 /// is `planFetch` for ranks. It includes a transfer from `to` to itself for rows that it owns.
 Exchange planFetch(const Partition& rows, Range wanted, int to);
 
-/// One rank's side of the halo exchange for a stencil. Its part is neither empty nor everything.
+/// One rank's side of the halo exchange for a window input. The rows that its windows read lie
+/// side by side on a ring, where the first row follows the last. Its *ghosts* are those of them that
+/// other ranks have, and its inbox holds these in the ring's order.
 struct HaloExchange {
-  /// Rows at an end of the part, and the ghosts that they read. The inbox holds each border's
-  /// ghosts in turn.
-  struct Border {
-    Range rows;
-    Range ghosts;
-    std::size_t inboxRow = 0;  ///< Where the ghosts start in the inbox.
-    Exchange receives{};
-  };
+  /// `reachOf(rank)` are the rows that a rank's windows read.
+  HaloExchange(const Partition& rows, int rank, const std::function<Reach(int)>& reachOf);
 
-  HaloExchange(const Partition& rows, Halo halo, int rank);
-
-  /// Where in the inbox one of a border's ghosts is.
-  [[nodiscard]] std::size_t inboxRowOf(const Border& border, std::size_t row) const {
-    return border.inboxRow + (row + total - border.ghosts.begin) % total;
-  }
+  /// Where in the inbox one of the ghosts is.
+  [[nodiscard]] std::size_t inboxRowOf(std::size_t row) const;
   /// Where in the outbox one of the `packed` rows is.
   [[nodiscard]] std::size_t outboxRowOf(std::size_t row) const;
 
   std::size_t total;
-  Range interior;  ///< The rows that read no ghosts.
-  std::vector<Border> borders;
+  std::size_t firstGhost = 0;
+  Range gap;  ///< The rank's own rows, counted round the ring from the first ghost.
   std::size_t inboxRows = 0;
+  Exchange receives;
 
   Exchange sends;
   std::vector<Range> packed;  ///< The rows that are sent, each once, as the outbox holds them.

@@ -5,122 +5,137 @@
 namespace mirrored::detail {
 namespace {
 
-/// Stands in for the far items of a halo. The operand is all the bytes of the inbox, so that they
-/// go up in one copy; `rows` numbers them so that the ghosts of one border are in their places.
-class GhostRows final : public AccessPattern {
- public:
-  GhostRows(Range rows, Halo halo) : rows_(rows), halo_(halo) {}
-
-  [[nodiscard]] Touched touchedBy(const Operand& operand, Range /*items*/,
-                                  std::size_t /*total*/) const override {
-    return {rows_, operand.range};
-  }
-  [[nodiscard]] Footprint footprint(const Operand& operand, std::size_t /*total*/) const override {
-    return {operand.range.size(), 0};
-  }
-  [[nodiscard]] std::optional<Halo> farHalo() const override { return halo_; }
-
- private:
-  Range rows_;
-  Halo halo_;
-};
+bool isSharedHalo(const Operand& operand) {
+  return operand.team != nullptr && operand.pattern->farHalo() && !operand.range.empty();
+}
 
 }  // namespace
 
-HaloStep::HaloStep(MpiTeam& team, const RankJob& local, const Operand& far, Halo halo)
-    : team_(team),
-      local_(local),
-      far_(far),
-      halo_(halo),
-      rowBytes_(far.itemLength * far.storage->elementSize),
-      exchange_(*far.rows, halo, team.comm->rank),
-      inbox_(roomFor(team.inbox, exchange_.inboxRows)),
-      outbox_(pack()) {}
+HaloStep::Ghosts::Ghosts(const Operand& near, const Operand& far, const RankJob& local, int rank)
+    : near(near),
+      far(far),
+      rowLength(elementsPerRow(far)),
+      rowBytes(rowLength * far.storage->elementSize),
+      own(ownBlockOf(far)),
+      plan(*far.rows, rank, [&](int any) {
+        const Range items = local.itemsOf(any);
+        return Reach{near.touchedBy(items).elements.inUnitsOf(rowLength),
+                     far.touchedBy(items).elements.inUnitsOf(rowLength)};
+      }) {}
 
-Parcel& HaloStep::roomFor(std::optional<Parcel>& parcel, std::size_t rows) const {
-  const std::size_t bytes = rows * rowBytes_;
+bool HaloStep::Ghosts::areNoneFor(Range items) const {
+  const Range read = near.touchedBy(items).elements.hull(far.touchedBy(items).elements);
+  return read.empty() || own.contains(read);
+}
+
+Touched HaloStep::Ghosts::touchedBy(const Operand& operand, Range items) const {
+  if (areNoneFor(items)) return {};
+  return {.items = Range{0, plan.inboxRows}.shifted(plan.firstGhost).scaled(rowLength),
+          .elements = operand.range,
+          .gap = plan.gap.scaled(rowLength)};
+}
+
+bool HaloStep::isNeededFor(const Job& whole) {
+  return mpiTeamOf(firstShared(whole)).comm->size > 1 &&
+         std::ranges::any_of(whole.operands, isSharedHalo);
+}
+
+HaloStep::HaloStep(MpiTeam& team, const Job& whole, RankJob& local) : team_(team), local_(local) {
+  std::size_t received = 0;
+  std::size_t sent = 0;
+  for (std::size_t k = 0; k < whole.operands.size(); ++k) {
+    if (!isSharedHalo(whole.operands[k])) continue;
+    checkAccess(whole.name, local.job().operands[k]);
+    Ghosts& ghosts =
+        windows_.emplace_back(whole.operands[k - 1], whole.operands[k], local, team.comm->rank);
+    ghosts.inInbox = roundUp(received, kAlignment);
+    ghosts.inOutbox = roundUp(sent, kAlignment);
+    received = ghosts.inInbox + ghosts.plan.inboxRows * ghosts.rowBytes;
+    sent = ghosts.inOutbox + ghosts.plan.outboxRowOf(ghosts.plan.total) * ghosts.rowBytes;
+  }
+  inbox_ = &roomFor(team.inbox, received);
+  outbox_ = &roomFor(team.outbox, sent);
+  outbox_->waitUntilPacked();  // a refused call may have left copies running
+  for (const Ghosts& ghosts : windows_) {
+    for (const Range rows : ghosts.plan.packed) {
+      outbox_->pack(*ghosts.far.storage, rows.scaled(ghosts.rowLength).countedFrom(ghosts.own.begin),
+                    ghosts.inOutbox + ghosts.plan.outboxRowOf(rows.begin) * ghosts.rowBytes);
+    }
+    if (ghosts.plan.inboxRows == 0) continue;
+    local.replaceFarRows(
+        static_cast<std::size_t>(&ghosts.far - whole.operands.data()),
+        {.storage = &inbox_->storage(),
+         .range = Range{0, ghosts.plan.inboxRows * ghosts.rowBytes}.shifted(ghosts.inInbox),
+         .pattern = &ghosts});
+  }
+}
+
+Parcel& HaloStep::roomFor(std::optional<Parcel>& parcel, std::size_t bytes) const {
   if (parcel && parcel->size() >= bytes) return *parcel;
   return parcel.emplace(team_.context, bytes, team_.passesDevicePointers);
 }
 
-Parcel& HaloStep::pack() {
-  checkAccess(local_.job().name, far_);
-  Parcel& outbox = roomFor(team_.outbox, exchange_.outboxRowOf(exchange_.total));
-  outbox.waitUntilPacked();  // a refused call may have left copies running
-  const std::size_t first = local_.items().begin;
-  for (const Range rows : exchange_.packed) {
-    outbox.pack(*far_.storage, Range{rows.begin - first, rows.end - first}.scaled(far_.itemLength),
-                exchange_.outboxRowOf(rows.begin) * rowBytes_);
-  }
-  return outbox;
+// The items around the middle one that read no ghosts.
+Range HaloStep::interior() const {
+  const auto needNone = [&](Range items) {
+    return std::ranges::all_of(windows_, [&](const Ghosts& each) { return each.areNoneFor(items); });
+  };
+  const Range all = local_.items();
+  const std::size_t middle = all.begin + all.size() / 2;
+  const Range within{
+      firstWhere({all.begin, middle}, [&](std::size_t i) { return needNone({i, middle + 1}); }),
+      firstWhere({middle, all.end}, [&](std::size_t i) { return !needNone({middle, i + 1}); })};
+  return within.end == middle ? Range{all.begin, all.begin} : within;
 }
 
 void HaloStep::post(Messages& messages, std::exception_ptr& failure) {
   const std::exception_ptr unready = failureOf([&] {
-    // Own rows among the ghosts are not received, and must not be uploaded either.
-    for (const HaloExchange::Border& border : exchange_.borders) {
-      for (const Transfer& transfer : border.receives) {
-        const Range rows = transfer.ranges.front();
-        const std::size_t first = exchange_.inboxRowOf(border, rows.begin);
-        inbox_.receive(Range{first, first + rows.size()}.scaled(rowBytes_));
-      }
+    for (const Ghosts& ghosts : windows_) {
+      const Range bytes = Range{0, ghosts.plan.inboxRows * ghosts.rowBytes}.shifted(ghosts.inInbox);
+      if (!bytes.empty()) inbox_->receive(bytes);
     }
-    outbox_.waitUntilPacked();
+    outbox_->waitUntilPacked();
   });
   if (!failure) failure = unready;
-  for (const HaloExchange::Border& border : exchange_.borders) {
-    messages.receive(border.receives, rowBytes_, [&](std::size_t row) {
-      return inbox_.data() + exchange_.inboxRowOf(border, row) * rowBytes_;
+  for (const Ghosts& ghosts : windows_) {
+    messages.receive(ghosts.plan.receives, ghosts.rowBytes, [&](std::size_t row) {
+      return inbox_->data() + ghosts.inInbox + ghosts.plan.inboxRowOf(row) * ghosts.rowBytes;
+    });
+    messages.send(ghosts.plan.sends, ghosts.rowBytes, [&](std::size_t row) {
+      const std::size_t offset = ghosts.inOutbox + ghosts.plan.outboxRowOf(row) * ghosts.rowBytes;
+      return unready ? nullptr : outbox_->data() + offset;
     });
   }
-  messages.send(exchange_.sends, rowBytes_, [&](std::size_t row) {
-    return unready ? nullptr : outbox_.data() + exchange_.outboxRowOf(row) * rowBytes_;
+}
+
+// A GPU is given its work before the host waits for anything. The host's own kernels block, so
+// there the messages go first.
+void HaloStep::exchangeBeside(const std::function<void()>& work) {
+  inbox_->withDeviceCurrent([&] {
+    Messages messages(*team_.comm);
+    std::exception_ptr failure;
+    const bool postsFirst = outbox_->isPacked();
+    if (postsFirst) post(messages, failure);
+    if (!failure) failure = failureOf(work);
+    if (!postsFirst) post(messages, failure);
+    const std::optional<int> failed = messages.finish();
+
+    if (failure) std::rethrow_exception(failure);
+    if (failed)
+      throw MpiError(message(local_.job().name, "rank ", *failed, " failed, and sent no halo"));
   });
 }
 
-// Calls `use` with the job of `rows`, for which the inbox begins with the row `firstGhost`.
-void HaloStep::withGhosts(Range rows, std::size_t firstGhost,
-                          const std::function<void(const Job&)>& use) const {
-  const std::span<const Operand> given = local_.job().operands;
-  std::vector operands(given.begin(), given.end());
-  const GhostRows pattern(Range{0, exchange_.inboxRows}.shifted(firstGhost), halo_);
-  operands[static_cast<std::size_t>(&far_ - given.data())] = {
-      .storage = &inbox_.storage(),
-      .range = {0, exchange_.inboxRows * rowBytes_},
-      .pattern = &pattern};
-  Job job = local_.jobOver(operands);
-  job.only = rows;
-  use(job);
-}
-
-void HaloStep::withWholeJob(const std::function<void(const Job&)>& use) const {
-  withGhosts(local_.items(), 0, use);
-}
-
-void HaloStep::run(const Kernels& kernels) {
-  inbox_.withDeviceCurrent([&] { runInteriorAndExchange(kernels); });
-  for (const HaloExchange::Border& border : exchange_.borders) {
-    withGhosts(border.rows,
-               (border.ghosts.begin + exchange_.total - border.inboxRow) % exchange_.total,
-               [&](const Job& job) { runJob(job, kernels); });
-  }
-}
-
-// A GPU is given the interior before the host waits for anything. The host's own kernels block, so
-// there the messages go first.
-void HaloStep::runInteriorAndExchange(const Kernels& kernels) {
-  Messages messages(*team_.comm);
-  std::exception_ptr failure;
-  const bool postsFirst = outbox_.isPacked();
-  if (postsFirst) post(messages, failure);
-  Job interior = local_.job();
-  interior.only = exchange_.interior;
-  if (!failure && !interior.only.empty()) failure = failureOf([&] { runJob(interior, kernels); });
-  if (!postsFirst) post(messages, failure);
-  const std::optional<int> failed = messages.finish();
-
-  if (failure) std::rethrow_exception(failure);
-  if (failed) throw MpiError(message(interior.name, "rank ", *failed, " failed, and sent no halo"));
+void HaloStep::runMap(const Kernels& kernels) {
+  const auto runOn = [&](Range items) {
+    Job job = local_.job();
+    job.only = items;
+    if (!items.empty()) runJob(job, kernels);
+  };
+  const Range inner = interior();
+  exchangeBeside([&] { runOn(inner); });
+  runOn({local_.items().begin, inner.begin});
+  runOn({inner.end, local_.items().end});
 }
 
 }  // namespace mirrored::detail

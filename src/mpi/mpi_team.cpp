@@ -2,6 +2,7 @@
 
 #include "halo_step.hpp"
 #include "mirrored/runtime/views.hpp"
+#include "rank_lender.hpp"
 #include "rank_subtrees.hpp"
 #include "runtime/jobs/round.hpp"
 #include "subtree_collective.hpp"
@@ -17,6 +18,7 @@ void rehearse(const Job& job, const KernelRef& kernel) {
   if (executor.scheduler().items().empty()) return;
   LaunchPlan plan = executor.plan(kReduced);
   if (plan.strategy == Strategy::onHost || plan.strategy == Strategy::streamed) return;
+  executor.inspect(plan.parts, &Inspector::prepare);
   if (Round(executor, plan, plan.parts).tryReserve()) return;
   static_cast<void>(executor.scheduler().fallBack(std::move(plan)));
 }
@@ -34,33 +36,28 @@ std::vector<Operand> inputsOf(const Job& job) {
 /// One rank's side of a job. Making it does all that comes before the agreement.
 class PreparedJob {
  public:
-  PreparedJob(MpiTeam& team, const Job& whole, const Kernels& kernels)
-      : team_(team), kernels_(kernels), local_(whole) {
-    startHalos();
-    const auto rehearseJob = [&](const Job& job) { rehearse(job, kernels.withUserCode()); };
-    halos_ ? halos_->withWholeJob(rehearseJob) : rehearseJob(local_.job());
+  PreparedJob(MpiTeam& team, Agreement& agreement, const Job& whole, const Kernels& kernels)
+      : team_(team), kernels_(kernels), local_(whole), lender_(team, agreement) {
+    local_.localize(lender_);
+    if (HaloStep::isNeededFor(whole)) halos_.emplace(team, whole, local_);
+    rehearse(local_.job(), kernels.withUserCode());
     if (kernels.tree == nullptr || kernels.tree->valueBytes == 0 || team.comm->size == 1) return;
+    if (halos_) {
+      agreement.settle(nullptr);
+      halos_->exchange();
+    }
     inputs_ = inputsOf(local_.job());
     subtrees_.emplace(local_.jobOver(inputs_), *kernels.tree, local_.total());
   }
 
   void run() {
-    if (halos_) return halos_->run(kernels_);
-    if (!subtrees_) return runJob(local_.job(), kernels_);
+    if (!subtrees_) return halos_ ? halos_->runMap(kernels_) : runJob(local_.job(), kernels_);
     if (kernels_.write == nullptr) return finishReduction(subtrees_->all(*team_.comm));
     std::byte* const before = subtrees_->before(*team_.comm);
     scanFromSubtrees(local_.job(), kernels_, before, subtrees_->own());
   }
 
  private:
-  void startHalos() {
-    if (local_.items().empty() || local_.items().size() == local_.total()) return;
-    for (const Operand& operand : local_.job().operands) {
-      const std::optional<Halo> halo = operand.pattern->farHalo();
-      if (halo && halo->radius != 0) halos_.emplace(team_, local_, operand, *halo);
-    }
-  }
-
   /// Gives the value of the whole tree to the operand to combine into, or else to the caller.
   void finishReduction(std::byte* root) const {
     const Operand* const output = combinedOperand(local_.job());
@@ -83,8 +80,9 @@ class PreparedJob {
 
   MpiTeam& team_;
   const Kernels& kernels_;
-  const RankJob local_;
-  std::optional<HaloStep> halos_;              // none if no halos travel
+  RankJob local_;
+  RankLender lender_;
+  std::optional<HaloStep> halos_;              // none unless windows are on shared arrays
   std::vector<Operand> inputs_;                // set with `subtrees_`
   std::optional<SubtreeCollective> subtrees_;  // none for a map, one rank, or results of no bytes
 };
@@ -93,8 +91,9 @@ class PreparedJob {
 
 void MpiTeam::run(const Job& whole, const Kernels& kernels) {
   std::optional<PreparedJob> prepared;
-  settle(*comm, signatureOf(whole, kernels.tree == nullptr ? 0 : kernels.tree->valueBytes),
-         failureOf([&] { prepared.emplace(*this, whole, kernels); }));
+  Agreement agreement(*comm,
+                      signatureOf(whole, kernels.tree == nullptr ? 0 : kernels.tree->valueBytes));
+  agreement.settle(failureOf([&] { prepared.emplace(*this, agreement, whole, kernels); }));
   afterAgreement(*comm, whole.name, [&] {
     if (prepared) prepared->run();
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <exception>
 
 #include "mirrored/mpi/communicator.hpp"
@@ -10,6 +11,17 @@ namespace mirrored::detail {
 void checkMpi(int code, const char* call);
 /// Throws `MpiError` unless MPI has been initialised, and not finalised.
 void checkMpiRuns(const char* operation);
+
+class Loan;
+
+/// How many loans the ranks can tell apart in one agreement.
+inline constexpr std::size_t kLoanSlots = 31;
+
+/// A place for a loan, which has the same number on every rank.
+struct LoanSlot {
+  std::weak_ptr<Loan> loan;
+  std::uint64_t lastUse = 0;
+};
 
 /// The library's duplicate of a user's communicator.
 class OwnComm {
@@ -27,6 +39,8 @@ class OwnComm {
   int size = 0;
   /// A failure of this rank after the last agreement, of which the next tells the others.
   std::exception_ptr unreported;
+  std::array<LoanSlot, kLoanSlots> loans;
+  std::uint64_t loanUses = 0;
 };
 
 /// `rankOnNode` in the first communicator that was duplicated.

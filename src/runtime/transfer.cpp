@@ -2,7 +2,6 @@
 
 #include "coherence/range_list.hpp"
 #include "device/cpu_backend.hpp"
-#include "device/quietly.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -59,12 +58,7 @@ struct Batch {
     const auto describe = [&] {
       return describeCopies(*to.label, from.memory, to.memory, track, ranges, elementSize);
     };
-    try {
-      traced(runtime.tracer(), stream, describe, queue);
-    } catch (...) {
-      quietly([&] { stream.synchronize(); });  // nothing else will wait for what did get queued
-      throw;
-    }
+    queueOrDrain(runtime, stream, describe, queue);
   }
 };
 

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "device/host_memory.hpp"
+#include "device/quietly.hpp"
 #include "runtime/runtime.hpp"
 
 namespace mirrored::detail {
@@ -16,6 +17,18 @@ struct Endpoint {
   const Label* label = nullptr;  ///< Whose elements they are.
   HostMemory* host = nullptr;    ///< Set if `memory` is the host.
 };
+
+/// Calls `queue`, which puts several copies on `stream`, as `traced` does. If that fails half way,
+/// this waits for what did get queued, since nothing else will.
+template <std::invocable Describe, std::invocable Queue>
+void queueOrDrain(Runtime& runtime, Stream& stream, const Describe& describe, const Queue& queue) {
+  try {
+    traced(runtime.tracer(), stream, describe, queue);
+  } catch (...) {
+    quietly([&] { stream.synchronize(); });
+    throw;
+  }
+}
 
 /// Queues copies of sorted `ranges`, ordered against the other work at both ends. Copies within
 /// the host are done at once.

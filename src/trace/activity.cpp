@@ -25,7 +25,10 @@ constexpr Advice kAdvice[] = {
      "reduceInto() and whole()."},
     {"processed on the host, by a skeleton in a file that nvcc did not compile",
      "Compile that file as CUDA."},
-    {"processed on the host, by a skeleton that uses std::complex", "Use cuda::std::complex."}};
+    {"processed on the host, by a skeleton that uses std::complex", "Use cuda::std::complex."},
+    {"sent again and again to several devices, as a whole() input",
+     "Unless each element needs all of it, use window() for neighbours, gathered(v, index) for "
+     "elements by index, or segments(v, offsets) for runs."}};
 
 }  // namespace
 

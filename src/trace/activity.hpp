@@ -62,7 +62,8 @@ enum class Waste : std::uint8_t {
   evicted,
   loneReads,
   ranOnHost,
-  stdComplex
+  stdComplex,
+  sentWhole
 };
 
 /// What happened to the bytes, and what to do instead.

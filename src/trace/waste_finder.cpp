@@ -1,6 +1,7 @@
 #include "trace/waste_finder.hpp"
 
 #include <string_view>
+#include <utility>
 
 namespace mirrored::detail {
 
@@ -38,6 +39,13 @@ void WasteFinder::noteUpload(const std::byte* host, const Transfer& upload) {
   }
   for (const auto& [waste, count] : elements)
     tracer_.noteWaste(label_, waste, count * elementSize_);
+}
+
+void WasteFinder::noteSentWhole(Range range, std::size_t sent) {
+  constexpr std::size_t kLeastBytes = std::size_t{16} << 10;  // no better input saves on less
+  if (range.size() * elementSize_ < kLeastBytes || 2 * sent < range.size()) return;
+  if (std::exchange(wasSentWhole_, true))
+    tracer_.noteWaste(label_, Waste::sentWhole, sent * elementSize_);
 }
 
 std::size_t WasteFinder::hashOf(const std::byte* host, std::size_t piece) const {

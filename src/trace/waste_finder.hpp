@@ -24,6 +24,9 @@ class WasteFinder {
   void forget(Range range);
   /// Reports what of an upload is waste.
   void noteUpload(const std::byte* host, const Transfer& upload);
+  /// Of `range`, which several devices read whole, `sent` elements go to them in all. That is waste
+  /// where it is most of a large range, and has happened before.
+  void noteSentWhole(Range range, std::size_t sent);
 
  private:
   struct Piece {
@@ -40,6 +43,7 @@ class WasteFinder {
   std::size_t pieceLength_;
   std::map<std::size_t, Piece> pieces_;
   RangeMap<Holders> evicted_;
+  bool wasSentWhole_ = false;
 };
 
 }  // namespace mirrored::detail

@@ -38,6 +38,30 @@ BOOST_AUTO_TEST_CASE(aNeedlessUploadIsNamedWithItsRemedy) {
   checkSays(run, "cbegin()");
 }
 
+struct AddFirst {
+  MIRRORED_FN int operator()(int x, mirrored::Span<const int> all) const { return x + all[0]; }
+};
+
+CHILD_CASE(readWholeOnFourDevices) {
+  const Context context(specOf(4));
+  Ints changing(std::size_t{1} << 18, context);
+  Ints table(changing.size(), 1, context);
+  Ints scalar(1, context);
+  changing.setName("changing"), table.setName("table"), scalar.setName("scalar");
+  for (int round = 0; round < 4; ++round) {
+    deviceAdd(changing, 1), deviceAdd(scalar, 1);
+    for (const Ints* const all : {&changing, &table, &scalar})
+      BOOST_CHECK_GT(mirrored::mapReduce(0, mirrored::Plus{}, AddFirst{}, changing, mirrored::whole(*all)), 0);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(aWholeInputThatIsSentAgainAndAgainIsNamedWithWhatToUse) {
+  const ChildRun run = summaryOf("readWholeOnFourDevices");
+  checkSays(run, "changing: 9.0 MiB sent again and again to several devices, as a whole() input");
+  checkSays(run, "use window() for neighbours, gathered(v, index)");
+  BOOST_CHECK(!run.says("table:") && !run.says("scalar:"));
+}
+
 BOOST_AUTO_TEST_CASE(withoutTheVariableNothingIsSaid) {
   const ChildRun run = runChild("readThroughBegin");
   BOOST_CHECK(run.passed && !run.says("samples"));

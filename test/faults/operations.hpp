@@ -24,8 +24,30 @@ inline constexpr auto kPick = [](std::size_t i, mirrored::Span<const int> all) {
 
 inline constexpr auto kIsOdd = [](auto x) { return x % 2 != 0; };
 
+inline constexpr auto kHalves = [](mirrored::Window<int> a, mirrored::Window<int> b) {
+  return std::tuple(a[-1] + b[1], a[1]);
+};
+inline constexpr auto kSum = [](mirrored::Segment<int> values) {
+  return std::accumulate(values.begin(), values.end(), 0);
+};
+
 inline void fillOnDevice(const mirrored::DeviceView<int>& view) {
   std::ranges::fill(view.span(), 9);
+}
+
+/// Multiples of a number, as indices or offsets.
+inline auto multiples(std::size_t count, std::size_t step) {
+  return mirrored::mapped([=](std::size_t i) { return i * step; }, mirrored::indices(count));
+}
+
+/// Gathers scattered elements of a long vector, which is in several places, by a stored index.
+inline void gatherFromAfar(Scene& s) {
+  Ints table(100 * kSize, s.context);
+  for (int device = 0; device < s.devices; ++device)
+    fillOnDevice(table.slice(static_cast<std::size_t>(device) * 10 * kSize, kFew).deviceWrite(device));
+  table.set(99 * kSize, 4);
+  const Ints index({0, 10 * kSize, 99 * kSize, 20 * kSize + 1, 7}, s.context);
+  s.see(mirrored::reduce(mirrored::gathered(table, index), 0));
 }
 
 inline void declareADeviceWrite(Scene& s) {
@@ -94,6 +116,11 @@ inline constexpr Operation kAllOrNothing[] = {
     OPERATION(
         mirrored::mapReduceInto(s.a.slice(9, 1), 1, mirrored::Plus{}, std::minus<>{}, s.a, s.b)),
     OPERATION(mirrored::reduceColumns(s.a.slice(0, kColumns), s.grid, 1)),
+    OPERATION(s.see(mirrored::mapReduce(1, mirrored::Plus{}, kCorners,
+                                        mirrored::window(s.grid, 1, mirrored::Edge::wrap())))),
+    OPERATION(s.see(mirrored::reduce(s.grid.box({1, 7}, {10, 2}), 1))),
+    OPERATION(gatherFromAfar(s)),
+    OPERATION(mirrored::copyIf(s.b, kIsOdd, mirrored::gathered(s.a, multiples(kFew, 15)))),
     OPERATION(mirrored::removeIf(s.a, kIsOdd)),
     OPERATION(mirrored::copyIf(s.b, kIsOdd, s.span, s.a)),
     OPERATION(mirrored::copyIf(s.a, kIsOdd, mirrored::indices(3 * kSize))),
@@ -135,6 +162,15 @@ inline constexpr Operation kPiecewise[] = {
     OPERATION(mirrored::stencil(s.b, kEnds, s.a, 2, mirrored::Edge::wrap())),
     OPERATION(mirrored::stencil(s.a, kCorners, s.grid, 1, mirrored::Edge::clamp())),
     OPERATION(mirrored::reduceRows(s.a.slice(0, kRows), s.grid, 1)),
+    OPERATION(const auto wide = mirrored::window(s.span, 1, mirrored::Edge::wrap()).stride(2);
+              mirrored::map(mirrored::tie(s.a, s.b), kHalves, wide, wide)),
+    OPERATION(mirrored::map(s.grid.box({1, 5}, {10, 3}), std::negate<>{}, s.grid.box({0, 50}, {10, 3}))),
+    OPERATION(mirrored::map(s.grid.box({1, 1}, {10, 98}), std::negate<>{}, s.a.slice(0, 980))),
+    OPERATION(mirrored::map(s.b.slice(200, 300), kSum,
+                            mirrored::segments(mirrored::gathered(s.a, multiples(600, 2)),
+                                               multiples(301, 2)))),
+    OPERATION(mirrored::reduceSegments(s.b.slice(298, 3), 1, mirrored::Plus{}, s.a,
+                                       Ints({0, 2, kSize - 1, kSize}, s.context))),
 };
 
 #undef OPERATION

@@ -95,6 +95,15 @@ void functions(Floats& a, Floats& b, const Floats& constant) {
   whole(Shared());  // error: whole.. takes an ordinary container
 }
 
+void inputs(Floats& a, const MirroredGrid<float>& constant, const MirroredVector<int>& index, const MirroredVector<Huge>& huge) {
+  map(constant.box({0, 0}, {1, 1}), std::negate<>{}, a);  // error: deleted
+  static_cast<void>(gathered(a, a));  // error: must be integers
+  static_cast<void>(segments(whole(a), index));  // error: cannot be cut into segments
+  static_cast<void>(mapped([](Pair p) { return p.x; }, a));  // error: one argument for each input
+  static_cast<void>(window(huge, 1, {Edge::wrap(), Edge::clamp()}));  // error: one edge for all faces
+  map(a, [](Random& random) { return random.uniform<float>(); }, randoms(1, 0));  // error: by value or by const reference
+}
+
 void selections(Floats& a, const MirroredVector<Pair>& pairs) {
   copyIf(a, [](Pair p) { return p.x > 0; }, pairs);  // error: must convert to the output's
   removeIf(a, [](float x) { return Pair{x, x}; });  // error: result must convert to bool

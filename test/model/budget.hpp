@@ -54,6 +54,25 @@ class Budget {
     for (Doubt& doubt : part.doubts) doubt.onlyOnHost = false;
   }
 
+  /// Devices read some of a part, in place or as `packed` elements in all. So it may stay where it is.
+  void devicesPick(const Part& part, std::size_t packed, std::size_t chunks = 1) {
+    const std::vector<Doubt> before(part.doubts.begin(), part.doubts.end());
+    devicesRead(part, chunks);
+    std::ranges::copy(before, part.doubts.begin());
+    if (packed == 0) return;
+    // Each device may be sent all that lies in the blocks of its elements, or its own copy of it.
+    const std::size_t bytes = devices_ * part.model.size_bytes() * (evicts ? chunks : 1);
+    allowed_.up += bytes, allowed_.across += bytes;
+    if (evicts || lacksLinks) allowed_.down += bytes, undownloaded_ += bytes;
+  }
+
+  /// Devices write some of a part, and may take over the rest.
+  void devicesUpdate(const Part& part) {
+    devicesPick(part, 0);
+    for (Doubt& doubt : part.doubts) doubt.onlyOnDevices = true;
+    undownloaded_ += part.model.size_bytes();
+  }
+
   void devicesWrite(const Part& part) {
     std::ranges::fill(part.doubts, Doubt{.onlyOnDevices = true});
     undownloaded_ += part.model.size_bytes();

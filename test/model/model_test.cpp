@@ -3,6 +3,7 @@
 
 #include "device_steps.hpp"
 #include "host_steps.hpp"
+#include "input_steps.hpp"
 
 namespace model {
 namespace {
@@ -28,6 +29,10 @@ constexpr std::array kSteps{touchElements,
                             sampleTheTexture,
                             applyStencil,
                             reduceLines,
+                            mapBetweenBoxes,
+                            mapScaledWindows,
+                            gatherElements,
+                            workOnSegments,
                             runOwnKernel,
                             writeThroughAKeptDevicePointer,
                             exchangeWithTheBuffer,

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "coherence/directory.hpp"
+#include "mirrored/runtime/access_pattern.hpp"
 
 namespace {
 
@@ -24,13 +25,22 @@ void sendRowNumbers(const HaloExchange& exchange, InFlight& inFlight) {
   }
 }
 
-/// Whether each window on `rows` finds its rows: beside them in `own`, or else through `isGhost`.
-bool findsEveryRow(Range rows, Range own, Halo halo, std::size_t total, const auto& isGhost) {
+HaloExchange exchangeOf(const Partition& rows, Halo halo, int rank) {
+  const EdgeRule rule = halo.wraps ? EdgeRule::wrap : EdgeRule::clamp;
+  const WindowAxis axis{.extent = static_cast<std::ptrdiff_t>(rows.total()),
+                        .radius = static_cast<std::ptrdiff_t>(halo.radius),
+                        .low = rule,
+                        .high = rule};
+  return {rows, rank, [&](int any) { return axis.reachOf(rows.part(any)); }};
+}
+
+/// Whether each window on `own` finds its rows: among those, or else through `isGhost`.
+bool findsEveryRow(Range own, Halo halo, std::size_t total, const auto& isGhost) {
   const std::size_t turns = total * halo.radius;  // keeps the rows below 0 positive
-  for (std::size_t at = turns + rows.begin - halo.radius;
-       !rows.empty() && at < turns + rows.end + halo.radius; ++at) {
+  for (std::size_t at = turns + own.begin - halo.radius;
+       !own.empty() && at < turns + own.end + halo.radius; ++at) {
     const bool isOutside = at < turns || at >= turns + total;
-    if (own.shifted(turns).contains({at, at + 1}) || (isOutside && !halo.wraps)) continue;
+    if (own.contains({at % total, at % total + 1}) || (isOutside && !halo.wraps)) continue;
     if (!isGhost(at % total)) return false;
   }
   return true;
@@ -38,33 +48,20 @@ bool findsEveryRow(Range rows, Range own, Halo halo, std::size_t total, const au
 
 /// Plays the exchange through with row numbers, and tells whether each window finds its rows.
 bool deliversEveryRow(const Partition& rows, Halo halo) {
-  std::map<int, HaloExchange> exchanges;
   InFlight inFlight;
+  for (int rank = 0; rank < rows.partCount(); ++rank)
+    sendRowNumbers(exchangeOf(rows, halo, rank), inFlight);
   for (int rank = 0; rank < rows.partCount(); ++rank) {
-    if (rows.part(rank).empty() || rows.part(rank).size() == rows.total()) continue;
-    sendRowNumbers(exchanges.try_emplace(rank, rows, halo, rank).first->second, inFlight);
-  }
-  for (const auto& [rank, exchange] : exchanges) {
-    const Range own = rows.part(rank);
+    const HaloExchange exchange = exchangeOf(rows, halo, rank);
     std::vector<std::size_t> inbox(exchange.inboxRows, SIZE_MAX);
-    std::size_t done = exchange.interior.size();
-    if (!findsEveryRow(exchange.interior, own, halo, rows.total(), [](auto) { return false; }))
-      return false;
-    for (const HaloExchange::Border& border : exchange.borders) {
-      for (const auto& [from, to, ranges] : border.receives) {
-        const auto message = inFlight.extract(inFlight.lower_bound({from, to}));
-        if (message.key() != std::pair(from, to) || message.mapped().size() != ranges.at(0).size())
-          return false;
-        std::ranges::copy(message.mapped(),
-                          &inbox.at(exchange.inboxRowOf(border, ranges[0].begin)));
-      }
-      const auto isGhost = [&, &exchange = exchange](std::size_t row) {
-        return inbox.at(exchange.inboxRowOf(border, row)) == row;
-      };
-      if (!findsEveryRow(border.rows, own, halo, rows.total(), isGhost)) return false;
-      done += border.rows.size();
+    for (const auto& [from, to, ranges] : exchange.receives) {
+      const auto message = inFlight.extract(inFlight.lower_bound({from, to}));
+      if (message.key() != std::pair(from, to) || message.mapped().size() != ranges.at(0).size())
+        return false;
+      std::ranges::copy(message.mapped(), &inbox.at(exchange.inboxRowOf(ranges[0].begin)));
     }
-    if (done != own.size()) return false;
+    const auto isGhost = [&](std::size_t row) { return inbox.at(exchange.inboxRowOf(row)) == row; };
+    if (!findsEveryRow(rows.part(rank), halo, rows.total(), isGhost)) return false;
   }
   return inFlight.empty();
 }
@@ -107,7 +104,7 @@ BOOST_AUTO_TEST_CASE(ranksExchangeWhatDevicesWithTheSamePartsWould) {
     peers = peers.with(worker);
   }
   const Exchange expected{{0, 3, {{45, 50}}}, {1, 3, {{50, 60}}}};
-  BOOST_CHECK(HaloExchange(rows, {15, false}, 3).borders.at(0).receives == expected);
+  BOOST_CHECK(exchangeOf(rows, {15, false}, 3).receives == expected);
   BOOST_CHECK(planFetch(directory.validity(), {45, 100}, 3, peers) == expected);
 }
 
@@ -116,7 +113,7 @@ BOOST_AUTO_TEST_CASE(aThousandRanksSendWhatTheManualPredicts) {
   std::size_t messages = 0;
   std::size_t rows = 0;
   for (int rank = 0; rank < 1000; ++rank) {
-    for (const Transfer& send : HaloExchange(partition, {1, false}, rank).sends) {
+    for (const Transfer& send : exchangeOf(partition, {1, false}, rank).sends) {
       ++messages;
       rows += send.ranges.at(0).size();
     }

@@ -1,6 +1,7 @@
 #include "checksum.hpp"
 #include "conjugate_gradient.hpp"
 #include "heat.hpp"
+#include "multigrid.hpp"
 #include "nbody.hpp"
 #include "resample.hpp"
 #include "support.hpp"
@@ -89,6 +90,42 @@ std::vector<double> serialConjugateGradient(std::size_t n, int iterations) {
   return x;
 }
 
+/// One V-cycle on a square of `n` x `n`, with plain loops.
+void serialCycle(std::vector<double>& u, const std::vector<double>& f, std::size_t n) {
+  const auto at = [](const std::vector<double>& v, std::size_t side, std::size_t y, std::size_t x) {
+    return y < side && x < side ? v[y * side + x] : 0;
+  };
+  const auto residual = [&] {
+    std::vector<double> r = f;
+    for (std::size_t i = 0, y = 0, x = 0; i < r.size(); ++i, y = i / n, x = i % n)
+      r[i] -= 4 * u[i] - at(u, n, y - 1, x) - at(u, n, y + 1, x) - at(u, n, y, x - 1) - at(u, n, y, x + 1);
+    return r;
+  };
+  const auto smooth = [&] {
+    for (int sweep = 0; sweep < samples::kSmoothingSweeps; ++sweep) {
+      const std::vector<double> r = residual();
+      for (std::size_t i = 0; i < u.size(); ++i) u[i] += (n == 1 ? 1 : samples::kJacobiWeight) * r[i] / 4;
+    }
+  };
+  smooth();
+  if (n == 1) return;
+  const std::size_t m = n / 2;
+  // Calls `link(coarse, fine, weight)` for the nine fine points around each coarse one.
+  const auto forEachLink = [&](const auto& link) {
+    for (std::size_t k = 0; k < 9 * m * m; ++k) {
+      const std::size_t c = k / 9, dy = k % 9 / 3, dx = k % 3;
+      link(c, (c / m * 2 + dy) * n + c % m * 2 + dx, (dy == 1 ? 1 : 0.5) * (dx == 1 ? 1 : 0.5));
+    }
+  };
+  const std::vector<double> r = residual();
+  std::vector<double> coarse(m * m);
+  std::vector<double> error(m * m);
+  forEachLink([&](std::size_t c, std::size_t fine, double weight) { coarse[c] += weight * r[fine]; });
+  serialCycle(error, coarse, m);
+  forEachLink([&](std::size_t c, std::size_t fine, double weight) { u[fine] += weight * error[c]; });
+  smooth();
+}
+
 double serialTrilinear(const samples::Volume& volume, const samples::Point& at) {
   const std::array<double, 3> position{at.z - 0.5, at.y - 0.5, at.x - 0.5};
   double sum = 0;
@@ -147,6 +184,17 @@ BOOST_AUTO_TEST_CASE(conjugateGradientAgreesWithASerialVersionAndLeavesTheHostOu
   const Traffic traffic = takeTraffic();
   BOOST_CHECK_EQUAL(traffic.up + traffic.down, 0);
   BOOST_CHECK_LT(largestDifference(solver.solution(), serialConjugateGradient(260, 20)), 1e-6);
+}
+
+BOOST_AUTO_TEST_CASE(multigridAgreesWithASerialVersionAndConverges) {
+  constexpr std::size_t kSide = 127;
+  samples::Multigrid solver(kSide);
+  const double start = solver.residual();
+  const std::vector<double> f(solver.source().begin(), solver.source().end());
+  std::vector<double> u(f.size());
+  for (int k = 0; k < 3; ++k) solver.cycle(), serialCycle(u, f, kSide);
+  BOOST_CHECK_LT(largestDifference(solver.solution(), u), 1e-10);
+  BOOST_CHECK_LT(solver.residual(), 0.01 * start);
 }
 
 BOOST_AUTO_TEST_CASE(resampleByAThirdOfATurnPermutesTheAxes) {

@@ -3,6 +3,7 @@
 #include "mirrored/skeletons/stencil.hpp"
 #include "runtime/jobs/inspector.hpp"
 #include "runtime/jobs/scheduler.hpp"
+#include "runtime/patterns/answers.hpp"
 #include "support.hpp"
 
 using namespace mirrored::detail;
@@ -32,28 +33,22 @@ struct Planned {
 /// A pattern that the library lacks: item i reads the elements from `ends[i - 1]` to `ends[i]`.
 class UpToEnds final : public AccessPattern, public Inspector {
  public:
-  explicit UpToEnds(const Ints& ends) : Inspector(*Internals::storage(ends)), ends_(ends) {}
+  explicit UpToEnds(const Ints& ends) : ends_(ends) {}
 
-  [[nodiscard]] Touched touchedBy(const Operand& /*operand*/, Range items,
-                                  std::size_t /*total*/) const override {
-    return {answerFor(items), answerFor(items)};
+  [[nodiscard]] Touched touchedBy(const Operand& /*operand*/, Range items) const override {
+    return {runs_.of(items), runs_.of(items)};
   }
-  [[nodiscard]] Footprint footprint(const Operand& /*operand*/,
-                                    std::size_t /*total*/) const override {
-    return {0, 3};
-  }
+  [[nodiscard]] Footprint footprint(const Operand& /*operand*/) const override { return {0, 3}; }
   [[nodiscard]] Inspector* inspector() const override { return self_; }
 
-  std::size_t inspections = 0;
-
- private:
-  Range inspect(Range items) override {
-    ++inspections;
+  void inspect(Range items, const Worker& /*worker*/) override {
     const auto endOf = [&](std::size_t count) { return count == 0 ? 0 : ends_.get(count - 1); };
-    return {std::size_t(endOf(items.begin)), std::size_t(endOf(items.end))};
+    runs_.add(items, {std::size_t(endOf(items.begin)), std::size_t(endOf(items.end))});
   }
 
+ private:
   const Ints& ends_;
+  Findings runs_;
   Inspector* self_ = this;
 };
 
@@ -86,19 +81,20 @@ BOOST_AUTO_TEST_CASE(aStencilIsSplitByRowsAndEachPartTouchesItsHalo) {
   const Context context("emulated:2");
   const mirrored::MirroredGrid<float> in({1000, 1000}, 1.F, context);
   const mirrored::MirroredGrid<float> out(in.extents(), context);
-  const NearItems near(1);
-  const FarItems far({1, true});
-  std::vector operands{operandOf(out, Mode::write), operandOf(in, Mode::read, near),
-                       operandOf(in, Mode::read, far)};
-  for (Operand& operand : operands) operand.itemLength = 1000;
+  const auto windows = mirrored::window(in, 1, mirrored::Edge::wrap());
+  Operands<3> list;
+  list.add(operandOf(out, Mode::write));
+  addInput(list, windows);
+  takeRowsAsItems(list.from());
+  const std::vector<Operand> operands = list.takeFrom(0);
   Planned planned(operands);
   const LaunchPlan plan = planned.scheduler.plan(kIndependent);
   BOOST_CHECK(plan.strategy == Strategy::atOnce);
   BOOST_CHECK(plan.parts == (Parts{{0, {0, 500}}, {1, {500, 1000}}}));
   BOOST_CHECK(plan.exactFences);
   BOOST_CHECK_EQUAL(plan.margin, 1);
-  BOOST_CHECK(operands[1].touchedBy({500, 1000}, 1000).elements == (Range{499'000, 1'000'000}));
-  BOOST_CHECK(operands[2].touchedBy({500, 1000}, 1000).elements == (Range{0, 1000}));
+  BOOST_CHECK(operands[1].touchedBy({500, 1000}).elements == (Range{499'000, 1'000'000}));
+  BOOST_CHECK(operands[2].touchedBy({500, 1000}).elements == (Range{0, 1000}));
   context.setMemoryLimit(1'000'000);
   BOOST_CHECK_EQUAL(planned.scheduler.plan(kIndependent).chunkLength, 16);
 }
@@ -189,7 +185,7 @@ BOOST_AUTO_TEST_CASE(aNewPatternIsSplitAndStreamedLikeAnyOther) {
   const Ints values(counting(1500), context);
   Ints sums(1000, context);
   sums.distribute(Distribution::weighted({1, 2, 3}));
-  const UpToEnds pattern(ends);
+  UpToEnds pattern(ends);
   const Operand operands[] = {operandOf(sums, Mode::write), operandOf(values, Mode::read, pattern)};
   runMap({"segments", operands, true}, [](const Launch& launch) {
     const int* value = reinterpret_cast<const int*>(launch.operands[1].data);
@@ -204,28 +200,26 @@ BOOST_AUTO_TEST_CASE(aNewPatternIsSplitAndStreamedLikeAnyOther) {
   BOOST_CHECK_EQUAL(deviceSum(sums), 1499 * 1500 / 2);
 }
 
-BOOST_AUTO_TEST_CASE(anInspectorKeepsItsAnswerUntilTheDataIsWritten) {
-  Ints ends({1, 2, 3}, Context("emulated:1"));
-  UpToEnds pattern(ends);
-  const std::function<void(int)> writes[] = {
-      [&](int end) { ends[2] = end; },
-      [&](int end) { ends[2] = end; },
-      [&](int end) { ends.data()[2] = end; },
-      [&](int end) { ends.data()[2] = end; },
-      [&](int end) { ends.hostWrite()[2] = end; },
-      [&](int end) { deviceFill(ends, end); },
-      [&](int end) { deviceFill(ends, end); },
-      [&](int end) { ends = static_cast<const Ints&>(Ints(3, end, ends.context())); },
-      [&](int end) { ends.pop_back(), ends.push_back(end); }};
-  std::size_t count = 0;
-  for (const auto& write : writes) {
-    write(static_cast<int>(++count) + 10);
-    pattern.resolve({0, 3});
-    BOOST_CHECK_EQUAL(pattern.answerFor({0, 3}).end, count + 10);
-    deviceSum(ends);
-    pattern.resolve({0, 3});
-    BOOST_CHECK_EQUAL(pattern.inspections, count);
+BOOST_AUTO_TEST_CASE(aSmallOutputFollowsAStridedWindowUnlessItHasBeenDistributed) {
+  const Context context("emulated:2");
+  const Ints fine(40'000, context);
+  Ints coarse(10'000, context);
+  for (const Parts& expected : {Parts{{0, {0, 5000}}, {1, {5000, 10'000}}}, Parts{{1, {0, 10'000}}}}) {
+    Operands<3> list;
+    list.add(operandOf(coarse, Mode::write));
+    addInputs(list, 0, mirrored::window(fine, 1, mirrored::Edge::clamp()).stride(4));
+    BOOST_CHECK(Planned(list.takeFrom(0)).scheduler.parts() == expected);
+    coarse.distribute(Distribution::single(1));
   }
+}
+
+BOOST_AUTO_TEST_CASE(aBoxIsCutWhereItsGridIs) {
+  const Region box{.base = 5, .grid = {2, {6, 10}}, .origin = {1, 2}, .shape = {2, {4, 3}}};
+  BOOST_CHECK(box.hullOf({2, 7}) == (Range{19, 38}));
+  BOOST_CHECK(box.runsOf({2, 7}) == (std::vector<Range>{{19, 20}, {27, 30}, {37, 38}}));
+  BOOST_CHECK_EQUAL(box.positionAt(35), 6);
+  BOOST_CHECK(box.avoids({.base = 25, .grid = {2, {4, 10}}, .origin = {0, 5}, .shape = {2, {4, 5}}}));
+  BOOST_CHECK(!box.avoids({.base = 25, .grid = {2, {4, 10}}, .origin = {2, 4}, .shape = {2, {1, 1}}}));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

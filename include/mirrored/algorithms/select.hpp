@@ -16,6 +16,16 @@ namespace detail {
 template <class In>
 concept SelectionInput = Input<In> && kHasLength<SourceOf<In>> && !SharedContainer<In>;
 
+/// A source that only copies holds no code of the user's; any other may.
+template <Source S>
+decltype(auto) functionsIn(const S& source) {
+  if constexpr (kIsStored<S>) {
+    return Identity();
+  } else {
+    return source;
+  }
+}
+
 /// The types that copying from a source to an `Out` computes with: none, unless it converts.
 template <Source S, Trivial Out>
 using Converted = std::conditional_t<std::same_as<std::remove_cvref_t<ArgumentOf<S>>, Out>,
@@ -30,11 +40,10 @@ struct PickKernel {
   S source;
   Tiling tiling;
 
-  [[nodiscard]] UserCode userCode() const { return userCodeOf<S>(pred); }
+  [[nodiscard]] UserCode userCode() const { return userCodeOf(pred, source); }
 
   void operator()(const Launch& launch) const {
-    const Placed& input = launch.operands[PassOperands::kInput];
-    const S tested = source.at(input, input.items.begin);
+    const S tested = placeBehind(source, launch.operands + PassOperands::kInput);
     auto* const picks = reinterpret_cast<PickWord*>(launch.operands[PassOperands::kPicks].data);
     auto* const counts = reinterpret_cast<std::size_t*>(launch.operands[PassOperands::kEnds].data);
     for (const TileRun& run : tiling.runsOf(launch.items)) {
@@ -55,13 +64,13 @@ struct CopyPickedKernel {
   S source;
   Tiling tiling;
 
-  [[nodiscard]] UserCode userCode() const { return userCodeOf<Converted<S, Out>>(); }
+  [[nodiscard]] UserCode userCode() const { return userCodeOf<Converted<S, Out>>(functionsIn(source)); }
 
   void operator()(const Launch& launch) const {
-    const Placed& input = launch.operands[PassOperands::kInput];
-    const Placed& kept = launch.operands[PassOperands::kOutput];
+    const Placed* const marker = launch.operands + PassOperands::kInput;
+    const Placed& kept = marker[1 + kOperandsOf<S>];
     if (kept.items.empty()) return;
-    const S in = source.at(input, input.items.begin);
+    const S in = placeBehind(source, marker);
     const PickedTiles<Out> tiles{
         reinterpret_cast<const PickWord*>(launch.operands[PassOperands::kPicks].data),
         reinterpret_cast<const std::size_t*>(launch.operands[PassOperands::kEnds].data),
@@ -85,12 +94,13 @@ struct SelectKernel {
   In in;
   Tested tested;
 
-  [[nodiscard]] UserCode userCode() const { return userCodeOf<Tested, Converted<In, Out>>(pred); }
+  [[nodiscard]] UserCode userCode() const { return userCodeOf<Converted<In, Out>>(pred, tested, functionsIn(in)); }
 
   void operator()(const Launch& launch) const {
     const Placed& output = launch.operands[OneKernelOperands::kOutput];
-    const In copied = in.at(launch.operands[OneKernelOperands::kCopied], 0);
-    const Tested placed = tested.at(launch.operands[OneKernelOperands::kTested], 0);
+    const Placed* const marker = launch.operands + OneKernelOperands::kCopied;
+    const In copied = placeBehind(in, marker);
+    const Tested placed = placeBehind(tested, marker + 1 + kOperandsOf<In>);
     auto* const out = reinterpret_cast<Out*>(output.data);
     auto* const kept = reinterpret_cast<std::size_t*>(launch.result);
 #ifdef __CUDACC__
@@ -142,9 +152,17 @@ std::size_t select(const char* name, MirroredVector<T>& out, Pred pred, const In
   static_assert(kConverts, "mirrored: the input's elements must convert to the output's");
   if constexpr (checkPredicate<Pred, ArgumentOf<SourceOf<Tested>>>() && kConverts) {
     out.reserve(0);  // gives an empty vector storage of its own
-    const Operand inputs[] = {operandOf(in), operandOf(tested)};
+    Operands<kOperandsOf<SourceOf<In>, SourceOf<Tested>>> inputs;
+    const auto [copied, judged] = [&] {
+      if constexpr (TestsItself) {
+        const auto only = addAlone(inputs, in);
+        return std::tuple(only, only);
+      } else {
+        return addInputs(inputs, 0, in, tested);
+      }
+    }();
     const SelectKernel<Keeps, TestsItself, T, Pred, SourceOf<In>, SourceOf<Tested>> all{
-        std::move(pred), sourceOf(in), sourceOf(tested)};
+        std::move(pred), copied, judged};
     const auto pick = [&](const Job& job, const Tiling& tiling) {
       runMap(job, PickKernel<Keeps, Pred, SourceOf<Tested>>{all.pred, all.tested, tiling});
     };
@@ -152,7 +170,7 @@ std::size_t select(const char* name, MirroredVector<T>& out, Pred pred, const In
       runMap(job, CopyPickedKernel<T, SourceOf<In>>{all.in, tiling});
     };
     const auto selectAll = [&](const Job& job) { return all.run(job); };
-    runSelection({name, inputs, kHasGpuCode}, *Internals::storage(out),
+    runSelection({name, inputs.from(), kHasGpuCode}, kOperandsOf<SourceOf<In>>, *Internals::storage(out),
                  {std::cref(pick), std::cref(copy), std::cref(selectAll), scanCounts<std::size_t>,
                   readCount<std::size_t>});
   }

@@ -13,19 +13,20 @@
 
 namespace mirrored::detail {
 
-/// The positions of the operands in the job of either pass. The first has no `kOutput`.
+/// The positions of the operands in the job of either pass. In the second, the output follows the
+/// input's operands; its items are its elements.
 struct PassOperands {
   enum : std::uint8_t {
-    kEnds,    ///< A `std::size_t` for each tile: its count, and after the scan its end.
-    kPicks,   ///< `kTileColumns` of `PickWord` for each tile.
-    kInput,   ///< The input that is tested, or the one that is copied.
-    kOutput,  ///< Its items are its elements.
+    kEnds,   ///< A `std::size_t` for each tile: its count, and after the scan its end.
+    kPicks,  ///< `kTileColumns` of `PickWord` for each tile.
+    kInput,  ///< The marker of the input that is tested, or of the one that is copied.
   };
 };
 
-/// The positions of the operands in the job of one kernel, which is given all of each.
+/// The positions of the operands in the job of one kernel, which is given all of each. The input
+/// that is tested follows the one that is copied, and each has a marker.
 struct OneKernelOperands {
-  enum : std::uint8_t { kOutput, kCopied, kTested };
+  enum : std::uint8_t { kOutput, kCopied };
 };
 
 /// The steps of a selection that depend on its types, or on the compiler of the user's file.
@@ -42,7 +43,9 @@ struct SelectionSteps {
 };
 
 /// Replaces the contents of `out` by the elements that the steps keep. The operands of `call` are
-/// the input that is copied and the one that is tested. If it throws, `out` is as it was.
-void runSelection(const Job& call, Storage& out, const SelectionSteps& steps);
+/// those of the input that is copied, and from `firstTested` those of the one that is tested, if
+/// that is another. If it throws, `out` is as it was.
+void runSelection(const Job& call, std::size_t firstTested, Storage& out,
+                  const SelectionSteps& steps);
 
 }  // namespace mirrored::detail

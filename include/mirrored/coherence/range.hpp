@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
@@ -21,9 +22,18 @@ struct Range {
   [[nodiscard]] constexpr Range shifted(std::size_t offset) const {
     return {begin + offset, end + offset};
   }
+  /// The same indices, counted from `first`, which none precedes.
+  [[nodiscard]] constexpr Range countedFrom(std::size_t first) const {
+    return {begin - first, end - first};
+  }
   /// The same, in units of which each index has `factor`.
   [[nodiscard]] constexpr Range scaled(std::size_t factor) const {
     return {begin * factor, end * factor};
+  }
+
+  /// The units of `length` indices that hold any of these.
+  [[nodiscard]] constexpr Range inUnitsOf(std::size_t length) const {
+    return empty() ? Range{} : Range{begin / length, (end - 1) / length + 1};
   }
 
   /// The same range, but without an end if it ends at `size`.
@@ -62,6 +72,16 @@ constexpr std::size_t ceilDiv(std::size_t value, std::size_t divisor) {
 
 constexpr std::size_t roundUp(std::size_t value, std::size_t unit) {
   return ceilDiv(value, unit) * unit;
+}
+
+/// The first of some indices that passes `test`, or their end. All after it must pass too.
+template <std::predicate<std::size_t> Test>
+constexpr std::size_t firstWhere(Range indices, const Test& test) {
+  while (!indices.empty()) {
+    const std::size_t middle = indices.begin + indices.size() / 2;
+    indices = test(middle) ? Range{indices.begin, middle} : Range{middle + 1, indices.end};
+  }
+  return indices.begin;
 }
 
 }  // namespace mirrored::detail

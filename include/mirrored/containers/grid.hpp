@@ -2,46 +2,16 @@
 
 #include <array>
 
+#include "mirrored/containers/box.hpp"
 #include "mirrored/containers/vector.hpp"
 #include "mirrored/runtime/operand.hpp"
 
 namespace mirrored {
 
-/// A position in a grid, slowest axis first: `{y, x}`.
-template <std::size_t Rank = 2>
-using Coordinates = std::array<std::size_t, Rank>;
-
-/// The extents of a grid, slowest axis first: `{rows, cols}`.
-template <std::size_t Rank = 2>
-struct Extents : std::array<std::size_t, Rank> {
-  static_assert(Rank >= 2 && Rank <= detail::kMaxRank, "mirrored: a grid has rank 2, 3 or 4");
-
-  /// From integers of any type.
-  template <std::integral... Sizes>
-    requires(sizeof...(Sizes) == Rank)
-  Extents(Sizes... sizes) : std::array<std::size_t, Rank>{static_cast<std::size_t>(sizes)...} {}
-  /// From an array.
-  Extents(const std::array<std::size_t, Rank>& sizes) : std::array<std::size_t, Rank>(sizes) {}
-};
-
 template <class T, std::size_t Rank = 2>
 class GridSlice;
 
 namespace detail {
-
-template <std::size_t Rank>
-Shape toShape(const std::array<std::size_t, Rank>& extents) {
-  Shape shape{.rank = Rank};
-  std::copy(extents.begin(), extents.end(), shape.extents.begin());
-  return shape;
-}
-
-/// The elements for each index along the first axis.
-inline std::size_t rowLengthOf(const Shape& shape) {
-  std::size_t length = 1;
-  for (std::size_t k = 1; k < shape.rank; ++k) length *= shape.extents[k];
-  return length;
-}
 
 template <std::size_t>
 using Coordinate = std::size_t;
@@ -123,6 +93,15 @@ class GridAccess<T, Flat, std::index_sequence<Axis...>> : protected Flat {
   /// The same, read-only.
   [[nodiscard]] GridSlice<const T, rank> rows(size_type first, size_type count) const {
     return rowsOf(flat(), first, count);
+  }
+  /// A handle on the sub-grid of `extents` that begins at `origin`. Throws `std::out_of_range`.
+  [[nodiscard]] Box<T, rank> box(const Extents<rank>& origin, const Extents<rank>& extents) {
+    return Box<T, rank>(flat(), extents_).box(origin, extents);
+  }
+  /// The same, read-only.
+  [[nodiscard]] Box<const T, rank> box(const Extents<rank>& origin,
+                                       const Extents<rank>& extents) const {
+    return Box<const T, rank>(flat(), extents_).box(origin, extents);
   }
 
  protected:

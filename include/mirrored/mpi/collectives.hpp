@@ -22,6 +22,7 @@ struct Signature {
   std::size_t partialBytes = 0;
   bool wraps = false;
   int root = kEveryRank;
+  std::size_t inputs = 0;  ///< A hash of the inputs that read from other ranks.
 };
 
 /// Runs `prepare`, and waits for all ranks to have done so. If it threw on any of them, or their

@@ -17,12 +17,19 @@ namespace mirrored::detail {
 /// The largest accumulator of a reduction or scan.
 inline constexpr std::size_t kMaxAccumulatorBytes = 1024;
 
+/// A device of a context, by its number; or the host, as -1.
+struct Worker {
+  Runtime* runtime = nullptr;
+  int memory = 0;
+};
+
 /// One call of a skeleton: work on a number of items, which its operands' patterns give.
 struct Job {
   const char* name;
   std::span<const Operand> operands;
   bool hasGpuCode;
   Range only = kEverything;  ///< The items that are to be done.
+  Worker worker{};           ///< If it has a runtime, it does all the work.
 };
 
 /// The job's operand of `Mode::combine`, or null.
@@ -37,6 +44,7 @@ inline const Operand* combinedOperand(const Job& job) {
 struct Placed {
   std::byte* data = nullptr;  ///< The first element of `items`.
   Range items;
+  Range gap{};  ///< As in `Touched`.
 };
 
 /// What a kernel needs from its GPU, which is current.
@@ -66,9 +74,9 @@ struct Launch {
   std::size_t stackFrom = 0;    ///< The first item that `stack` covers.
 };
 
-/// What the runtime knows of the user's function and operator in a kernel.
+/// What the runtime knows of the user's functions in a kernel.
 struct UserCode {
-  std::array<std::span<const std::byte>, 2> objects{};  ///< Their bytes, which hold the captures.
+  std::array<std::span<const std::byte>, 3> objects{};  ///< Their bytes, which hold the captures.
   bool usesStdComplex = false;  ///< Whether their GPU code may have lost its arithmetic.
 };
 

@@ -2,15 +2,9 @@
 
 #include "mirrored/runtime/access_pattern.hpp"
 
-// The access patterns of the skeletons' operands.
+// The access patterns of plain containers.
 
 namespace mirrored::detail {
-
-/// `items` and `radius` more on each side, within `total`.
-constexpr Range withHalo(Range items, std::size_t radius, std::size_t total) {
-  return Range{items.begin < radius ? 0 : items.begin - radius, items.end + radius}.intersect(
-      {0, total});
-}
 
 /// A pattern over an operand that is cut into items of `Operand::itemLength` elements.
 class ItemPattern : public AccessPattern {
@@ -24,39 +18,10 @@ class ItemPattern : public AccessPattern {
 /// Each item touches itself.
 class OwnItems final : public ItemPattern {
  public:
-  [[nodiscard]] Touched touchedBy(const Operand& operand, Range items,
-                                  std::size_t total) const override;
-  [[nodiscard]] Footprint footprint(const Operand& operand, std::size_t total) const override;
+  [[nodiscard]] Touched touchedBy(const Operand& operand, Range items) const override;
+  [[nodiscard]] Footprint footprint(const Operand& operand) const override;
   [[nodiscard]] bool isItemForItem() const override { return true; }
   [[nodiscard]] std::size_t itemAt(const Operand& operand, std::size_t element) const override;
-};
-
-/// Each item touches itself and `radius` items on each side, as far as the array goes.
-class NearItems final : public ItemPattern {
- public:
-  constexpr explicit NearItems(std::size_t radius) : radius_(radius) {}
-
-  [[nodiscard]] Touched touchedBy(const Operand& operand, Range items,
-                                  std::size_t total) const override;
-  [[nodiscard]] Footprint footprint(const Operand& operand, std::size_t total) const override;
-  void check(const char* operation, const Operand& operand) const override;
-
- private:
-  std::size_t radius_;
-};
-
-/// The rest of the halo whose `NearItems` are another operand: what it reaches by wrapping round.
-class FarItems final : public ItemPattern {
- public:
-  constexpr explicit FarItems(Halo halo) : halo_(halo) {}
-
-  [[nodiscard]] Touched touchedBy(const Operand& operand, Range items,
-                                  std::size_t total) const override;
-  [[nodiscard]] Footprint footprint(const Operand& operand, std::size_t total) const override;
-  [[nodiscard]] std::optional<Halo> farHalo() const override { return halo_; }
-
- private:
-  Halo halo_;
 };
 
 /// Every item touches all the elements.
@@ -66,9 +31,8 @@ class WholeOperand final : public AccessPattern {
   /// For an output that must have `size` elements, such as a reduction's results.
   constexpr explicit WholeOperand(std::size_t size) : size_(size) {}
 
-  [[nodiscard]] Touched touchedBy(const Operand& operand, Range items,
-                                  std::size_t total) const override;
-  [[nodiscard]] Footprint footprint(const Operand& operand, std::size_t total) const override;
+  [[nodiscard]] Touched touchedBy(const Operand& operand, Range items) const override;
+  [[nodiscard]] Footprint footprint(const Operand& operand) const override;
   void check(const char* operation, const Operand& operand) const override;
 
  private:

@@ -1,16 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 
 #include "mirrored/containers/element_proxy.hpp"
 #include "mirrored/runtime/job.hpp"
+#include "mirrored/runtime/window_axis.hpp"
 #include "mirrored/skeletons/numbers.hpp"
 
 namespace mirrored {
 
 namespace detail {
-
-enum class EdgeRule : std::uint8_t { clamp, wrap, reflect, constant };
 
 /// An edge rule with its constant in the element type.
 template <Trivial T>
@@ -26,19 +26,17 @@ struct TypedEdge {
   }
 };
 
-/// The index within [0, extent) that stands in for `index`, which lies outside it.
-MIRRORED_FN constexpr std::ptrdiff_t foldIndex(EdgeRule rule, std::ptrdiff_t index,
-                                               std::ptrdiff_t extent) {
-  if (rule == EdgeRule::clamp || extent == 1) return index < 0 ? 0 : extent - 1;
-  const std::ptrdiff_t period = rule == EdgeRule::wrap ? extent : 2 * extent - 2;
-  const std::ptrdiff_t rest = index % period;
-  const std::ptrdiff_t phase = rest < 0 ? rest + period : rest;
-  return phase < extent ? phase : period - phase;
-}
+template <class E, class T>
+concept EdgeFor = requires(const E& edge) { edge.template as<T>(); };
+
+/// How many constants a window has room for. Those of large elements would not fit a kernel's
+/// parameters.
+template <Trivial T>
+inline constexpr std::size_t kEdgeConstants = sizeof(T) <= 256 ? 2 * kMaxRank : 1;
 
 }  // namespace detail
 
-/// What a stencil's window reads outside the array.
+/// What a window reads outside the array.
 class Edge {
  public:
   /// The nearest element: `a a | a b c | c c`.
@@ -84,6 +82,39 @@ class Edge {
 
   detail::EdgeRule rule_;
   long double number_;  // holds any 64-bit integer exactly
+};
+
+/// The edges of a window on elements of type `T`: one for all faces, one for each axis, or one for
+/// each face. Axes come slowest first, and the low face before the high one:
+/// `{top, bottom, left, right}`.
+template <detail::Element T>
+class Edges {
+ public:
+  /// From `Edge`s, or whatever `Edge::constant` returns.
+  template <class... Each>
+    requires(sizeof...(Each) >= 1 && sizeof...(Each) <= 2 * detail::kMaxRank &&
+             !(std::same_as<Each, Edges> || ...))
+  Edges(const Each&... each) : count_(sizeof...(Each)) {
+    constexpr bool kAreEdges = (detail::EdgeFor<Each, T> && ...);
+    static_assert(kAreEdges, "mirrored: after the radius comes an edge, such as Edge::clamp()");
+    static_assert(sizeof...(Each) <= detail::kEdgeConstants<T>,
+                  "mirrored: elements of over 256 bytes take one edge for all faces");
+    if constexpr (kAreEdges) {
+      auto* next = edges_;
+      (new (next++) detail::TypedEdge<T>(each.template as<T>()), ...);
+    }
+  }
+  /// From an array of them.
+  template <std::size_t Count>
+    requires(Count >= 1 && Count <= 2 * detail::kMaxRank)
+  Edges(const std::array<Edge, Count>& all) : Edges(std::make_from_tuple<Edges>(all)) {}
+
+  /// For the library's own use.
+  [[nodiscard]] std::span<const detail::TypedEdge<T>> given() const { return {edges_, count_}; }
+
+ private:
+  detail::TypedEdge<T> edges_[detail::kEdgeConstants<T>];
+  std::size_t count_;
 };
 
 }  // namespace mirrored

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "mirrored/skeletons/cpu/map.hpp"
-#include "mirrored/skeletons/operands.hpp"
+#include "mirrored/skeletons/cpu/grid_map.hpp"
+#include "mirrored/skeletons/outputs.hpp"
 #ifdef __CUDACC__
+#include "mirrored/skeletons/cuda/grid_map.cuh"
 #include "mirrored/skeletons/cuda/map.cuh"
 #endif
 
@@ -13,37 +14,56 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 
 template <Trivial Out, class F, Source... Sources>
 struct MapKernel {
+  static constexpr std::size_t kRank = kSiteRank<Out, Sources...>;
+
   F f;
+  Out out;
   std::tuple<Sources...> sources;
+  std::size_t itemLength;
 
   void operator()(const Launch& launch) const {
-    withSources(sources, launch.operands + Out::kCount, launch.items.begin,
-                [&](const Sources&... placed) { run(launch, placed...); });
+    const Range positions = launch.items.scaled(itemLength);
+    withSources(sources, launch.operands + kOperandsOf<Out>, positions.begin,
+                [&](const Sources&... placed) {
+                  run(launch, out.at(launch.operands, positions.begin), positions.size(), placed...);
+                });
   }
 
   [[nodiscard]] UserCode userCode() const {
-    return userCodeOf<ResultOf<F, ArgumentOf<Sources>...>, Out, Sources...>(f);
+    return userCodeOf<ResultOf<F, ArgumentOf<Sources>...>, Out, Sources...>(f, sources);
   }
 
-  void run(const Launch& launch, const Sources&... placed) const {
-    const Out out(launch.operands);
+ private:
+  template <Trivial... Each>
+  void run([[maybe_unused]] const Launch& launch, const Sinks<Each...>& sinks, std::size_t count,
+           const Sources&... placed) const {
+    if constexpr (kRank == 0) {
 #ifdef __CUDACC__
-    if (launch.gpu != nullptr) return cuda::map(launch, f, out, placed...);
+      if (launch.gpu != nullptr) return cuda::map(launch, f, sinks, placed...);
 #endif
-    cpu::map(launch.items.size(), f, out, placed...);
+      cpu::map(count, f, sinks, placed...);
+    } else {
+      const auto space = commonSpace<kRank>(layoutOf<Each>(sinks)..., placed...);
+#ifdef __CUDACC__
+      if (launch.gpu != nullptr) return cuda::gridMap(launch, space, f, sinks, placed...);
+#endif
+      cpu::gridMap(count, space, f, sinks, placed...);
+    }
   }
 };
 
-template <Element... T, std::size_t... K, class F, Input... Inputs>
-void mapTied(const Tied<T...>& out, std::index_sequence<K...>, F f, const Inputs&... in) {
-  using Result = ResultOf<F, ArgumentOf<SourceOf<Inputs>>...>;
-  static_assert(std::is_convertible_v<Result, std::tuple<T...>>,
-                "mirrored: with tie, the function must return a std::tuple with one value for "
-                "each output");
-  const Operand operands[] = {out.operands[K]..., operandOf(in)...};
-  runMap({"map", operands, kHasGpuCode},
-         MapKernel<Sinks<Sink<T, true, K>...>, F, SourceOf<Inputs>...>{std::move(f),
-                                                                       {sourceOf(in)...}});
+/// `map`, under the name of the user's call.
+template <class Out, class F, Input... Inputs>
+void mapAs(const char* name, const Out& out, F f, const Inputs&... in) {
+  if constexpr (FunctionCheck<F, ArgumentOf<SourceOf<Inputs>>...>::value) {
+    using Result = ResultOf<F, ArgumentOf<SourceOf<Inputs>>...>;
+    Operands<Outputs<Out>::kCount + kOperandsOf<SourceOf<Inputs>...>> list;
+    auto sinks = Outputs<Out>::template addTo<Result>(list, out);
+    using Kernel = MapKernel<decltype(sinks), F, SourceOf<Inputs>...>;
+    Kernel kernel{std::move(f), sinks, addInputs(list, 0, in...), 1};
+    if constexpr (Kernel::kRank > 1) kernel.itemLength = takeRowsAsItems(list.from());
+    runMap({name, list.from(), kHasGpuCode}, kernel);
+  }
 }
 
 }  // namespace MIRRORED_DETAIL_COMPILER
@@ -51,37 +71,17 @@ void mapTied(const Tied<T...>& out, std::index_sequence<K...>, F f, const Inputs
 
 inline namespace MIRRORED_DETAIL_COMPILER {
 
-/// Queues `out[i] = f(in[i]...)` for every i, on the devices of `out`'s distribution.
+/// Queues `out[i] = f(in[i]...)` for every i, on the devices of `out`'s distribution. `out` is a
+/// container, a box, or a `tie` of those, for which `f` returns a `std::tuple`.
 ///
 /// Brings what is stale of the inputs, never `out` unless it is one of them, and makes all other
 /// copies of `out` stale. Throws `std::invalid_argument` for unequal sizes, mixed contexts, or an
-/// overlap other than element for element; `AccessConflict` for a clash with an open view; and
-/// `OutOfMemory` if it cannot run even in chunks.
-template <detail::Output Out, class F, detail::Input... Inputs>
+/// overlap other than element for element; `std::out_of_range` for a bad index or offset;
+/// `AccessConflict` for a clash with an open view; and `OutOfMemory` if it cannot run even in
+/// chunks.
+template <detail::MapTarget Out, class F, detail::Input... Inputs>
 void map(Out&& out, F f, const Inputs&... in) {
-  using namespace detail;
-  if constexpr (FunctionCheck<F, ArgumentOf<SourceOf<Inputs>>...>::value) {
-    static_assert(std::is_convertible_v<ResultOf<F, ArgumentOf<SourceOf<Inputs>>...>, ValueOf<Out>>,
-                  "mirrored: the function's result must convert to the output's element type");
-    const Operand operands[] = {outputOf(out), operandOf(in)...};
-    runMap({"map", operands, kHasGpuCode},
-           MapKernel<Sinks<Sink<ValueOf<Out>>>, F, SourceOf<Inputs>...>{std::move(f),
-                                                                        {sourceOf(in)...}});
-  }
-}
-
-/// The same for the outputs of `tie`, with `f` returning a `std::tuple`. Work follows the first.
-template <detail::Element... T, class F, detail::Input... Inputs>
-void map(const detail::Tied<T...>& out, F f, const Inputs&... in) {
-  if constexpr (detail::FunctionCheck<F, detail::ArgumentOf<detail::SourceOf<Inputs>>...>::value) {
-    detail::mapTied(out, std::index_sequence_for<T...>(), std::move(f), in...);
-  }
-}
-
-/// The same for `std::tie`, which an unqualified `tie` finds for elements such as `std::complex`.
-template <detail::Output... Outputs, class F, detail::Input... Inputs>
-void map(const std::tuple<Outputs&...>& out, F f, const Inputs&... in) {
-  mirrored::map(std::apply(mirrored::tie<Outputs&...>, out), std::move(f), in...);
+  detail::mapAs("map", out, std::move(f), in...);
 }
 
 /// @cond

@@ -1,64 +1,85 @@
 #pragma once
 
 #include "mirrored/containers/concepts.hpp"
+#include "mirrored/runtime/indirect.hpp"
+#include "mirrored/skeletons/box_layout.hpp"
 #include "mirrored/skeletons/compiler.hpp"
 #include "mirrored/skeletons/numbers.hpp"
-#include "mirrored/skeletons/sources.hpp"
 #include "mirrored/skeletons/usage.hpp"
 #include "mirrored/skeletons/user_code.hpp"
+
+// A skeleton adds each input's operands to a list, and gets the source that its kernel reads.
 
 namespace mirrored {
 
 namespace detail {
 
+/// A container, a box, or an object that adds its own operands.
+template <class In>
+concept Input = Operable<In> || AnyBox<In> || requires(const In& input, OperandList& list) {
+  { input.addTo(list) } -> Source;
+};
+
 template <Operable C>
-Elements<ValueOf<C>> sourceOf(const C& /*container*/) {
+Elements<ValueOf<C>> addInput(OperandList& list, const C& container) {
+  list.add(operandOf(container));
   return {};
 }
 
-/// An input that is not read element by element.
+template <class T, std::size_t Rank>
+BoxElements<std::remove_const_t<T>, Rank> addInput(OperandList& list, const Box<T, Rank>& box) {
+  addBoxInput(list, *Internals::storage(box.grid()), box.region());
+  return {BoxLayout<Rank>(box.region())};
+}
+
+template <Input In>
+auto addInput(OperandList& list, const In& input) -> decltype(input.addTo(list)) {
+  return input.addTo(list);
+}
+
+template <Input In>
+using SourceOf = decltype(detail::addInput(std::declval<OperandList&>(), std::declval<const In&>()));
+
+template <Input In>
+using ItemOf = std::remove_cvref_t<ArgumentOf<SourceOf<In>>>;
+
+/// Adds inputs that have the same positions as each other, and as the list's operands from
+/// `firstSibling`. If one takes its extents from the others, a first round finds those.
+template <Input... Inputs>
+std::tuple<SourceOf<Inputs>...> addInputs(OperandList& list,
+                                          [[maybe_unused]] std::size_t firstSibling,
+                                          const Inputs&... in) {
+  if constexpr (kTraitsOf<SourceOf<Inputs>...>.takesExtents) {
+    const std::size_t first = list.size();
+    const Shape outer = std::exchange(list.space, {});
+    (detail::addInput(list, in), ...);
+    list.space = spaceOf(list.from(firstSibling));
+    list.takeFrom(first);
+    std::tuple<SourceOf<Inputs>...> sources{detail::addInput(list, in)...};
+    list.space = outer;
+    return sources;
+  } else {
+    return std::tuple<SourceOf<Inputs>...>{detail::addInput(list, in)...};
+  }
+}
+
+/// Adds an input whose positions are its own.
+template <Input In>
+SourceOf<In> addAlone(OperandList& list, const In& in) {
+  return std::get<0>(detail::addInputs(list, list.size(), in));
+}
+
+/// An input of one operand, which keeps its container alive.
 template <Source S>
-struct SpecialInput {
+struct SimpleInput {
   Operand operand;
   S source;
   std::shared_ptr<const void> owner;
-};
 
-template <Source S>
-Operand operandOf(const SpecialInput<S>& input) {
-  return input.operand;
-}
-
-template <Source S>
-S sourceOf(const SpecialInput<S>& input) {
-  return input.source;
-}
-
-template <class In>
-concept Input = requires(const In& input) { detail::sourceOf(input); };
-
-template <Input In>
-using SourceOf = decltype(detail::sourceOf(std::declval<const In&>()));
-
-template <class S>
-inline constexpr bool kHasLength = true;
-template <Trivial T>
-inline constexpr bool kHasLength<AllElements<T>> = false;
-
-/// The operand of a container that a skeleton writes.
-template <Operable C>
-Operand outputOf(const C& container, Mode mode = Mode::write,
-                 const AccessPattern& pattern = kOwnItems) {
-  Operand operand = operandOf(container, mode, pattern);
-  operand.numbers = numberFormatOf<ValueOf<C>>();
-  return operand;
-}
-
-/// Several outputs.
-template <Element... T>
-struct Tied {
-  std::array<Operand, sizeof...(T)> operands;
-  std::array<std::shared_ptr<const void>, sizeof...(T)> owners;
+  S addTo(OperandList& list) const {
+    list.add(operand);
+    return source;
+  }
 };
 
 /// Keeps alive what the container's operand points to.
@@ -75,8 +96,27 @@ std::shared_ptr<const void> ownerOf(const C& container) {
   }
 }
 
+/// An input as another one keeps it: a container by a handle, at its present size.
 template <Input In>
-using ItemOf = std::remove_cvref_t<ArgumentOf<SourceOf<In>>>;
+auto hold(const In& in) {
+  if constexpr (Operable<In>) {
+    return SimpleInput<SourceOf<In>>{operandOf(in), {}, ownerOf(in)};
+  } else {
+    return in;
+  }
+}
+
+template <Input In>
+using Held = decltype(detail::hold(std::declval<const In&>()));
+
+/// The operand of a container that a skeleton writes.
+template <Operable C>
+Operand outputOf(const C& container, Mode mode = Mode::write,
+                 const AccessPattern& pattern = kOwnItems) {
+  Operand operand = operandOf(container, mode, pattern);
+  operand.numbers = numberFormatOf<ValueOf<C>>();
+  return operand;
+}
 
 /// Whether `F` would take `Arguments` if its call operator were const.
 template <class F, class... Arguments>
@@ -91,7 +131,8 @@ struct FunctionCheck : CallableCheck<F>, std::is_invocable<const F&, Arguments..
   static_assert(std::is_invocable_v<const F&, Arguments...> || LacksConst<F, Arguments...>,
                 "mirrored: the function must take one argument for each input, by value or by "
                 "const reference. A container of T gives a T, whole() a Span<const T>, indices() a "
-                "std::size_t or Coordinates, and a stencil's first input a Window<T>");
+                "std::size_t or Coordinates, window() and a stencil's first input a Window<T>, "
+                "segments() a Segment<T>, and randoms() a Random");
 };
 
 /// What `F` gives for `Arguments`, without a reference.
@@ -101,23 +142,31 @@ using ResultOf = std::remove_cvref_t<std::invoke_result_t<const F&, Arguments...
 }  // namespace detail
 
 /// An input that gives 0, 1, ..., `count` - 1 as `std::size_t`, whichever device does the work.
-inline detail::SpecialInput<detail::Counter> indices(std::size_t count) {
+inline detail::SimpleInput<detail::Counter> indices(std::size_t count) {
   return {{nullptr, {0, count}}, {}, {}};
 }
 
-/// An input that gives each element's `Coordinates` within `grid`. It does not read the grid.
-template <detail::AnyGrid Grid>
-detail::SpecialInput<detail::CoordinateCounter<Grid::rank>> indices(const Grid& grid) {
+/// An input that gives each element's `Coordinates` within a grid or box, which it does not read.
+template <class Grid>
+  requires detail::AnyGrid<Grid> || detail::AnyBox<Grid>
+detail::SimpleInput<detail::CoordinateCounter<Grid::rank>> indices(const Grid& grid) {
   return {{nullptr, {0, grid.size()}, detail::toShape(grid.extents())}, {grid.extents()}, {}};
 }
 
-/// An input that gives every call a `Span<const T>` of all of `container`, at its present size.
-/// The skeleton brings it to each device that works.
+/// An input that gives every call a `Span<const T>` of all of `container`, at its present size; for
+/// a grid, that is a `GridSpan`. The skeleton brings it to each device that works.
 template <detail::Container C>
-detail::SpecialInput<detail::AllElements<detail::ValueOf<C>>> whole(const C& container) {
-  return {detail::operandOf(container, detail::Mode::read, detail::kWholeOperand),
-          {},
-          detail::ownerOf(container)};
+auto whole(const C& container) {
+  using namespace detail;
+  const auto all = [&] {
+    if constexpr (GridContainer<C>) {
+      return GridSpan<const ValueOf<C>, C::rank>({}, container.extents());
+    } else {
+      return Span<const ValueOf<C>>();
+    }
+  };
+  return SimpleInput<AllElements<decltype(all())>>{
+      operandOf(container, Mode::read, kWholeOperand), {all()}, ownerOf(container)};
 }
 
 /// Refuses a container that processes share.
@@ -126,13 +175,6 @@ auto whole(const C& container) {
   static_assert(detail::Container<C>,
                 "mirrored: whole() takes an ordinary container; allGather() makes one");
   return whole(container.local());
-}
-
-/// Several outputs of a `map` whose function returns a `std::tuple`, at their present sizes.
-template <detail::Output... Outputs>
-  requires(sizeof...(Outputs) > 0)
-detail::Tied<detail::ValueOf<Outputs>...> tie(Outputs&&... outputs) {
-  return {{detail::outputOf(outputs)...}, {detail::ownerOf(outputs)...}};
 }
 
 }  // namespace mirrored

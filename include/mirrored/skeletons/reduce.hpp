@@ -10,7 +10,7 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 /// The kernels of `mapReduce`, with a result of type `Out`.
 template <Trivial Out, class Acc, class Op, class F, Source... Sources>
 struct Reduction {
-  static_assert((kHasLength<Sources> || ...),
+  static_assert(kHasLength<Sources...>,
                 "mirrored: a reduction needs an input other than whole(), to give it a length");
 
   ReduceKernel<Acc, Out, 0, Op, F, Sources...> reduce;
@@ -26,10 +26,10 @@ concept CheckedReduction = FunctionCheck<F, Arguments...>::value &&
 template <class Acc, class Op, class F, Input... Inputs>
 Acc reduceToHost(const char* name, Acc init, Op op, F f, const Inputs&... in) {
   if constexpr (CheckedReduction<Acc, Op, F, ArgumentOf<SourceOf<Inputs>>...>) {
-    const Operand operands[] = {operandOf(in)...};
+    Operands<std::max<std::size_t>(kOperandsOf<SourceOf<Inputs>...>, 1)> list;
     const Reduction<Acc, Acc, Op, F, SourceOf<Inputs>...> reduction{
-        {Prefix<Acc>::of(init), std::move(op), std::move(f), {sourceOf(in)...}}};
-    runReduction({name, operands, kHasGpuCode}, reduction.kernels(), std::addressof(init));
+        {Prefix<Acc>::of(init), std::move(op), std::move(f), addInputs(list, 0, in...)}};
+    runReduction({name, list.from(), kHasGpuCode}, reduction.kernels(), std::addressof(init));
   }
   return init;
 }
@@ -43,13 +43,12 @@ void reduceToDevice(const char* name, const Out& out, const Init& init, GivenOp 
   if constexpr (CheckedReduction<Acc, Op, F, ArgumentOf<SourceOf<Inputs>>...>) {
     checkResult<Acc, Out>();
     const WholeOperand one(1);
-    const Operand operands[] = {operandOf(in)..., outputOf(out, Mode::combine, one)};
+    Operands<kOperandsOf<SourceOf<Inputs>...> + 1> list;
     const Reduction<ValueOf<Out>, Acc, Op, F, SourceOf<Inputs>...> reduction{
-        {Prefix<Acc>::of(Given::init(init)),
-         Given::op(std::move(op)),
-         std::move(f),
-         {sourceOf(in)...}}};
-    runReduction({name, operands, kHasGpuCode}, reduction.kernels());
+        {Prefix<Acc>::of(Given::init(init)), Given::op(std::move(op)), std::move(f),
+         addInputs(list, 0, in...)}};
+    list.add(outputOf(out, Mode::combine, one));
+    runReduction({name, list.from(), kHasGpuCode}, reduction.kernels());
   }
 }
 

@@ -21,7 +21,7 @@ struct ScanKernel {
     const ScanTarget<Acc, Out, Exclusive> target{
         init, reinterpret_cast<const Slot<Acc>*>(launch.subtrees),
         reinterpret_cast<Out*>(launch.operands[0].data)};
-    const S placed = source.at(launch.operands[1], launch.items.begin);
+    const S placed = source.at(launch.operands + 1, launch.items.begin);
 #ifdef __CUDACC__
     if (launch.gpu != nullptr) return cuda::scan(launch, target, op, placed);
 #endif
@@ -33,12 +33,14 @@ template <bool Exclusive, Operable Out, Input In, class Acc, class Op>
 void scan(const char* name, const Out& out, const In& in, const Prefix<Acc>& init, const Op& op) {
   if constexpr (AccumulatorCheck<Acc, Op, ItemOf<In>>::value) {
     checkResult<Acc, Out>();
-    const Operand operands[] = {outputOf(out), operandOf(in)};
+    Operands<1 + kOperandsOf<SourceOf<In>>> list;
+    list.add(outputOf(out));
     const ReduceKernel<Acc, Acc, 1, Op, Identity, SourceOf<In>> reduce{
-        init, op, {}, {sourceOf(in)}};
+        init, op, {}, addInputs(list, 0, in)};
     const CombineKernel<Acc, Acc, Op> combine{init, op};
-    runScan({name, operands, kHasGpuCode}, combine.after(reduce),
-            ScanKernel<Acc, ValueOf<Out>, Exclusive, Op, SourceOf<In>>{init, op, sourceOf(in)});
+    runScan({name, list.from(), kHasGpuCode}, combine.after(reduce),
+            ScanKernel<Acc, ValueOf<Out>, Exclusive, Op, SourceOf<In>>{init, op,
+                                                                       std::get<0>(reduce.sources)});
   }
 }
 

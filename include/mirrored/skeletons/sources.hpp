@@ -1,43 +1,88 @@
 #pragma once
 
-#include <array>
 #include <tuple>
 
-#include "mirrored/containers/span.hpp"
+#include "mirrored/containers/grid_span.hpp"
 #include "mirrored/runtime/job.hpp"
-#include "mirrored/skeletons/values.hpp"
+#include "mirrored/skeletons/sites.hpp"
 
-// How kernels see their operands. `source[i]` is the argument for element i of a part. `at` points
-// a source to a part, given where its operand was placed and the part's first element.
+// How kernels see their inputs. `source[i]` is the argument for element i of a part. `at` points a
+// source to a part, given where its operands were placed and the part's first position.
 
 namespace mirrored::detail {
 
 template <class S>
-concept Source = Trivial<S> && requires(const S source, const Placed& placed, std::size_t i) {
-  source[i];
-  { source.at(placed, i) } -> std::same_as<S>;
-};
+concept Source =
+    std::copy_constructible<S> && requires(const S source, const Placed* placed, std::size_t i) {
+      source[i];
+      source.at(placed, i);
+    };
 
 template <Source S>
-using ArgumentOf = decltype(std::declval<const S&>()[0]);
+using ArgumentOf = decltype(std::declval<const S&>()[std::size_t{}]);
+
+/// What skeletons must know of a source or sink. One that is not plain has a member `kTraits`.
+struct Traits {
+  std::size_t operands = 1;
+  std::size_t rank = 0;        ///< That of its `space`, if it is read by `Site`.
+  std::size_t siteBytes = 0;   ///< The size of the elements that it has at a site.
+  bool hasLength = true;
+  bool takesExtents = false;  ///< Whether its extents are those of the other operands.
+  bool isUneven = false;      ///< Whether elements may differ much in their work.
+
+  /// Those of two together.
+  friend constexpr Traits operator+(const Traits& a, const Traits& b) {
+    return {a.operands + b.operands,    std::max(a.rank, b.rank),
+            a.siteBytes + b.siteBytes,  a.hasLength || b.hasLength,
+            a.takesExtents || b.takesExtents, a.isUneven || b.isUneven};
+  }
+};
+
+template <class S>
+inline constexpr Traits kOwnTraits{};
+template <class S>
+  requires requires { S::kTraits; }
+inline constexpr Traits kOwnTraits<S> = S::kTraits;
+
+template <class... S>
+inline constexpr Traits kTraitsOf = (Traits{.operands = 0, .hasLength = false} + ... + kOwnTraits<S>);
+template <class... S>
+inline constexpr std::size_t kOperandsOf = kTraitsOf<S...>.operands;
+template <class... S>
+inline constexpr std::size_t kSiteRank = kTraitsOf<S...>.rank;
+template <class... S>
+inline constexpr bool kHasLength = kTraitsOf<S...>.hasLength;
 
 template <Trivial T>
 struct Elements {
   const T* data = nullptr;
 
   MIRRORED_FN const T& operator[](std::size_t i) const { return data[i]; }
-  [[nodiscard]] Elements at(const Placed& placed, std::size_t /*first*/) const {
-    return {reinterpret_cast<const T*>(placed.data)};
+  [[nodiscard]] Elements at(const Placed* placed, std::size_t /*first*/) const {
+    return {reinterpret_cast<const T*>(placed->data)};
   }
 };
 
+/// Whether a source is the consecutive elements of a container.
+template <class S>
+inline constexpr bool kIsStored = false;
 template <Trivial T>
-struct AllElements {
-  Span<const T> all;
+inline constexpr bool kIsStored<Elements<T>> = true;
 
-  MIRRORED_FN Span<const T> operator[](std::size_t /*i*/) const { return all; }
-  [[nodiscard]] AllElements at(const Placed& placed, std::size_t /*first*/) const {
-    return {{reinterpret_cast<const T*>(placed.data), placed.items.size()}};
+/// `All` is a `Span` or a `GridSpan`.
+template <Trivial All>
+struct AllElements {
+  static constexpr Traits kTraits{.hasLength = false};
+
+  All all;
+
+  MIRRORED_FN All operator[](std::size_t /*i*/) const { return all; }
+  [[nodiscard]] AllElements at(const Placed* placed, std::size_t /*first*/) const {
+    using Flat = Span<const typename All::value_type>;
+    AllElements pointed = *this;
+    static_cast<Flat&>(pointed.all) = {reinterpret_cast<const typename All::value_type*>(placed->data),
+                                       placed->items.size()};
+    return pointed;
   }
 };
 
@@ -45,7 +90,7 @@ struct Counter {
   std::size_t start = 0;
 
   MIRRORED_FN std::size_t operator[](std::size_t i) const { return start + i; }
-  [[nodiscard]] static Counter at(const Placed& /*placed*/, std::size_t first) { return {first}; }
+  [[nodiscard]] static Counter at(const Placed* /*placed*/, std::size_t first) { return {first}; }
 };
 
 template <std::size_t Rank>
@@ -64,6 +109,13 @@ struct CoordinateCounter {
     position[0] = rest;
     return position;
   }
+  MIRRORED_FN std::array<std::size_t, Rank> operator[](const Site<Rank>& site) const {
+    const PerAxis given = site.position();
+    std::array<std::size_t, Rank> position{};
+    for (std::size_t axis = 0; axis < Rank; ++axis)
+      position[Rank - 1 - axis] = static_cast<std::size_t>(given[axis]);
+    return position;
+  }
   /// The inverse of `[]`. It wraps round for a position before `start`.
   [[nodiscard]] MIRRORED_FN std::size_t indexOf(
       const std::array<std::size_t, Rank>& position) const {
@@ -71,56 +123,44 @@ struct CoordinateCounter {
     for (std::size_t axis = 0; axis < Rank; ++axis) index = index * extents[axis] + position[axis];
     return index - start;
   }
-  [[nodiscard]] CoordinateCounter at(const Placed& /*placed*/, std::size_t first) const {
+  [[nodiscard]] CoordinateCounter at(const Placed* /*placed*/, std::size_t first) const {
     return {extents, first};
   }
 };
 
-/// Calls `run` with the sources pointed to a part. `placed` has an entry for each.
-template <Source... Sources, std::invocable<Sources...> Run>
-void withSources(const std::tuple<Sources...>& sources, const Placed* placed, std::size_t first,
-                 const Run& run) {
-  [&]<std::size_t... K>(std::index_sequence<K...>) {
-    run(std::get<K>(sources).at(placed[K], first)...);
-  }(std::index_sequence_for<Sources...>());
+/// Points a source to the positions of a marker, whose operands follow that.
+template <Source S>
+S placeBehind(const S& source, const Placed* marker) {
+  return source.at(marker + 1, marker->items.begin);
 }
 
-/// Receives a function's result, or element `K` of it if the result is a tuple.
-template <Trivial T, bool Tied = false, std::size_t K = 0>
-struct Sink {
-  using Value = T;
+/// The source of a job that reads an input behind a marker.
+template <Source S>
+struct BehindMarker {
+  static constexpr Traits kTraits{.operands = 1 + kOperandsOf<S>};
 
-  T* data;
+  S source;
 
-  explicit Sink(const Placed* placed) : data(reinterpret_cast<T*>(placed[K].data)) {}
-
-  template <class Result>
-  MIRRORED_FN static T pick(const Result& result) {
-    if constexpr (Tied) {
-      return static_cast<T>(std::get<K>(result));
-    } else {
-      return static_cast<T>(result);
-    }
+  ArgumentOf<S> operator[](std::size_t i) const { return source[i]; }
+  [[nodiscard]] S at(const Placed* placed, std::size_t /*first*/) const {
+    return placeBehind(source, placed);
   }
 };
 
-/// All the outputs of a map.
-template <Trivial... Each>
-struct Sinks : Each... {
-  static constexpr std::size_t kCount = sizeof...(Each);
-
-  explicit Sinks(const Placed* placed) : Each(placed)... {}
-
-  /// Reads all of `result`, which may refer to the outputs, before it writes any of them.
-  template <class Result>
-  MIRRORED_FN void store(std::size_t i, const Result& result) const {
-    write(i, Each::pick(result)...);
-  }
-
- private:
-  MIRRORED_FN void write(std::size_t i, typename Each::Value... values) const {
-    (new (Each::data + i) typename Each::Value(values), ...);
-  }
-};
+/// Calls `run` with the sources pointed to a part. `placed` has the operands of each in turn.
+template <Source... Sources, class Run>
+decltype(auto) withSources(const std::tuple<Sources...>& sources,
+                           [[maybe_unused]] const Placed* placed,
+                           [[maybe_unused]] std::size_t first, const Run& run) {
+  const auto next = [&]([[maybe_unused]] const auto& source) {
+    using S = std::remove_cvref_t<decltype(source)>;
+    return source.at(std::exchange(placed, placed + kOperandsOf<S>), first);
+  };
+  return std::apply(
+      [&](const Sources&... each) -> decltype(auto) {
+        return std::apply(run, std::tuple<decltype(next(each))...>{next(each)...});
+      },
+      sources);
+}
 
 }  // namespace mirrored::detail

@@ -2,6 +2,7 @@
 
 #include "mirrored/skeletons/accumulator.hpp"
 #include "mirrored/skeletons/cpu/reduce.hpp"
+#include "mirrored/skeletons/inputs/mapped.hpp"
 #include "mirrored/skeletons/operators.hpp"
 #ifdef __CUDACC__
 #include "mirrored/skeletons/cuda/reduce.cuh"
@@ -13,7 +14,7 @@ namespace mirrored::detail {
 inline namespace MIRRORED_DETAIL_COMPILER {
 
 /// Runs or queues `step(op, i)` for each i below `count`, where `launch` runs.
-template <Trivial Acc, class Op, Trivial Step>
+template <Trivial Acc, class Op, std::copy_constructible Step>
 void forEachStep([[maybe_unused]] const Launch& launch, std::size_t count, const Op& op,
                  const Step& step) {
 #ifdef __CUDACC__
@@ -32,20 +33,27 @@ struct ReduceKernel {
   std::tuple<Sources...> sources;
 
   void operator()(const Launch& launch) const {
-    withSources(sources, launch.operands + Skipped, launch.items.begin,
-                [&](const Sources&... placed) { run(launch, placed...); });
+    withSources(sources, launch.operands + Skipped, launch.items.begin, [&](const auto&... placed) {
+      // Windows and boxes share the work of finding each element's position.
+      if constexpr (kSiteRank<Sources...> != 0) {
+        run(launch, Identity(), Mapped<F, Sources...>(f, placed...));
+      } else {
+        run(launch, f, placed...);
+      }
+    });
   }
 
   [[nodiscard]] UserCode userCode() const {
-    return userCodeOf<ResultOf<F, ArgumentOf<Sources>...>, Acc, Out, Sources...>(f, op);
+    return userCodeOf<ResultOf<F, ArgumentOf<Sources>...>, Acc, Out, Sources...>(f, op, sources);
   }
 
-  void run(const Launch& launch, const Sources&... placed) const {
+  template <class Leaf, Source... Pointed>
+  void run(const Launch& launch, const Leaf& leaf, const Pointed&... placed) const {
     const Finish<Acc, Out> finish{init, reinterpret_cast<Out*>(launch.result)};
 #ifdef __CUDACC__
-    if (launch.gpu != nullptr) return cuda::reduce(launch, finish, op, f, placed...);
+    if (launch.gpu != nullptr) return cuda::reduce(launch, finish, op, leaf, placed...);
 #endif
-    cpu::reduce(launch, finish, op, f, placed...);
+    cpu::reduce(launch, finish, op, leaf, placed...);
   }
 };
 

@@ -99,7 +99,7 @@ constexpr bool holdsStdComplex() {
 }
 #endif
 
-/// Describes a kernel's function and operator, which work on values of the types `Values`.
+/// Describes a kernel's function, operator and sources, which work on values of the types `Values`.
 template <class... Values, std::copy_constructible... Functions>
 UserCode userCodeOf(const Functions&... functions) {
   constexpr bool kUsesStdComplex =

@@ -61,4 +61,16 @@ MIRRORED_FN constexpr T lesser(T a, T b) {
   return b < a ? b : a;
 }
 
+template <std::totally_ordered T>
+MIRRORED_FN constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+/// `condition ? a : b` by value, which keeps both in registers.
+template <Trivial T>
+MIRRORED_DETAIL_INLINE MIRRORED_FN T choose(bool condition, T a, T b) {
+  if (condition) return a;
+  return b;
+}
+
 }  // namespace mirrored::detail

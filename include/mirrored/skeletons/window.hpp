@@ -3,87 +3,56 @@
 #include <cassert>
 
 #include "mirrored/skeletons/edge.hpp"
+#include "mirrored/skeletons/sites.hpp"
 
 namespace mirrored {
 
 namespace detail {
 
-/// A number for each axis, fastest first, so that ranks differ only in how many are used.
-using PerAxis = std::array<std::ptrdiff_t, kMaxRank>;
-
-/// The input of a stencil as one part sees it. A row is an index along the slowest axis.
+/// The array under some windows, as one part sees it. A row is an index along the slowest axis.
 template <Trivial T>
 struct Field {
-  PerAxis extents;
-  PerAxis strides;
-  std::ptrdiff_t radius;
-  TypedEdge<T> edge;
-  Range rows{};              ///< Those that the part writes.
-  const T* first = nullptr;  ///< The first element of `rows`, which have their halo around them.
-  Range haloRows{};          ///< `rows` with as much of that halo as lies beside them.
-  const T* far = nullptr;  ///< The rest: what it reaches by wrapping round, or in other processes.
-  std::size_t firstFarRow = 0;  ///< The far rows go on from this one, round the end of the array.
-
-  /// The position of element `i` of the part.
-  template <std::size_t Rank>
-  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN PerAxis positionOf(std::size_t i) const {
-    PerAxis position{};
-    for (std::size_t axis = 0; axis + 1 < Rank; ++axis) {
-      const auto extent = static_cast<std::size_t>(extents[axis]);
-      position[axis] = static_cast<std::ptrdiff_t>(i % extent);
-      i /= extent;
-    }
-    position[Rank - 1] = static_cast<std::ptrdiff_t>(rows.begin + i);
-    return position;
-  }
-
-  /// Along one axis, the positions that can be read at an offset from `first`.
-  template <std::size_t Rank>
-  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN std::ptrdiff_t nearBegin(
-      std::size_t axis) const {
-    return axis + 1 == Rank ? static_cast<std::ptrdiff_t>(haloRows.begin) : 0;
-  }
-  template <std::size_t Rank>
-  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN std::ptrdiff_t nearEnd(std::size_t axis) const {
-    return axis + 1 == Rank ? static_cast<std::ptrdiff_t>(haloRows.end) : extents[axis];
-  }
-
-  /// Whether a window there lies within those, on the axes from `firstAxis`.
-  template <std::size_t Rank>
-  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN bool isInterior(
-      const PerAxis& position, std::size_t firstAxis = 0) const {
-    bool inside = true;
-    for (std::size_t axis = firstAxis; axis < Rank; ++axis) {
-      inside = inside && position[axis] - radius >= nearBegin<Rank>(axis) &&
-               position[axis] + radius < nearEnd<Rank>(axis);
-    }
-    return inside;
-  }
+  std::array<WindowAxis, kMaxRank> axes{};  ///< Fastest first.
+  PerAxis strides{};
+  Slot<T> constants[kEdgeConstants<T>];  ///< For the low and the high face of each axis in turn.
+  const T* near = nullptr;                ///< The rows from `nearBegin` to `nearEnd`.
+  std::ptrdiff_t nearBegin = 0;
+  std::ptrdiff_t nearEnd = 0;
+  /// The rest: what the windows reach by wrapping round, or in other processes. Its rows go on from
+  /// `farBegin`, round the end of the array, and after `gapBegin` of them leave out `gapSize`.
+  const T* far = nullptr;
+  std::ptrdiff_t farBegin = 0;
+  std::ptrdiff_t gapBegin = 0;
+  std::ptrdiff_t gapSize = 0;
 
   /// The element at a position that may lie outside the array.
   [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN T read(std::size_t rank,
                                                           PerAxis position) const {
     std::ptrdiff_t inRow = 0;
-    for (std::size_t axis = 0; axis < rank; ++axis) {
-      if (position[axis] < 0 || position[axis] >= extents[axis]) {
-        if (edge.rule == EdgeRule::constant) return edge.constant.value;
-        position[axis] = foldIndex(edge.rule, position[axis], extents[axis]);
+    for (std::size_t k = 0; k < rank; ++k) {
+      const bool isLow = position[k] < 0;
+      if (isLow || position[k] >= axes[k].extent) {
+        const EdgeRule rule = choose(isLow, axes[k].low, axes[k].high);
+        if (rule == EdgeRule::constant) {
+          return choose(isLow, constants[2 * k % kEdgeConstants<T>].value,
+                        constants[(2 * k + 1) % kEdgeConstants<T>].value);
+        }
+        position[k] = foldIndex(rule, position[k], axes[k].extent);
       }
-      if (axis + 1 < rank) inRow += position[axis] * strides[axis];
+      if (k + 1 < rank) inRow += position[k] * strides[k];
     }
-    const auto row = static_cast<std::size_t>(position[rank - 1]);
-    const bool isNear = haloRows.contains({row, row + 1});
-    const std::size_t start = isNear ? rows.begin : firstFarRow;
-    const std::ptrdiff_t offset =
-        static_cast<std::ptrdiff_t>(row - start) + (!isNear && row < start ? extents[rank - 1] : 0);
-    return (isNear ? first : far)[offset * strides[rank - 1] + inRow];
+    const std::ptrdiff_t row = position[rank - 1];
+    const bool isNear = nearBegin <= row && row < nearEnd;
+    std::ptrdiff_t onRing = row - farBegin + (row < farBegin ? axes[rank - 1].extent : 0);
+    if (onRing >= gapBegin) onRing -= gapSize;
+    return choose(isNear, near, far)[(isNear ? row - nearBegin : onRing) * strides[rank - 1] + inRow];
   }
 };
 
 }  // namespace detail
 
-/// The neighbourhood of one element in a `stencil`. Offsets run from `-radius` to `radius`, which
-/// builds without `NDEBUG` assert.
+/// The neighbourhood of one element, which a `window` input or a `stencil` gives. Offsets run from
+/// `-radius` to `radius`, which builds without `NDEBUG` assert.
 template <detail::Element T>
 class Window {
  public:
@@ -108,7 +77,7 @@ class Window {
     std::ptrdiff_t distance = 0;
     for (std::size_t axis = 0; axis < kCount; ++axis) {
       const std::ptrdiff_t offset = slowestFirst[kCount - 1 - axis];
-      assert(-radius() <= offset && offset <= radius() &&
+      assert(-field_->axes[axis].radius <= offset && offset <= field_->axes[axis].radius &&
              "an offset is beyond the stencil's radius");
       position[axis] += offset;
       distance += axis == 0 ? offset : offset * field_->strides[axis];
@@ -116,8 +85,13 @@ class Window {
     return interior_ ? centre_[distance] : field_->read(rank_, position);
   }
 
-  /// The stencil's radius.
-  [[nodiscard]] MIRRORED_FN std::ptrdiff_t radius() const { return field_->radius; }
+  /// The radius along the last axis.
+  [[nodiscard]] MIRRORED_FN std::ptrdiff_t radius() const { return field_->axes[0].radius; }
+  /// The radius along one axis, of which the slowest is 0.
+  [[nodiscard]] MIRRORED_FN std::ptrdiff_t radius(std::size_t axis) const {
+    assert(axis < rank_ && "a window has no such axis");
+    return field_->axes[rank_ - 1 - axis].radius;
+  }
 
  private:
   const detail::Field<T>* field_;

@@ -25,16 +25,25 @@ void checkAgreement(const Job& job, const Measured& a, const Measured& b) {
   }
 }
 
+/// The part of a grid that an operand touches, if that is known.
+std::optional<Region> regionOf(const Operand& operand) {
+  if (const std::optional<Region> own = operand.pattern->region(operand)) return own;
+  if (operand.shape.rank == 0 || !operand.pattern->isItemForItem()) return {};
+  return Region{operand.range.begin, operand.shape, {}, operand.shape};
+}
+
 void checkOverlap(const Job& job, const Operand& output, const Operand& other) {
   if (!output.range.overlaps(other.range)) return;
   // A single result is written after everything has been read.
   if (output.mode == Mode::combine && output.range.size() == 1) return;
   const bool inPlace = other.mode == Mode::read && output.range == other.range &&
                        output.pattern->isItemForItem() && other.pattern->isItemForItem();
-  if (!inPlace) {
-    refuse(job.name, "the output ", output.range, " overlaps the operand ", other.range,
-           " other than element for element; use a separate output");
-  }
+  if (inPlace) return;
+  const std::optional<Region> written = regionOf(output);
+  const std::optional<Region> used = regionOf(other);
+  if (written && used && written->avoids(*used)) return;
+  refuse(job.name, "the output ", output.range, " overlaps the operand ", other.range,
+         " other than element for element; use a separate output");
 }
 
 }  // namespace
@@ -76,10 +85,6 @@ void checkUse(const char* operation, const Operand& operand) {
   checkRange(operation, operand.range.begin, operand.range.size(), mirror.size());
   mirror.views().check(operand.range, operand.access(), operation);
   mirror.checkKeptPointers(operand.range, operation);
-}
-
-void throwBadEdgeConstant() {
-  refuse("stencil", "the edge's constant is a number, which does not convert to the element type");
 }
 
 std::size_t checkedVolume(const Shape& shape, const char* operation) {

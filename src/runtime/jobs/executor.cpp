@@ -4,7 +4,6 @@
 #include "mirrored/runtime/open_write.hpp"
 #include "runtime/jobs/checks.hpp"
 #include "runtime/jobs/host_fallback.hpp"
-#include "runtime/jobs/inspector.hpp"
 #include "runtime/jobs/round.hpp"
 #include "runtime/mirror/host_access.hpp"
 #include "runtime/resident/texture.hpp"
@@ -47,7 +46,6 @@ Executor::Executor(const Job& job, const KernelRef& kernel)
     checkSameContext(job.name, runtime_, operand.storage->mirror().runtime());
     checkUse(job.name, operand);
     if (isDevice(firstDevice())) OpenWrite::checkNone(*operand.storage, operand.range, job.name);
-    hasInspectors_ = hasInspectors_ || operand.pattern->inspector() != nullptr;
   }
 }
 
@@ -55,25 +53,18 @@ Executor::Executor(const Job& job, const KernelRef& kernel)
 std::optional<Memory> Executor::onlyMemory() const {
   if (runtime_.sharesHost() || whyNotOnGpu_) return kHost;
   if (samples()) return textures_.front()->device.index;
+  if (job_.worker.runtime != nullptr) return job_.worker.memory;
   return {};
 }
 
-void Executor::inspect(Range items) {
+void Executor::inspect(std::span<const Part> parts, InspectorStep step) {
   if (!hasInspectors_) return;
   const Unlocked unlocked(lock_);
-  for (const Operand& operand : job_.operands) {
-    if (Inspector* const inspector = operand.pattern->inspector()) inspector->resolve(items);
-  }
-}
-
-void Executor::inspect(const Parts& parts) {
-  if (!hasInspectors_) return;
-  for (const Part& part : parts) inspect(part.items);
+  for (const auto& [device, items] : parts) inspectAll(job_.operands, step, items, {&runtime_, device});
 }
 
 LaunchPlan Executor::plan(Dependence dependence) {
-  inspect(scheduler_.items());
-  inspect(scheduler_.parts());
+  inspect(scheduler_.parts(), &Inspector::inspect);
   return scheduler_.plan(dependence);
 }
 
@@ -84,14 +75,15 @@ void Executor::runOnHost(const LaunchPlan& plan, const KernelRef& kernel, Launch
     const Unlocked unlocked(lock_);
     texture->hostTexels();
   }
+  inspect(plan.parts, &Inspector::prepare);
   launch.items = plan.parts.front().items;
   std::vector<Placed> placed;
   placed.reserve(job_.operands.size());
   for (const Operand& operand : job_.operands) {
-    const auto [items, elements] = operand.touchedBy(launch.items, scheduler_.total());
-    placed.push_back({nullptr, items});
-    if (operand.storage == nullptr || elements.empty()) continue;
-    Mirror& mirror = operand.storage->mirror();
+    const auto [items, elements, storage, gap] = operand.touchedBy(launch.items);
+    placed.push_back({nullptr, items, gap});
+    if (storage == nullptr || elements.empty()) continue;
+    Mirror& mirror = storage->mirror();
     while (!tryReadyHost(mirror, lock_, elements, operand.access(), job_.name)) {
     }
     placed.back().data = mirror.host().at(elements.begin);
@@ -100,7 +92,7 @@ void Executor::runOnHost(const LaunchPlan& plan, const KernelRef& kernel, Launch
   for (const Operand& operand : job_.operands) {
     if (operand.mode == Mode::read) continue;
     operand.storage->mirror().recordHostWrite(
-        operand.touchedBy(launch.items, scheduler_.total()).elements);
+        operand.touchedBy(launch.items).elements);
   }
   lock_.unlock();
   complete(launch, placed);
@@ -121,31 +113,44 @@ void Executor::issue(LaunchPlan&& plan, const LaunchAll& launchAll) {
     while (!tryIssue(plan, launchAll)) plan = scheduler_.fallBack(std::move(plan));
   } catch (const OutOfMemory& error) {
     if (!wroteOutputs_) throw;
-    throw deviceError(ErrorCode::memoryAllocation, job_.name,
-                      "memory ran out with the output partly written (", error.what(), ')');
+    throwPartlyWritten(job_.name, error);
   }
 }
 
 // Inputs are pinned now if all their chunks together earn that. Outputs that will be evicted get
 // their host memory now, while a failure still changes nothing.
 void Executor::prepareChunks(const LaunchPlan& plan) {
-  inspect(plan.parts);
   for (const Operand& operand : job_.operands) {
     if (operand.storage == nullptr) continue;
-    Mirror& mirror = operand.storage->mirror();
-    if (operand.mode == Mode::write && plan.strategy == Strategy::streamed) mirror.allocateHost();
+    const bool isEvicted = operand.mode == Mode::write || operand.mode == Mode::update;
+    if (isEvicted && plan.strategy == Strategy::streamed) operand.storage->mirror().allocateHost();
     if (operand.mode != Mode::read) continue;
     for (const auto& [device, items] : plan.parts) {
-      const Range range = operand.touchedBy(items, scheduler_.total()).elements;
+      const Touched touched = operand.touchedBy(items);
+      Mirror& mirror = touched.storage->mirror();
+      // An estimate that allows for scattered reads may be far too high.
+      if (touched.elements.size() > operand.pattern->footprint(operand).upTo(items.size())) continue;
       mirror.host().memory().expectTraffic(runtime_.device(device).backend,
-                                           bytesToUpload(mirror, range, device));
+                                           bytesToUpload(mirror, touched.elements, device));
     }
+  }
+}
+
+void Executor::noteWholeInputs(const Parts& parts) const {
+  for (const Operand& operand : job_.operands) {
+    if (operand.pattern != &kWholeOperand || operand.mode != Mode::read) continue;
+    if (operand.storage == nullptr) continue;
+    Holders readers;
+    for (const Part& part : parts) readers = readers.with(part.device);
+    Mirror& mirror = operand.storage->mirror();
+    mirror.collectHostWrites(operand.range);
+    mirror.observer().noteWholeRead(operand.range, readers);
   }
 }
 
 // Returns false if the round found no room.
 bool Executor::tryRound(const LaunchPlan& plan, const Parts& parts, const LaunchAll& launchAll) {
-  inspect(parts);
+  inspect(parts, &Inspector::prepare);
   if (plan.emptiesDevices) {
     for (const Part& part : parts) runtime_.device(part.device).evictDownTo(0);
   }
@@ -159,6 +164,7 @@ bool Executor::tryRound(const LaunchPlan& plan, const Parts& parts, const Launch
 // Returns false if a round found no room. `plan` is then what is left to do.
 bool Executor::tryIssue(LaunchPlan& plan, const LaunchAll& launchAll) {
   exactFences_ = plan.exactFences;
+  if (runtime_.tracer() != nullptr && plan.parts.size() > 1) noteWholeInputs(plan.parts);
   if (plan.chunkLength == 0) return tryRound(plan, plan.parts, launchAll);
   prepareChunks(plan);
   std::optional<Round> everything;
@@ -191,10 +197,10 @@ Activity Executor::describeKernel(Memory device, const Launch& launch) const {
     return activity;
   }
   for (const Operand& operand : job_.operands) {
-    const Range range = operand.touchedBy(launch.items, launch.total).elements;
-    const bool isUnusedHalo = range.empty() && operand.pattern->farHalo();
-    if (operand.storage == nullptr || isUnusedHalo) continue;
-    Mirror& mirror = operand.storage->mirror();
+    const Touched touched = operand.touchedBy(launch.items);
+    const Range range = touched.elements;
+    if (touched.storage == nullptr || (range.empty() && !operand.pattern->isItemForItem())) continue;
+    Mirror& mirror = touched.storage->mirror();
     activity.ranges.push_back(
         {mirror.label(), range, mirror.bytesOf(range).size(), operand.access()});
   }

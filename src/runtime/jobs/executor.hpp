@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "runtime/jobs/inspector.hpp"
 #include "runtime/jobs/scheduler.hpp"
 #include "runtime/resident/texture_uses.hpp"
 
@@ -32,8 +33,8 @@ class Executor {
   /// The first device that has items, or the host. Partial results end up there.
   [[nodiscard]] Memory firstDevice() const { return scheduler_.parts().front().device; }
 
-  /// Resolves the operands' patterns for `items`, if they depend on data.
-  void inspect(Range items);
+  /// Takes a step of inspection for each part, if any pattern depends on data.
+  void inspect(std::span<const Part> parts, InspectorStep step);
   /// Inspects, and asks the scheduler for its plan.
   LaunchPlan plan(Dependence dependence);
 
@@ -57,7 +58,7 @@ class Executor {
 
  private:
   [[nodiscard]] std::optional<Memory> onlyMemory() const;
-  void inspect(const Parts& parts);
+  void noteWholeInputs(const Parts& parts) const;
   void prepareChunks(const LaunchPlan& plan);
   bool tryRound(const LaunchPlan& plan, const Parts& parts, const LaunchAll& launchAll);
   bool tryIssue(LaunchPlan& plan, const LaunchAll& launchAll);
@@ -69,7 +70,7 @@ class Executor {
   Call lock_;
   const std::optional<Waste> whyNotOnGpu_;
   Scheduler scheduler_;
-  bool hasInspectors_ = false;
+  const bool hasInspectors_ = hasInspectors(job_.operands);
   bool exactFences_ = false;  // those of the plan that was issued last
   bool wroteOutputs_ = false;
 };

@@ -1,33 +1,48 @@
 #pragma once
 
-#include <map>
+#include <algorithm>
 
-#include "mirrored/runtime/storage.hpp"
+#include "mirrored/runtime/job.hpp"
 
 namespace mirrored::detail {
 
-/// Resolves an access pattern that depends on the values in some container, before the work is
-/// planned. It keeps each answer until those values may have been written.
+class Lender;
+
+/// Resolves access patterns that depend on data. It lives for one call; what is worth keeping for
+/// the next goes into the `Memo` of that data. Callers must not hold the context's lock, since an
+/// inspector may run jobs of its own, and block for them.
 class Inspector {
  public:
-  /// Makes sure of the answer for `items`. The caller must not hold the context's lock, since
-  /// finding it may run kernels and block.
-  void resolve(Range items);
-  /// What `resolve` has found for exactly these items.
-  [[nodiscard]] Range answerFor(Range items) const { return answers_.at({items.begin, items.end}); }
+  /// Learns enough for its patterns to answer about `positions`, which `worker` is to do. The
+  /// answers may be wider than they need be. Throws `std::out_of_range` for bad data.
+  virtual void inspect(Range positions, const Worker& worker) = 0;
+  /// Comes just before the launch of some inspected positions. It narrows the answers for them, and
+  /// fills the arrays that stand in for operands.
+  virtual void prepare(Range positions, const Worker& worker) { inspect(positions, worker); }
+  /// Over MPI, comes first: borrows from other ranks what this one's `positions` read. Collective.
+  virtual void localize(Range /*positions*/, Lender& /*lender*/) {}
 
  protected:
-  /// The answers depend on the elements of `data` alone, which must outlive the inspector.
-  explicit Inspector(Storage& data) : data_(data) {}
   ~Inspector() = default;
-
- private:
-  /// Works out the elements that the work on `items` touches.
-  virtual Range inspect(Range items) = 0;
-
-  Storage& data_;
-  std::uint64_t writeCount_ = 0;
-  std::map<std::pair<std::size_t, std::size_t>, Range> answers_;
 };
+
+/// Whether the pattern of any operand depends on data.
+inline bool hasInspectors(std::span<const Operand> operands) {
+  return std::ranges::any_of(operands,
+                             [](const Operand& operand) { return operand.pattern->inspector(); });
+}
+
+/// `Inspector::inspect` or `Inspector::prepare`.
+using InspectorStep = void (Inspector::*)(Range, const Worker&);
+
+/// Takes that step for some items, with each operand's inspector.
+inline void inspectAll(std::span<const Operand> operands, InspectorStep step, Range items,
+                       const Worker& worker) {
+  if (items.empty()) return;
+  for (const Operand& operand : operands) {
+    if (Inspector* const inspector = operand.pattern->inspector())
+      (inspector->*step)(operand.positionsOf(items), worker);
+  }
+}
 
 }  // namespace mirrored::detail

@@ -28,8 +28,8 @@ class Rounding {
   std::fenv_t outer_{};
 };
 
-void copyToHost(const Operand& operand, Range elements, std::byte* to, PendingUses& arrival) {
-  Mirror& mirror = operand.storage->mirror();
+void copyToHost(const Storage& storage, Range elements, std::byte* to, PendingUses& arrival) {
+  Mirror& mirror = storage.mirror();
   const Label label{"", 0, "(MIRRORED_VERIFY)"};
   Stats uncounted;
   copyOut(mirror, elements, {kHost, to, elements.begin, &arrival, &label}, uncounted);
@@ -73,41 +73,41 @@ void Recomputation::addRun(Range items) {
   const auto roomFor = [](Range elements, std::size_t valueBytes) {
     return Values{elements, std::make_shared<HostMemory>(elements.size() * valueBytes)};
   };
-  executor_.inspect(items);
-  const std::size_t total = executor_.scheduler().total();
+  executor_.inspect({{{kHost, items}}}, &Inspector::inspect);
   const std::size_t count = job_.operands.size();
   std::vector<Values> values(count + 1);
+  std::vector<Touched> all;
   for (std::size_t k = 0; k < count; ++k) {
     const Operand& operand = job_.operands[k];
-    const Range elements = operand.touchedBy(items, total).elements;
-    if (operand.storage == nullptr || elements.empty()) continue;
-    values[k] = operand.mode != Mode::read ? roomFor(elements, operand.storage->elementSize)
-                                           : fetch(k, elements);
+    const Touched& touched = all.emplace_back(operand.touchedBy(items));
+    if (touched.storage == nullptr || touched.elements.empty()) continue;
+    values[k] = reads(operand.access()) ? fetch(k, touched)
+                                        : roomFor(touched.elements, operand.storage->elementSize);
   }
   if (returned_.numbers != nullptr) {
     const std::size_t valueBytes = returned_.numbers->valueBytes();
     values.back() = roomFor({0, returned_.bytes / valueBytes}, valueBytes);
   }
-  runs_.push_back({items, std::move(values)});
+  runs_.push_back({items, std::move(all), std::move(values)});
 
   const bool isExact = !compute(runs_.back(), FE_TONEAREST);
   for (std::size_t k = 0; k < count; ++k) {
     const Operand& output = job_.operands[k];
     const Range elements = runs_.back().values[k].elements;
     if (!isComparable(output) || elements.empty()) continue;
-    sample(k, *output.numbers, output.touchedBy(items, total).items.begin * output.itemLength,
-           isExact);
+    const Range counted = runs_.back().touched[k].items;
+    sample(k, *output.numbers, counted.begin * (elements.size() / counted.size()), isExact);
   }
   if (returned_.numbers != nullptr) sample(count, *returned_.numbers, 0, isExact);
 }
 
 // An input that is read whole is the same for every run.
-Recomputation::Values Recomputation::fetch(std::size_t operand, Range elements) {
+Recomputation::Values Recomputation::fetch(std::size_t operand, const Touched& touched) {
+  const Range elements = touched.elements;
   if (!runs_.empty() && runs_.back().values[operand].elements == elements)
     return runs_.back().values[operand];
-  const Operand& input = job_.operands[operand];
-  Values values{elements,
-                std::make_shared<HostMemory>(elements.size() * input.storage->elementSize)};
+  const Storage& input = *touched.storage;
+  Values values{elements, std::make_shared<HostMemory>(elements.size() * input.elementSize)};
   PendingUses arrival;
   try {
     copyToHost(input, elements, values.data(), arrival);
@@ -122,9 +122,9 @@ Recomputation::Values Recomputation::fetch(std::size_t operand, Range elements) 
 bool Recomputation::compute(const Run& run, int rounding) {
   Launch launch{.items = run.items};
   std::vector<Placed> placed;
-  for (const Operand& operand : job_.operands) {
-    placed.push_back({run.values[placed.size()].data(),
-                      operand.touchedBy(run.items, executor_.scheduler().total()).items});
+  placed.reserve(run.touched.size());
+  for (const Touched& touched : run.touched) {
+    placed.push_back({run.values[placed.size()].data(), touched.items, touched.gap});
   }
   if (returned_.numbers != nullptr) launch.*returned_.where = run.values.back().data();
   executor_.complete(launch, placed);
@@ -170,7 +170,7 @@ void Recomputation::compare(const std::byte* returned) {
   for (const Piece& piece : pieces_) {
     Sample& sample = *samples_.at(piece.result);
     if (piece.result < job_.operands.size()) {
-      copyToHost(job_.operands[piece.result], piece.elements, piece.actual, sample.arrival);
+      copyToHost(*job_.operands[piece.result].storage, piece.elements, piece.actual, sample.arrival);
     } else {
       const Range bytes = piece.elements.scaled(sample.valueBytes());
       std::memcpy(piece.actual, returned + bytes.begin, bytes.size());

@@ -50,6 +50,7 @@ class Recomputation {
   /// Items that the host computes together.
   struct Run {
     Range items;
+    std::vector<Touched> touched;  ///< For each operand, as it was when the values were taken.
     std::vector<Values> values;  ///< For each operand, and last for what is returned.
   };
 
@@ -65,7 +66,7 @@ class Recomputation {
   static std::unique_ptr<Recomputation> ifPossible(Executor& executor, const KernelRef& kernel);
 
   void addRun(Range items);
-  Values fetch(std::size_t operand, Range elements);
+  Values fetch(std::size_t operand, const Touched& touched);
   /// Returns whether anything had to be rounded.
   bool compute(const Run& run, int rounding);
   void sample(std::size_t result, const NumberFormat& format, std::size_t firstIndex, bool isExact);

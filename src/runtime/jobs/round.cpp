@@ -14,27 +14,48 @@ Round::Round(Executor& executor, const LaunchPlan& plan, std::span<const Part> p
   }
 }
 
+// Otherwise the device takes over the gaps as well, which costs their bytes but one record. Two
+// outputs that each took the other's elements for gaps would lose them.
+bool Round::recordsRuns(const Operand& output, const Region& box, const Part& part) const {
+  const auto interleaves = [&](const Operand& other) {
+    return &other != &output && other.mode != Mode::read && other.storage == output.storage &&
+           other.range.overlaps(output.range);
+  };
+  if (parts_.size() > 1 && std::ranges::any_of(executor_.job().operands, interleaves)) return true;
+  const Range positions = output.positionsOf(part.items);
+  return box.isSparse(positions) &&
+         !output.storage->mirror().validity().allOf(box.hullOf(positions), [&](Range, Holders all) {
+           return all == Holders::only(part.device);
+         });
+}
+
 void Round::add(const Operand& operand, const Part& part, const LaunchPlan& plan, Stream& work) {
-  const std::size_t total = executor_.scheduler().total();
-  const auto [items, elements] = operand.touchedBy(part.items, total);
-  operands_.push_back({nullptr, items});
-  if (operand.storage == nullptr || (operand.mode == Mode::combine && !isEverything(part))) {
+  const auto [items, elements, storage, gap] = operand.touchedBy(part.items);
+  operands_.push_back({nullptr, items, gap});
+  if (storage == nullptr || (operand.mode == Mode::combine && !isEverything(part))) {
     access_.add({});
     return;
   }
-  Range welcome = elements;
-  if (plan.strategy == Strategy::streamed) {
-    welcome = {};
-  } else if (plan.margin != 0 && operand.mode == Mode::write && operand.pattern->isItemForItem()) {
-    welcome = operand.touchedBy(withHalo(part.items, plan.margin, total), total).elements;
+  Need need{.mirror = &storage->mirror(),
+            .device = part.device,
+            .range = elements,
+            .access = operand.access(),
+            .stream = &work,
+            .welcome = plan.strategy == Strategy::streamed ? Range{} : elements,
+            .isReplica = plan.strategy == Strategy::replicated && &part != parts_.data()};
+  if (operand.mode == Mode::update) {
+    const std::optional<Region> box = operand.pattern->region(operand);
+    if (box && recordsRuns(operand, *box, part)) {
+      need.access = Access::write;
+      need.written = runs_.emplace_back(box->runsOf(operand.positionsOf(part.items)));
+    }
+  } else if (plan.margin != 0 && !need.welcome.empty() && operand.mode == Mode::write &&
+             operand.pattern->isItemForItem()) {
+    const Range wide{part.items.begin - std::min(part.items.begin, plan.margin),
+                     std::min(part.items.end + plan.margin, executor_.scheduler().total())};
+    need.welcome = operand.touchedBy(wide).elements;
   }
-  access_.add({.mirror = &operand.storage->mirror(),
-               .device = part.device,
-               .range = elements,
-               .access = operand.access(),
-               .stream = &work,
-               .welcome = welcome,
-               .isReplica = plan.strategy == Strategy::replicated && &part != parts_.data()});
+  access_.add(need);
 }
 
 void Round::launchOn(const Part& part, const KernelRef& kernel, Launch launch, bool writesOutputs) {

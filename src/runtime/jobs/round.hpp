@@ -33,6 +33,8 @@ class Round {
   }
 
  private:
+  /// Whether a part's write to a box is recorded run by run.
+  [[nodiscard]] bool recordsRuns(const Operand& output, const Region& box, const Part& part) const;
   void add(const Operand& operand, const Part& part, const LaunchPlan& plan, Stream& work);
   void launchOn(const Part& part, const KernelRef& kernel, Launch launch, bool writesOutputs);
 
@@ -40,6 +42,7 @@ class Round {
   std::span<const Part> parts_;
   DeviceAccess access_;                // a need for each operand of each part
   std::pmr::vector<Placed> operands_;  // in the same order
+  std::vector<std::vector<Range>> runs_;  // what needs refer to as `written`
 };
 
 }  // namespace mirrored::detail

@@ -98,7 +98,7 @@ bool crowdsOutInputs(Executor& executor, const Operand& output) {
   std::size_t bytes = around->bytes();
   for (const Operand& input : executor.job().operands) {
     if (input.storage == nullptr) continue;
-    const Range range = input.touchedBy(part.items, executor.scheduler().total()).elements;
+    const Range range = input.touchedBy(part.items).elements;
     if (input.storage != output.storage || !around->range.contains(range))
       bytes += range.size() * input.storage->elementSize;
   }

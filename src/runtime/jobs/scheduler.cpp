@@ -5,6 +5,7 @@
 #include "device/memory_name.hpp"
 #include "mirrored/device/message.hpp"
 #include "runtime/jobs/checks.hpp"
+#include "runtime/jobs/inspector.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -33,15 +34,6 @@ std::size_t bytesOfOperands(const Job& job) {
   return bytes;
 }
 
-/// Whether an operand before this one touches the same elements as it does, whatever the items.
-bool repeatsEarlier(const Job& job, const Operand& operand) {
-  return std::any_of(job.operands.data(), &operand, [&](const Operand& earlier) {
-    return earlier.storage == operand.storage && earlier.range == operand.range &&
-           (earlier.pattern == operand.pattern ||
-            (earlier.pattern->isItemForItem() && operand.pattern->isItemForItem()));
-  });
-}
-
 /// The widest halo that the job reads. Its outputs are often the inputs of a like job.
 std::size_t widestHalo(const Job& job) {
   std::size_t radius = 0;
@@ -52,17 +44,26 @@ std::size_t widestHalo(const Job& job) {
 
 }  // namespace
 
+bool repeatsEarlier(const Job& job, const Operand& operand) {
+  return std::any_of(job.operands.data(), &operand, [&](const Operand& earlier) {
+    return earlier.storage == operand.storage && earlier.range == operand.range &&
+           (earlier.pattern == operand.pattern ||
+            (earlier.pattern->isItemForItem() && operand.pattern->isItemForItem()));
+  });
+}
+
 const Operand* leadOperand(const Job& job) {
   const Operand* lead = nullptr;
   for (const Operand& operand : job.operands) {
     if (!isContainer(operand)) continue;
-    if (operand.pattern->isItemForItem()) return &operand;
+    if (operand.pattern->canLead()) return &operand;
     if (lead == nullptr) lead = &operand;
   }
   return lead;
 }
 
 Runtime& runtimeOf(const Job& job) {
+  if (job.worker.runtime != nullptr) return *job.worker.runtime;
   const Operand* const lead = leadOperand(job);
   return lead == nullptr ? Context::global().runtime() : lead->storage->mirror().runtime();
 }
@@ -89,20 +90,40 @@ Scheduler::Scheduler(const Job& job, Runtime& runtime, std::optional<Memory> onl
   }
 }
 
-// An item of a slice or a row stays with the device that owns its first element.
+// An output that is too small to be shared by all devices follows a larger input that is, such as
+// the grid of a strided window. It is the cheaper of the two to move.
 void Scheduler::split() {
   const Operand* const lead = leadOperand(job_);
+  const int workers = splitAs(lead);
+  if (workers == runtime_.deviceCount() || lead == nullptr ||
+      lead->storage->distribution() != Distribution::blocks()) {
+    return;
+  }
+  for (const Operand& other : job_.operands) {
+    const bool isLarger = isContainer(other) && other.pattern->canLead() &&
+                          other.pattern->footprint(other).perItem >=
+                              2 * std::max<std::size_t>(lead->pattern->footprint(*lead).perItem, 1);
+    if (!isLarger) continue;
+    if (splitAs(&other) > workers) return;
+    splitAs(lead);
+  }
+}
+
+// An item of a slice or a row stays with the device that owns its first element.
+int Scheduler::splitAs(const Operand* lead) {
   const WorkLayout plain;
   const WorkLayout& layout = lead == nullptr ? plain : lead->storage->mirror().workLayout();
-  const bool followsElements =
-      lead != nullptr && lead->pattern->isItemForItem() && !lead->range.empty();
+  const bool followsElements = lead != nullptr && lead->pattern->canLead() && !lead->range.empty();
   const Partition partition =
       Splitter::split(layout.distribution, runtime_.deviceCount(),
                       followsElements ? lead->storage->size : items().size(),
                       followsElements ? layout.rowLength : 1, &arena_);
   const auto itemAt = [&](std::size_t index) {
-    return followsElements ? lead->pattern->itemAt(*lead, index) : items().begin + index;
+    if (!followsElements) return items().begin + index;
+    if (index == 0 || index == partition.total()) return index == 0 ? index : total_;
+    return lead->pattern->itemAt(*lead, index);
   };
+  parts_.clear();
   parts_.reserve(static_cast<std::size_t>(partition.partCount()));
   for (Memory device = 0; device < partition.partCount(); ++device) {
     const Range indices = partition.part(device);
@@ -110,6 +131,7 @@ void Scheduler::split() {
     if (!own.empty()) parts_.push_back({device, own});
   }
   if (parts_.empty()) parts_.push_back({Splitter::firstDevice(layout.distribution), items()});
+  return partition.partCount();
 }
 
 LaunchPlan Scheduler::planFor(Strategy strategy, bool inOrder) {
@@ -137,8 +159,10 @@ LaunchPlan Scheduler::plan(Dependence dependence) {
 LaunchPlan Scheduler::planParts(bool inOrder) {
   if (!mayFit(parts_)) return streamed(planFor(Strategy::atOnce, inOrder));
   // A scan in chunks allocates between them, and so could fail with its output half written.
-  const std::size_t length =
-      inOrder || allBytes_ < 2 * kMinOverlapBytes ? 0 : chunkLengthToOverlap();
+  // Reserving everything first would allocate the whole hull of scattered reads.
+  const bool mayOverlap = !inOrder && allBytes_ >= 2 * kMinOverlapBytes &&
+                          !hasInspectors(job_.operands);
+  const std::size_t length = mayOverlap ? chunkLengthToOverlap() : 0;
   LaunchPlan plan = planFor(length == 0 ? Strategy::atOnce : Strategy::overlapped, inOrder);
   plan.chunkLength = length;
   return plan;
@@ -192,12 +216,13 @@ std::size_t Scheduler::bytesToAllocate(const Part& part) const {
   std::size_t bytes = 0;
   for (const Operand& operand : job_.operands) {
     if (!takesRoom(operand)) continue;
-    const Range range = operand.touchedBy(part.items, total_).elements;
-    if (range.empty() || operand.storage->mirror().devices().find(part.device, range)) continue;
-    counted[operand.storage].forEach(range, [&](Range run, bool isCounted) {
-      if (!isCounted) bytes += run.size() * operand.storage->elementSize;
+    const Touched touched = operand.touchedBy(part.items);
+    const Range range = touched.elements;
+    if (range.empty() || touched.storage->mirror().devices().find(part.device, range)) continue;
+    counted[touched.storage].forEach(range, [&](Range run, bool isCounted) {
+      if (!isCounted) bytes += run.size() * touched.storage->elementSize;
     });
-    counted[operand.storage].assign(range, true);
+    counted[touched.storage].assign(range, true);
   }
   return bytes;
 }
@@ -209,7 +234,7 @@ Footprint Scheduler::bytesOfChunks(Memory device) const {
     if (!takesRoom(operand) || repeatsEarlier(job_, operand)) continue;
     const auto present = operand.storage->mirror().devices().find(device, operand.range);
     if (present && present->held()) continue;
-    const Footprint elements = operand.pattern->footprint(operand, total_);
+    const Footprint elements = operand.pattern->footprint(operand);
     bytes.fixed += elements.fixed * operand.storage->elementSize;
     bytes.perItem += elements.perItem * operand.storage->elementSize;
   }
@@ -224,10 +249,10 @@ std::size_t Scheduler::chunkLengthToOverlap() const {
     std::size_t bytes = 0;
     for (const Operand& operand : job_.operands) {
       if (operand.range.size() < 2 * kMinOverlapElements || !isContainer(operand) ||
-          operand.mode != Mode::read || operand.pattern->footprint(operand, total_).perItem == 0) {
+          operand.mode != Mode::read || operand.pattern->footprint(operand).perItem == 0) {
         continue;
       }
-      const Range range = operand.touchedBy(part.items, total_).elements;
+      const Range range = operand.touchedBy(part.items).elements;
       if (range.size() < 2 * kMinOverlapElements) continue;
       elements = std::max(elements, range.size());
       bytes += bytesToUpload(operand.storage->mirror(), range, part.device);

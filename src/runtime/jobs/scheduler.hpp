@@ -17,11 +17,14 @@ inline constexpr Dependence kIndependent{.mayRepeat = true, .inOrder = false};
 inline constexpr Dependence kReduced{.mayRepeat = false, .inOrder = false};
 inline constexpr Dependence kScanned{.mayRepeat = true, .inOrder = true};
 
-/// The container whose distribution a job follows: the first that is item for item, or else the
+/// Whether an operand before this one touches the same elements as it does, whatever the items.
+bool repeatsEarlier(const Job& job, const Operand& operand);
+
+/// The container whose distribution a job follows: the first that can lead, or else the
 /// first of all. Null if there is none.
 const Operand* leadOperand(const Job& job);
 
-/// The context of the job's containers, or else the global one.
+/// The context of the job's worker or containers, or else the global one.
 Runtime& runtimeOf(const Job& job);
 
 /// About how many bytes `device` needs from the host before it can read `range`.
@@ -50,6 +53,8 @@ class Scheduler {
 
  private:
   void split();
+  /// Splits the items as `lead` is distributed, and returns among how many devices that is.
+  int splitAs(const Operand* lead);
   [[nodiscard]] LaunchPlan planFor(Strategy strategy, bool inOrder);
   [[nodiscard]] LaunchPlan planParts(bool inOrder);
   [[nodiscard]] LaunchPlan streamed(LaunchPlan plan) const;

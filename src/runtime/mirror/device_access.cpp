@@ -8,8 +8,10 @@ void orderAfterConflicts(const Need& need, Allocation& allocation) {
 }
 
 void recordWrite(const Need& need) {
-  if (need.isReplica) return need.mirror->recordReplica(need.range, need.device);
-  need.mirror->recordDeviceWrite(need.range, need.device);
+  for (const Range run : need.written.empty() ? std::span(&need.range, 1) : need.written) {
+    need.isReplica ? need.mirror->recordReplica(run, need.device)
+                   : need.mirror->recordDeviceWrite(run, need.device);
+  }
 }
 
 }  // namespace

@@ -17,6 +17,8 @@ struct Need {
   Range welcome{};         ///< As in `Reservation`.
   Lane lane = Lane::work;  ///< Where to allocate.
   bool isReplica = false;  ///< Whether the work repeats a write that is committed before it.
+  /// If there are any, a write changes only these sorted runs of `range`.
+  std::span<const Range> written{};
 };
 
 /// The one transaction by which work on devices gets at mirrors. Add the needs, open it, queue the

@@ -65,7 +65,7 @@ void Mirror::run(const Exchange& exchange) {
 void Mirror::count(const Transfer& transfer) {
   if (transfer.from == kZeros) return;
   for (const Range range : transfer.ranges)
-    countTransfer(runtime_.stats, transfer.from, transfer.to, bytesOf(range).size());
+    countTransfer(*counters_, transfer.from, transfer.to, bytesOf(range).size());
   observer_.noteTransfer(transfer);
 }
 

@@ -2,6 +2,7 @@
 
 #include "coherence/directory.hpp"
 #include "runtime/mirror/device_copies.hpp"
+#include "runtime/mirror/memo.hpp"
 #include "runtime/mirror/observer.hpp"
 #include "runtime/mirror/open_views.hpp"
 #include "runtime/splitter.hpp"
@@ -32,6 +33,9 @@ class Mirror {
   DeviceCopies& devices() { return devices_; }
   Observer& observer() { return observer_; }
   OpenViews& views() { return views_; }
+  Memo& memo() { return *(memo_ ? memo_ : memo_ = std::make_unique<Memo>()); }
+  /// Has its transfers counted by `partialResultStats`, as it holds none of the user's elements.
+  void countAsPartialResults() { counters_ = &runtime_.partialResultStats; }
 
   /// Where each element is current. Until `collectHostWrites`, it lacks the writes that were made
   /// through `v[i]` and raw pointers.
@@ -98,6 +102,8 @@ class Mirror {
   DeviceCopies devices_{*this};
   Observer observer_{runtime_, storage_, label_, directory_.validity(), host_};
   OpenViews views_;
+  std::unique_ptr<Memo> memo_;  // null until it is used
+  Stats* counters_ = &runtime_.stats;
 };
 
 }  // namespace mirrored::detail

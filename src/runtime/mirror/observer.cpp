@@ -51,6 +51,15 @@ void Observer::noteEviction(Range range, Memory device) {
   for (const Range held : heldBy(validity_, range, device)) waste_->noteEvicted(held, device);
 }
 
+void Observer::noteWholeRead(Range range, Holders readers) {
+  if (!waste_) return;
+  std::size_t sent = 0;
+  validity_.forEach(range, [&](Range run, Holders holders) {
+    if (!holders.has(kZeros)) sent += run.size() * readers.without(holders).size();
+  });
+  waste_->noteSentWhole(range, sent);
+}
+
 void Observer::noteTruncation(std::size_t first) {
   const Range tail{first, kEverything.end};
   unwatch(tail);

@@ -27,6 +27,8 @@ class Observer {
   void noteTransfer(const Transfer& transfer);
   /// `range` is about to be evicted from `device`.
   void noteEviction(Range range, Memory device);
+  /// Several devices are about to read all of `range`, through `whole()`.
+  void noteWholeRead(Range range, Holders readers);
   /// The elements from `first` on are about to be dropped.
   void noteTruncation(std::size_t first);
   /// Whether `noteWholesaleWrite` does anything.

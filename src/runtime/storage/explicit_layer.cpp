@@ -58,6 +58,7 @@ void releaseDevice(Storage& storage, Range range, int device) {
   const char* const operation = "releaseDevice";
   Mirror& mirror = storage.mirror();
   const Memory memory = mirror.runtime().memoryOf(device, operation);
+  Memo::clear(storage);  // which may have packed copies on the device
   Call lock(mirror.runtime(), operation);
   if (memory == kHost) return;
   mirror.views().checkNoneIn(memory, range, operation);

@@ -27,7 +27,7 @@ void forEachChunk(std::size_t count, const Body& body) {
 
 /// Whether the compiler could fuse what makes a `T` with what uses it, or regroup the two, which it
 /// could not do where they fall on different devices.
-template <Trivial T>
+template <std::move_constructible T>
 inline constexpr bool kMayFuse =
 #if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__ARM_FEATURE_FMA) || \
     defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
@@ -37,14 +37,14 @@ inline constexpr bool kMayFuse =
 #endif
 
 /// Keeps it from doing so.
-template <Trivial T>
+template <std::move_constructible T>
 MIRRORED_DETAIL_INLINE T seal(T value) {
   if constexpr (kMayFuse<T>) asm("" : : "r"(&value) : "memory");
   return value;
 }
 
 /// A user's function, called on the host, with its result converted to `Acc` and sealed.
-template <Trivial Acc, std::copy_constructible F>
+template <std::move_constructible Acc, std::copy_constructible F>
 struct Sealed {
   const F& function;
 
@@ -55,7 +55,7 @@ struct Sealed {
 };
 
 /// Calls `step(op, i)` for each i below `count`.
-template <Trivial Acc, class Op, Trivial Step>
+template <Trivial Acc, class Op, std::copy_constructible Step>
 void forEachStep(std::size_t count, const Op& op, const Step& step) {
   forEachChunk(count, [&](std::size_t, Range chunk) {
     for (std::size_t i = chunk.begin; i < chunk.end; ++i) step(Sealed<Acc, Op>{op}, i);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mirrored/skeletons/cpu/basics.hpp"
-#include "mirrored/skeletons/sources.hpp"
+#include "mirrored/skeletons/sinks.hpp"
 
 // No loop round a user's function has `omp simd` or `ivdep`. They promise that iterations share no
 // memory, which is false once a function with a local array has been inlined.

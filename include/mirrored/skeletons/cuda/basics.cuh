@@ -87,14 +87,14 @@ __device__ void checkOperatorIsMarked(const T& a, const T& b) {
 /// A user's function, called on the device, with its result converted to `Acc` and sealed: XOR
 /// with a zero that the compiler cannot see keeps it from fusing the result into what uses it,
 /// which it could not do where the two fall on different devices.
-template <Trivial Acc, std::copy_constructible F>
+template <std::move_constructible Acc, std::copy_constructible F>
 struct Sealed {
   const F& function;
 
   template <class... Arguments>
   __device__ __forceinline__ Acc operator()(const Arguments&... arguments) const {
-    const Acc value = static_cast<Acc>(function(arguments...));
-    if constexpr (std::has_unique_object_representations_v<Acc>) {
+    Acc value = static_cast<Acc>(function(arguments...));
+    if constexpr (!Trivial<Acc> || std::has_unique_object_representations_v<Acc>) {
       return value;
     } else {
       return changeWords(value, [](unsigned word) { return word ^ blockIdx.z; });
@@ -102,14 +102,14 @@ struct Sealed {
   }
 };
 
-template <Trivial Acc, class Op, Trivial Step>
+template <Trivial Acc, class Op, std::copy_constructible Step>
 __global__ void __launch_bounds__(kThreads) stepKernel(std::size_t count, Op op, Step step) {
   static_cast<void>(&checkOperatorIsMarked<Op, Acc>);
   if (threadIndex() < count) step(Sealed<Acc, Op>{op}, threadIndex());
 }
 
 /// Queues `step(op, i)` for each i below `count`.
-template <Trivial Acc, class Op, Trivial Step>
+template <Trivial Acc, class Op, std::copy_constructible Step>
 void forEachStep(const Gpu& gpu, std::size_t count, const Op& op, const Step& step) {
   queueKernel(gpu, ceilDiv(count, kThreads), stepKernel<Acc, Op, Step>, count, op, step);
 }

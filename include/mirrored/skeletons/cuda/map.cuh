@@ -2,6 +2,7 @@
 
 #include "mirrored/skeletons/cuda/packs.cuh"
 #include "mirrored/skeletons/cuda/tiles.cuh"
+#include "mirrored/skeletons/sinks.hpp"
 
 namespace mirrored::detail::cuda {
 
@@ -9,6 +10,10 @@ namespace mirrored::detail::cuda {
 inline constexpr std::size_t kMinPackedMap = std::size_t{1} << 19;
 /// Fewer than this get small blocks, which spread over more of the GPU.
 inline constexpr std::size_t kMinFullBlockMap = std::size_t{1} << 15;
+
+/// A function that loops over a segment gets a thread for each element at any size.
+template <class... Sources>
+inline constexpr bool kMapsInPacks = !kTraitsOf<Sources...>.isUneven;
 
 /// What a thread of a large map takes: `kRows` packs, a block's width apart. A pack of the widest
 /// output is at most one access, because longer ones would leave gaps in what a warp stores at
@@ -46,12 +51,14 @@ __device__ __forceinline__ void mapRows(const Sinks<Each...>& out, std::size_t f
 template <class Shape, class F, Trivial Out, Source... Sources>
 __global__ void __launch_bounds__(kThreads)
     mapKernel(MapLayout layout, F f, Out out, Sources... sources) {
-  if (blockIdx.x < layout.packedBlocks) {
-    const std::size_t first =
-        layout.head + blockIdx.x * Shape::kBlockLength + threadIdx.x * Shape::kPack;
-    mapRows<Shape>(out, first, f,
-                   loadRows<Shape::kPack, Shape::kRows>(sources, first, Shape::kRowLength)...);
-    return;
+  if constexpr (kMapsInPacks<Sources...>) {
+    if (blockIdx.x < layout.packedBlocks) {
+      const std::size_t first =
+          layout.head + blockIdx.x * Shape::kBlockLength + threadIdx.x * Shape::kPack;
+      mapRows<Shape>(out, first, f,
+                     loadRows<Shape::kPack, Shape::kRows>(sources, first, Shape::kRowLength)...);
+      return;
+    }
   }
   const std::size_t single = (blockIdx.x - layout.packedBlocks) * blockDim.x + threadIdx.x;
   const std::size_t i =
@@ -79,7 +86,7 @@ void map(const Launch& launch, const F& f, const Sinks<First, Others...>& out,
       MapShape<std::max({sizeof(typename First::Value), sizeof(typename Others::Value)...}), kPack>;
   const std::size_t count = launch.items.size();
   MapLayout layout{count};
-  if (count >= kMinPackedMap) {
+  if (kMapsInPacks<Sources...> && count >= kMinPackedMap) {
     if constexpr ((kIsCoordinates<Sources> || ...)) {
       if (tryMapInTiles(launch, Tiling(coordinatesAmong(sources...), count), f, out, sources...))
         return;

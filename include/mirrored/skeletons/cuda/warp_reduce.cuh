@@ -6,13 +6,6 @@
 
 namespace mirrored::detail::cuda {
 
-/// `condition ? a : b` by value, which keeps both in registers.
-template <Trivial T>
-__device__ __forceinline__ T choose(bool condition, T a, T b) {
-  if (condition) return a;
-  return b;
-}
-
 /// Gives lane 0 the tree over `Rows` rows of a value in each lane. At each of the first levels a
 /// lane hands half of its rows to its partner, which takes far fewer shuffles than a tree for each.
 template <unsigned Distance = 1, class Op, Trivial Acc, std::size_t Rows>

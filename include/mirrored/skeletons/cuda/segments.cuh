@@ -1,0 +1,163 @@
+#pragma once
+
+#include "mirrored/skeletons/cuda/warp_reduce.cuh"
+
+// Two kernels reduce segments. In the first, a thread does a short segment or queues the pieces of
+// a longer one. In the second, warps share out the pieces, and the last to finish one of a segment's
+// joins them. Pieces are subtrees, so neither their length nor their order changes a bit.
+
+namespace mirrored::detail::cuda {
+
+inline constexpr unsigned kSegmentGroup = 8;
+inline constexpr unsigned kShortSegment = 4 * kSegmentGroup;
+
+/// The pieces of the segments that are not short. Those of one segment are consecutive.
+template <Trivial Acc>
+struct PieceQueue {
+  struct Piece {
+    std::size_t segment;
+    unsigned firstOfSegment;
+    unsigned finished;  ///< In a segment's first: how many of them have their values.
+  };
+
+  unsigned pieceLength;
+  unsigned* count;
+  Piece* pieces;
+  Slot<Acc>* values;
+
+  [[nodiscard]] __device__ unsigned piecesIn(std::size_t length) const {
+    return static_cast<unsigned>((length + pieceLength - 1) >> (__ffs(static_cast<int>(pieceLength)) - 1));
+  }
+};
+
+/// The tree over the first `count` of some values.
+template <std::size_t N, std::size_t First = 0, class Op, Trivial Acc, std::size_t All>
+__device__ __forceinline__ Acc treeOfFirst(const Op& op, const Pack<Acc, All>& values,
+                                           unsigned count) {
+  if constexpr (N == 1) {
+    return values[First];
+  } else {
+    const Acc left = treeOfFirst<N / 2, First>(op, values, count);
+    if (count <= First + N / 2) return left;
+    return op(left, treeOfFirst<N / 2, First + N / 2>(op, values, count));
+  }
+}
+
+/// The tree over 1 to `kShortSegment` leaves, made by one thread. It reads a group of them at once,
+/// in which those past the end repeat the last.
+template <Trivial Acc, class Op, class Leaf>
+__device__ __forceinline__ Acc shortTree(const Op& op, unsigned count, const Leaf& leaf) {
+  Slot<Acc> firstHalf;
+  Slot<Acc> half;
+#pragma unroll 1
+  for (unsigned done = 0; done < count; done += kSegmentGroup) {
+    const auto leaves = generate<kSegmentGroup>(
+        [&](std::size_t k) { return leaf(lesser(done + static_cast<unsigned>(k), count - 1)); });
+    const Acc group = treeOfFirst<kSegmentGroup>(op, leaves, count - done);
+    if (done == kShortSegment / 2) firstHalf = half;
+    half = done % (kShortSegment / 2) == 0 ? group : op(half.value, group);
+  }
+  return count > kShortSegment / 2 ? op(firstHalf.value, half.value) : half.value;
+}
+
+template <Trivial Acc, Trivial Out, class Op, Source Segments>
+__global__ void __launch_bounds__(kThreads)
+    shortSegmentsKernel(std::size_t count, PieceQueue<Acc> queue, Finish<Acc, Out> finish,
+                        Op userOp, Segments segments) {
+  static_cast<void>(&checkOperatorIsMarked<Op, Acc>);
+  const Sealed<Acc, Op> op{userOp};
+  const Identity identity;
+  const std::size_t i = threadIndex();
+  const Range range = i < count ? segments.rangeOf(i) : Range{};
+  const unsigned pieces = range.size() > kShortSegment ? queue.piecesIn(range.size()) : 0;
+  const unsigned first = pieces == 0 ? 0 : atomicAdd(queue.count, pieces);
+  if (pieces != 0) queue.pieces[first] = {i, first, 0};
+  for (unsigned lanes = __ballot_sync(kAllLanes, pieces > 1); lanes != 0; lanes &= lanes - 1) {
+    const auto lane = static_cast<unsigned>(__ffs(static_cast<int>(lanes)) - 1);
+    const unsigned start = fromLane(first, lane);
+    const unsigned end = start + fromLane(pieces, lane);
+    for (unsigned k = start + 1 + laneIndex(); k < end; k += kLanes)
+      queue.pieces[k] = {i - laneIndex() + lane, start, 0};
+  }
+  if (i >= count || pieces != 0) return;
+  if (range.empty()) return finish.empty(i);
+  finish(op, i, shortTree<Acc>(op, static_cast<unsigned>(range.size()), [&](unsigned k) {
+           return Sealed<Acc, Identity>{identity}(segments.values[range.begin + k]);
+         }));
+}
+
+/// Gives lane 0 the tree over `count` values that other warps have written, and overwrites them.
+template <Trivial Acc, class Op>
+__device__ Acc joinPieces(const Op& op, Slot<Acc>* values, unsigned count) {
+  using Shape = Tiles<Acc, Elements<Acc>>;
+  while (count > 1) {
+    unsigned next = 0;
+    for (unsigned first = 0; first < count; first += Shape::kMaxSpan, ++next) {
+      const Acc value = Shape::reduce(op, Identity(), first,
+                                      lesser<unsigned>(Shape::kMaxSpan, count - first), {&values->value});
+      __syncwarp();
+      if (laneIndex() == 0) values[next] = value;
+    }
+    __syncwarp();
+    count = next;
+  }
+  return values->value;
+}
+
+template <Trivial Acc, Trivial Out, class Op, Source Segments>
+__global__ void __launch_bounds__(kThreads)
+    piecesKernel(PieceQueue<Acc> queue, Finish<Acc, Out> finish, Op userOp, Segments segments) {
+  const Sealed<Acc, Op> op{userOp};
+  const Identity identity;
+  const unsigned queued = *queue.count;
+  for (unsigned k = blockIdx.x * kWarps + warpIndex(); k < queued; k += gridDim.x * kWarps) {
+    const std::size_t segment = queue.pieces[k].segment;
+    const unsigned first = queue.pieces[k].firstOfSegment;
+    const Range range = segments.rangeOf(segment);
+    const std::size_t begin = range.begin + std::size_t{k - first} * queue.pieceLength;
+    Slot<Acc> value = Tiles<Acc, decltype(segments.values)>::reduce(
+        op, Sealed<Acc, Identity>{identity}, begin,
+        static_cast<unsigned>(lesser<std::size_t>(queue.pieceLength, range.end - begin)),
+        segments.values);
+    if (const unsigned pieces = queue.piecesIn(range.size()); pieces > 1) {
+      unsigned finished = 0;
+      if (laneIndex() == 0) {
+        queue.values[k] = value;
+        __threadfence();
+        finished = atomicAdd(&queue.pieces[first].finished, 1) + 1;
+      }
+      if (fromLane(finished, 0) != pieces) continue;
+      __threadfence();
+      value = joinPieces(op, queue.values + first, pieces);
+    }
+    if (laneIndex() == 0) finish(op, segment, value.value);
+  }
+}
+
+/// Queues the reduction of `count` segments.
+template <Trivial Acc, Trivial Out, class Op, Source Segments>
+void reduceSegments(Gpu& gpu, std::size_t count, const Finish<Acc, Out>& finish, const Op& op,
+                    const Segments& segments) {
+  using Queue = PieceQueue<Acc>;
+  constexpr std::size_t kPiecesWanted = std::size_t{1} << 16;
+  constexpr std::size_t kMostBlocks = 4096;
+  constexpr std::size_t kAlignment = 256;
+  using Shape = Tiles<Acc, decltype(segments.values)>;
+  const std::size_t values = segments.held.size();
+  const std::size_t length =
+      std::clamp(std::bit_ceil(values) / kPiecesWanted, std::max<std::size_t>(Shape::kWide, 512), Shape::kMaxSpan);
+  const std::size_t most = lesser(count, values / (kShortSegment + 1)) + values / length;
+  const std::size_t pieceBytes = roundUp(most * sizeof(typename Queue::Piece), kAlignment);
+  std::byte* const scratch = gpu.scratch(kAlignment + pieceBytes + most * sizeof(Acc));
+  const Queue queue{static_cast<unsigned>(length), reinterpret_cast<unsigned*>(scratch),
+                    reinterpret_cast<typename Queue::Piece*>(scratch + kAlignment),
+                    reinterpret_cast<Slot<Acc>*>(scratch + kAlignment + pieceBytes)};
+  if (most != 0) checkCuda(cudaMemsetAsync(scratch, 0, sizeof(unsigned), gpu.stream()), "cudaMemsetAsync");
+  queueKernel(gpu, ceilDiv(count, kThreads), shortSegmentsKernel<Acc, Out, Op, Segments>, count,
+              queue, finish, op, segments);
+  if (most == 0) return;
+  queueKernel(gpu, lesser(ceilDiv(most, kWarps), kMostBlocks), piecesKernel<Acc, Out, Op, Segments>,
+              queue, finish, op, segments);
+}
+
+}  // namespace mirrored::detail::cuda

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "mirrored/skeletons/cpu/basics.hpp"
+#include "mirrored/skeletons/operands.hpp"
+#ifdef __CUDACC__
+#include "mirrored/skeletons/cuda/basics.cuh"
+#endif
+
+namespace mirrored {
+
+namespace detail {
+
+/// The source of `f(sources[i]...)`. Its results are sealed, and so have the bits that storing them
+/// would give.
+template <class F, Source... Sources>
+struct Mapped {
+  using Result = ResultOf<F, ArgumentOf<Sources>...>;
+  static constexpr Traits kTraits = kTraitsOf<Sources...>;
+  static constexpr std::size_t kRank = kSiteRank<Sources...>;
+
+  Mapped(F function, const Sources&... each)
+      : f(std::move(function)), sources(each...), space(commonSpace<kRank>(each...)) {}
+
+  F f;
+  std::tuple<Sources...> sources;
+  Space<kRank> space;
+
+  template <std::size_t Rank>
+  MIRRORED_DETAIL_INLINE MIRRORED_FN Result operator[](const Site<Rank>& site) const {
+    return resultAt(site, std::index_sequence_for<Sources...>());
+  }
+
+  // Two calls, so that in the usual one the windows know that they need no edge.
+  MIRRORED_DETAIL_INLINE MIRRORED_FN Result operator[](std::size_t i) const {
+    if constexpr (kRank == 0) {
+      return resultAt(i, std::index_sequence_for<Sources...>());
+    } else {
+      const Site<kRank> site = space.siteOf(i);
+      if (site.isInterior) return (*this)[Site<kRank>{i, site.base, true}];
+      return (*this)[Site<kRank>{i, site.base, false}];
+    }
+  }
+
+  [[nodiscard]] Mapped at(const Placed* placed, std::size_t first) const {
+    return withSources(sources, placed, first,
+                       [&](const Sources&... pointed) { return Mapped(f, pointed...); });
+  }
+
+ private:
+  template <Trivial Where, std::size_t... K>
+  MIRRORED_DETAIL_INLINE MIRRORED_FN Result resultAt([[maybe_unused]] const Where& site,
+                                                     std::index_sequence<K...>) const {
+#ifdef __CUDA_ARCH__
+    return cuda::Sealed<Result, F>{f}(argumentOf(std::get<K>(sources), site)...);
+#else
+    return cpu::Sealed<Result, F>{f}(argumentOf(std::get<K>(sources), site)...);
+#endif
+  }
+};
+
+/// What `mapped` returns.
+template <class F, Input... Inputs>
+struct MappedInput {
+  F f;
+  std::tuple<Inputs...> inputs;
+
+  Mapped<F, SourceOf<Inputs>...> addTo(OperandList& list) const {
+    const auto addEach = [&](const Inputs&... in) {
+      return Mapped<F, SourceOf<Inputs>...>{f, detail::addInput(list, in)...};
+    };
+    return std::apply(addEach, inputs);
+  }
+};
+
+struct MakeMapped {
+  template <class F, Input... Inputs>
+  [[nodiscard]] auto operator()(F f, const Inputs&... in) const {
+    if constexpr (FunctionCheck<F, ArgumentOf<SourceOf<Inputs>>...>::value)
+      return MappedInput<F, Held<Inputs>...>{std::move(f), {hold(in)...}};
+  }
+};
+
+}  // namespace detail
+
+/// `mapped(f, in...)` is an input that gives `f(in[i]...)`, which is computed where it is used and
+/// never stored. A device is sent what the inputs need.
+inline constexpr detail::MakeMapped mapped{};
+
+}  // namespace mirrored

@@ -1,0 +1,204 @@
+#pragma once
+
+#include "mirrored/runtime/window_rows.hpp"
+#include "mirrored/skeletons/operands.hpp"
+#include "mirrored/skeletons/window.hpp"
+
+namespace mirrored {
+
+/// A radius, stride or repeat: one number for all axes, or one for each, slowest first: `{0, 6}`.
+class AxisNumbers {
+ public:
+  /// From numbers of any type.
+  template <std::convertible_to<std::ptrdiff_t>... Numbers>
+    requires(sizeof...(Numbers) >= 1 && sizeof...(Numbers) <= detail::kMaxRank)
+  AxisNumbers(const Numbers&... numbers)
+      : numbers_{static_cast<std::ptrdiff_t>(numbers)...}, count_(sizeof...(Numbers)) {}
+  /// From an array, such as `Extents`.
+  template <std::integral Number, std::size_t Count>
+    requires(Count >= 1 && Count <= detail::kMaxRank)
+  AxisNumbers(const std::array<Number, Count>& numbers) : count_(Count) {
+    for (std::size_t k = 0; k < Count; ++k) numbers_[k] = static_cast<std::ptrdiff_t>(numbers[k]);
+  }
+
+  /// The numbers that were given.
+  [[nodiscard]] std::span<const std::ptrdiff_t> given() const { return {numbers_.data(), count_}; }
+
+ private:
+  detail::PerAxis numbers_{};
+  std::size_t count_;
+};
+
+namespace detail {
+
+template <class C>
+concept Windowable = Operable<C> || AnyBox<C>;
+
+template <class C>
+inline constexpr std::size_t kRankOf = 1;
+template <class C>
+  requires AnyGrid<C> || AnyBox<C>
+inline constexpr std::size_t kRankOf<C> = C::rank;
+
+/// The source of a window input. Unless it `IsScaled`, it knows its stride and repeat to be 1.
+template <Trivial T, std::size_t Rank, bool IsScaled>
+struct Windows {
+  static constexpr Traits kTraits{
+      .operands = 2, .rank = Rank, .siteBytes = sizeof(T), .takesExtents = IsScaled};
+
+  Field<T> field;
+  Space<Rank> space;
+  std::ptrdiff_t first = 0;  ///< From `field.near` to the centre of position 0.
+
+  Windows(const WindowLayout& layout, const Slot<T> (&constants)[kEdgeConstants<T>])
+      : space{fastestFirst(layout.positions)} {
+    PerAxis extents{};
+    for (std::size_t k = 0; k < Rank; ++k)
+      extents[k] = (field.axes[k] = layout.axes[Rank - 1 - k]).extent;
+    field.strides = stridesOf(extents);
+    std::memcpy(static_cast<void*>(field.constants), constants, sizeof(constants));
+  }
+
+  MIRRORED_DETAIL_INLINE MIRRORED_FN Window<T> operator[](const Site<Rank>& site) const {
+    PerAxis centre = site.position();
+    std::ptrdiff_t offset = IsScaled ? 0 : site.offsetIn(field.strides);
+    for (std::size_t k = 0; k < Rank; ++k) {
+      const WindowAxis& axis = field.axes[k];
+      centre[k] = IsScaled ? axis.centreOf(centre[k]) : axis.origin + centre[k];
+      if (IsScaled) offset += (centre[k] - axis.origin) * field.strides[k];
+    }
+    if (!site.isInterior) return {field, Rank, centre, nullptr, false};
+    const T* const base = field.near + (first + offset);
+    return {field, Rank, centre, IsScaled ? base : base + site.stepIn(field.strides), true};
+  }
+  MIRRORED_DETAIL_INLINE MIRRORED_FN Window<T> operator[](std::size_t i) const {
+    return (*this)[space.siteOf(i)];
+  }
+
+  [[nodiscard]] Windows at(const Placed* placed, std::size_t start) const {
+    const auto rowAt = [&](std::size_t element) {
+      return static_cast<std::ptrdiff_t>(element) / greater<std::ptrdiff_t>(field.strides[Rank - 1], 1);
+    };
+    Windows pointed = *this;
+    Field<T>& rows = pointed.field;
+    rows.near = reinterpret_cast<const T*>(placed[0].data);
+    rows.nearBegin = rowAt(placed[0].items.begin);
+    rows.nearEnd = rowAt(placed[0].items.end);
+    rows.far = reinterpret_cast<const T*>(placed[1].data);
+    rows.farBegin = rowAt(placed[1].items.begin);
+    rows.gapBegin = rowAt(placed[1].gap.begin);
+    rows.gapSize = rowAt(placed[1].gap.size());
+    pointed.space.start = start;
+    pointed.first = -static_cast<std::ptrdiff_t>(placed[0].items.begin);
+    for (std::size_t k = 0; k < Rank; ++k) {
+      const WindowAxis& axis = field.axes[k];
+      const bool isSlowest = k + 1 == Rank;
+      pointed.first += axis.origin * field.strides[k];
+      pointed.space.interiorBegin[k] = axis.positionAt(lesser((isSlowest ? rows.nearBegin : 0) + axis.radius, axis.extent));
+      pointed.space.interiorEnd[k] = lesser(
+          space.extents[k], axis.positionAt((isSlowest ? rows.nearEnd : axis.extent) - axis.radius));
+    }
+    return pointed;
+  }
+};
+
+/// What `window` returns.
+template <Element T, std::size_t Rank, bool IsScaled = false>
+struct WindowInput {
+  Operand array;
+  std::shared_ptr<const void> owner;
+  WindowPatterns patterns;
+  Slot<T> constants[kEdgeConstants<T>];
+
+  /// The window around `step * i` on each axis, in place of that around i.
+  [[nodiscard]] WindowInput<T, Rank, true> stride(const AxisNumbers& step) const
+    requires(!IsScaled)
+  {
+    return scaled(&WindowAxis::stride, "stride", step);
+  }
+  /// The window around `i / times` on each axis.
+  [[nodiscard]] WindowInput<T, Rank, true> repeat(const AxisNumbers& times) const
+    requires(!IsScaled)
+  {
+    return scaled(&WindowAxis::repeat, "repeat", times);
+  }
+
+  Windows<T, Rank, IsScaled> addTo(OperandList& list) const {
+    const WindowPatterns& used =
+        IsScaled ? list.keep(std::make_shared<WindowPatterns>(layout().scaledTo(list.space)))
+                 : patterns;
+    used.addTo(list, array);
+    return {used.near.layout(), constants};
+  }
+
+ private:
+  [[nodiscard]] const WindowLayout& layout() const { return patterns.near.layout(); }
+
+  [[nodiscard]] WindowInput<T, Rank, true> scaled(std::ptrdiff_t WindowAxis::* member,
+                                                  const char* what,
+                                                  const AxisNumbers& numbers) const {
+    WindowLayout changed = layout();
+    changed.set(member, what, numbers.given(), 1);
+    changed.isScaled = true;
+    WindowInput<T, Rank, true> input{array, owner, WindowPatterns(changed), {}};
+    std::memcpy(static_cast<void*>(input.constants), constants, sizeof(constants));
+    return input;
+  }
+};
+
+/// The operand of the array under some windows, what keeps it alive, and where their centres are.
+template <Windowable C>
+std::tuple<Operand, std::shared_ptr<const void>, Region> centresOf(const C& source) {
+  if constexpr (AnyBox<C>) {
+    Operand grid = operandOf(source.grid());
+    grid.shape = source.region().grid;
+    return {grid, ownerOf(source.grid()), source.region()};
+  } else {
+    const Operand array = operandOf(source);
+    const Shape shape = array.shape.rank == 0 ? Shape{1, {array.range.size()}} : array.shape;
+    return {array, ownerOf(source), {array.range.begin, shape, {}, shape}};
+  }
+}
+
+/// `window`, under the name of the user's call.
+template <Windowable C>
+WindowInput<ValueOf<C>, kRankOf<C>> windowsOn(const char* name, const C& source,
+                                              const AxisNumbers& radius,
+                                              const Edges<ValueOf<C>>& edges) {
+  using T = ValueOf<C>;
+  constexpr std::size_t kRank = kRankOf<C>;
+  auto [array, owner, centres] = centresOf(source);
+  WindowLayout layout(name, centres);
+  layout.set(&WindowAxis::radius, "radius", radius.given(), 0);
+  const auto edgeAt = [&](std::size_t axis, std::size_t side) -> const TypedEdge<T>& {
+    return edges.given()[edgeOfFace(layout, 2 * axis + side, edges.given().size())];
+  };
+  for (std::size_t axis = 0; axis < kRank; ++axis) {
+    layout.axes[axis].low = edgeAt(axis, 0).rule;
+    layout.axes[axis].high = edgeAt(axis, 1).rule;
+  }
+  WindowInput<T, kRank> input{array, std::move(owner), WindowPatterns(layout), {}};
+  for (std::size_t face = 0; face < lesser(2 * kRank, kEdgeConstants<T>); ++face)
+    new (input.constants + face) Slot<T>(edgeAt(kRank - 1 - face / 2, face % 2).constant);
+  return input;
+}
+
+struct MakeWindow {
+  template <Windowable C>
+  [[nodiscard]] auto operator()(const C& source, const AxisNumbers& radius,
+                                const Edges<ValueOf<C>>& edges) const {
+    return windowsOn("window", source, radius, edges);
+  }
+};
+
+}  // namespace detail
+
+/// `window(a, radius, edges)` is an input that gives the `Window` around each element of a vector,
+/// grid or box. A device is sent its part and a halo. On a box, the windows read the grid around it.
+///
+/// `.stride(s)` of it gives the window around `s * i` on each axis, and `.repeat(s)` that around
+/// `i / s`; those take their extents from the call's other operands. A negative radius, a stride or
+/// repeat below 1, or a wrong count of numbers or edges throws `std::invalid_argument`.
+inline constexpr detail::MakeWindow window{};
+
+}  // namespace mirrored

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "mirrored/runtime/shape.hpp"
+#include "mirrored/skeletons/values.hpp"
+
+// Windows and boxes are read by position rather than by index.
+
+namespace mirrored::detail {
+
+/// A number for each axis, fastest first, so that ranks differ only in how many are used.
+using PerAxis = std::array<std::ptrdiff_t, kMaxRank>;
+
+inline PerAxis fastestFirst(const Shape& shape) {
+  PerAxis extents{};
+  for (std::size_t axis = 0; axis < shape.rank; ++axis)
+    extents[axis] = static_cast<std::ptrdiff_t>(shape.extents[shape.rank - 1 - axis]);
+  return extents;
+}
+
+/// The distances between neighbours along each axis of a row-major array.
+inline PerAxis stridesOf(const PerAxis& extents) {
+  PerAxis strides{1};
+  for (std::size_t axis = 1; axis < kMaxRank; ++axis)
+    strides[axis] = strides[axis - 1] * extents[axis - 1];
+  return strides;
+}
+
+/// One position of a part. Neighbouring sites share a `base`, so that the compiler can see which
+/// of their reads are the same.
+template <std::size_t Rank>
+  requires(Rank >= 1)
+struct Site {
+  std::size_t index;  ///< Within the part.
+  PerAxis base;
+  bool isInterior;  ///< Whether all its windows lie within the rows at hand.
+  std::ptrdiff_t rows = 0;     ///< Beyond `base` along the slowest axis.
+  std::ptrdiff_t columns = 0;  ///< Beyond `base` along the fastest.
+
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN PerAxis position() const {
+    PerAxis position = base;
+    position[Rank - 1] += rows;
+    position[0] += columns;
+    return position;
+  }
+  /// The distance of `base` from position 0, in an array with these strides.
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN std::ptrdiff_t offsetIn(
+      const PerAxis& strides) const {
+    std::ptrdiff_t offset = base[0];
+    for (std::size_t axis = 1; axis < Rank; ++axis) offset += base[axis] * strides[axis];
+    return offset;
+  }
+  /// The same for the step from `base` to the site.
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN std::ptrdiff_t stepIn(
+      const PerAxis& strides) const {
+    return (Rank == 1 ? rows : rows * strides[Rank - 1]) + columns;
+  }
+};
+
+/// The positions of a job, as one part sees them.
+template <std::size_t Rank>
+struct Space {
+  PerAxis extents{};
+  std::size_t start = 0;  ///< The part's first position, in row-major order.
+  PerAxis interiorBegin{};
+  PerAxis interiorEnd = extents;
+
+  /// The position that is number `i` in row-major order.
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN PerAxis positionOf(std::size_t i) const {
+    PerAxis position{};
+    for (std::size_t axis = 0; axis + 1 < Rank; ++axis) {
+      const auto extent = static_cast<std::size_t>(extents[axis]);
+      position[axis] = static_cast<std::ptrdiff_t>(i % extent);
+      i /= extent;
+    }
+    position[Rank - 1] = static_cast<std::ptrdiff_t>(i);
+    return position;
+  }
+
+  /// Whether a position is interior on the axes from `firstAxis`.
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN bool isInterior(
+      const PerAxis& position, std::size_t firstAxis = 0) const {
+    bool inside = true;
+    for (std::size_t axis = firstAxis; axis < Rank; ++axis)
+      inside = inside && position[axis] >= interiorBegin[axis] && position[axis] < interiorEnd[axis];
+    return inside;
+  }
+
+  /// The site of element `i` of the part.
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN auto siteOf(std::size_t i) const {
+    const PerAxis position = positionOf(start + i);
+    return Site<Rank>{i, position, isInterior(position)};
+  }
+
+  /// The positions for each index along the slowest axis.
+  [[nodiscard]] std::size_t rowLength() const {
+    return static_cast<std::size_t>(stridesOf(extents)[Rank - 1]);
+  }
+};
+
+/// The space of those among `things` that have one of this rank. A site is interior in it if it is
+/// in all of theirs.
+template <std::size_t Rank, std::copy_constructible... Things>
+Space<Rank> commonSpace([[maybe_unused]] const Things&... things) {
+  Space<Rank> common;
+  common.interiorEnd.fill(PTRDIFF_MAX);
+  [[maybe_unused]] const auto narrow = [&]([[maybe_unused]] const auto& thing) {
+    if constexpr (Rank != 0 && requires { common = thing.space; }) {
+      common.extents = thing.space.extents;
+      common.start = thing.space.start;
+      for (std::size_t axis = 0; axis < kMaxRank; ++axis) {
+        common.interiorBegin[axis] =
+            std::max(common.interiorBegin[axis], thing.space.interiorBegin[axis]);
+        common.interiorEnd[axis] = std::min(common.interiorEnd[axis], thing.space.interiorEnd[axis]);
+      }
+    }
+  };
+  (narrow(things), ...);
+  return common;
+}
+
+/// What a source gives for a `Site`, or for an index.
+template <std::copy_constructible S, Trivial Where>
+MIRRORED_DETAIL_INLINE MIRRORED_FN decltype(auto) argumentOf(const S& source, const Where& site) {
+  if constexpr (requires { source[site]; }) {
+    return source[site];
+  } else {
+    return source[site.index];
+  }
+}
+
+}  // namespace mirrored::detail

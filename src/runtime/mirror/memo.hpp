@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+
+#include "mirrored/runtime/storage.hpp"
+
+namespace mirrored::detail {
+
+/// Tells apart the contents that arrays have had: each array at each time between two writes.
+struct Version {
+  std::uint64_t array = 0;
+  std::uint64_t writes = 0;
+
+  friend bool operator==(const Version&, const Version&) = default;
+};
+
+/// The version of an array, which will have changed if anything writes `range` from now on. It
+/// takes the context's lock.
+Version versionOf(Storage& storage, Range range);
+
+/// What has been worked out from the contents of an array, and is kept with it for later calls.
+/// The static members take the context's lock, and let go of values only after releasing it, since
+/// a value may own arrays.
+class Memo {
+ public:
+  /// Whose value it is, which also fixes the value's type.
+  enum class Topic : std::uint8_t { indexBounds, ghosts, offsets, box, borrowed };
+  /// The topic, and the numbers that the value depends on besides the contents.
+  using Key = std::pair<Topic, std::array<std::size_t, 12>>;
+
+  /// The value for `key`, which comes from `make()` unless `range` is as it was when it last did.
+  template <class Value, std::invocable Make>
+  static std::shared_ptr<Value> of(Storage& storage, Range range, const Key& key,
+                                   const Make& make) {
+    const std::uint64_t writes = versionOf(storage, range).writes;
+    if (auto kept = find(storage, key, writes)) return std::static_pointer_cast<Value>(kept);
+    auto value = std::make_shared<Value>(make());
+    keep(storage, key, {writes, value});
+    return value;
+  }
+  /// Keeps a value for as long as the array, or until another has its key.
+  static void attach(Storage& storage, const Key& key, std::shared_ptr<void> value) {
+    keep(storage, key, {kLasting, std::move(value)});
+  }
+  /// Drops all that is kept with an array.
+  static void clear(Storage& storage);
+
+  Memo();
+  /// Differs between all the memos of a process.
+  [[nodiscard]] std::uint64_t number() const { return number_; }
+
+ private:
+  static constexpr std::uint64_t kLasting = UINT64_MAX;
+
+  struct Entry {
+    std::uint64_t writes;  ///< Of the version that it was made from.
+    std::shared_ptr<void> value;
+  };
+  using Entries = std::multimap<Key, Entry>;
+
+  static std::shared_ptr<void> find(Storage& storage, const Key& key, std::uint64_t writes);
+  static void keep(Storage& storage, const Key& key, Entry entry);
+
+  std::uint64_t number_;
+  Entries entries_;
+};
+
+}  // namespace mirrored::detail

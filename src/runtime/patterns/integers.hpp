@@ -1,0 +1,45 @@
+#pragma once
+
+#include "mirrored/runtime/indirect.hpp"
+#include "runtime/mirror/memo.hpp"
+#include "runtime/patterns/nesting.hpp"
+
+namespace mirrored::detail {
+
+/// Some consecutive indices or offsets, which one worker is to look at.
+struct Integers {
+  const char* name;
+  IntegerInput input;
+  std::span<const Operand> operands;
+  Range positions;
+  Worker worker;
+
+  /// Gives `run` a job over these integers behind a marker, followed by `others`.
+  template <std::invocable<const Job&> Run>
+  auto withJob(const Run& run, std::span<const Operand> others = {}) const {
+    const Excerpt excerpt(name, operands, positions);
+    std::vector<Operand> all = excerpt.operands(positions.size());
+    all.insert(all.end(), others.begin(), others.end());
+    return run(Job{.name = name, .operands = all, .hasGpuCode = input.hasGpuCode, .worker = worker});
+  }
+
+  /// What `find()` gives. If the integers are stored, that is kept until they are written.
+  /// `settings` are the numbers that it depends on besides them.
+  template <std::invocable Find, std::same_as<std::size_t>... Settings>
+  auto recall(Memo::Topic topic, const Find& find, Settings... settings) const {
+    using Value = std::invoke_result_t<Find>;
+    if (!input.isStored) return std::make_shared<Value>(find());
+    const Touched stored = operands.front().touchedBy(positions);
+    const Range elements = stored.elements;
+    return Memo::of<Value>(*stored.storage, elements,
+                           {topic, {elements.begin, elements.end, settings...}}, find);
+  }
+
+  /// One of them as the user wrote it.
+  [[nodiscard]] std::string text(std::size_t value) const {
+    return input.isSigned ? std::to_string(static_cast<std::ptrdiff_t>(value))
+                          : std::to_string(value);
+  }
+};
+
+}  // namespace mirrored::detail

@@ -1,0 +1,67 @@
+#include "runtime/patterns/nesting.hpp"
+
+#include "runtime/jobs/checks.hpp"
+#include "runtime/patterns/lender.hpp"
+
+namespace mirrored::detail {
+
+Nesting::Nesting(const char* name, std::vector<Operand> inner)
+    : inner_(std::move(inner)), innerCount_(checkSizes({name, inner_, false})) {
+  wrapped_.reserve(inner_.size());
+  for (const Operand& operand : inner_) wrapped_.emplace_back(*this, operand);
+}
+
+Shape Nesting::innerShape() const {
+  const auto grid = std::ranges::find_if(inner_, hasExtents);
+  return grid == inner_.end() ? Shape() : grid->shape;
+}
+
+std::vector<Operand> Nesting::operands(std::size_t count, const Shape& shape) const {
+  std::vector<Operand> all;
+  all.reserve(inner_.size() + 1);
+  all.push_back({.range = {0, count}, .shape = shape, .pattern = this});
+  for (std::size_t k = 0; k < inner_.size(); ++k) all.emplace_back(inner_[k]).pattern = &wrapped_[k];
+  return all;
+}
+
+bool Nesting::dependsOnData() const { return hasInspectors(inner_); }
+
+void Nesting::inspect(Range positions, const Worker& worker) {
+  inspectAll(inner_, &Inspector::inspect, innerOf(positions), worker);
+}
+
+void Nesting::prepare(Range positions, const Worker& worker) {
+  inspectAll(inner_, &Inspector::prepare, innerOf(positions), worker);
+}
+
+void Nesting::localize(Range positions, Lender& lender) {
+  lender.localize(inner_, innerOf(positions));
+}
+
+Touched Nesting::Wrapped::touchedBy(const Operand& operand, Range items) const {
+  return inner_.touchedBy(nesting_.innerOf(operand.positionsOf(items)));
+}
+
+Footprint Nesting::Wrapped::footprint(const Operand& operand) const {
+  const Footprint own = inner_.pattern->footprint(inner_);
+  const Footprint spread = nesting_.spread();
+  return {own.upTo(spread.fixed), own.perItem * spread.perItem * operand.itemLength};
+}
+
+bool Nesting::Wrapped::isItemForItem() const {
+  return nesting_.keepsPositions() && inner_.pattern->isItemForItem();
+}
+
+bool Nesting::Wrapped::canLead() const {
+  return nesting_.keepsPositions() && inner_.pattern->canLead();
+}
+
+std::size_t Nesting::Wrapped::itemAt(const Operand& operand, std::size_t element) const {
+  return ceilDiv(inner_.pattern->itemAt(inner_, element), operand.itemLength);
+}
+
+std::optional<Region> Nesting::Wrapped::region(const Operand& /*operand*/) const {
+  return inner_.pattern->region(inner_);
+}
+
+}  // namespace mirrored::detail

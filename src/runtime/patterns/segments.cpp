@@ -1,0 +1,175 @@
+#include "device/error_codes.hpp"
+#include "mirrored/runtime/team.hpp"
+#include "runtime/jobs/scheduler.hpp"
+#include "runtime/patterns/answers.hpp"
+#include "runtime/patterns/integers.hpp"
+#include "runtime/patterns/lender.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+constexpr const char* kSegments = "segments";
+
+/// The offsets of segments: each reads its own and the next. `Segments` inspects them.
+class Borders final : public Nesting {
+ public:
+  explicit Borders(std::vector<Operand> offsets) : Nesting(kSegments, std::move(offsets)) {}
+
+  [[nodiscard]] Range innerOf(Range segments) const override {
+    return segments.empty() ? Range{} : Range{segments.begin, segments.end + 1};
+  }
+
+ private:
+  [[nodiscard]] bool dependsOnData() const override { return false; }
+  [[nodiscard]] Footprint spread() const override { return {1, 1}; }
+};
+
+/// The values of segments: some segments read those between their first and last offset.
+class Segments final : public Nesting {
+ public:
+  Segments(std::vector<Operand> values, std::vector<Operand> offsets, OffsetSteps steps)
+      : Nesting(kSegments, std::move(values)),
+        borders_(std::move(offsets)),
+        steps_(std::move(steps)) {}
+
+  [[nodiscard]] std::size_t count() const {
+    return std::max<std::size_t>(borders_.innerCount(), 1) - 1;
+  }
+  void addTo(OperandList& list) const {
+    for (const Operand& operand : operands(count())) list.add(operand);
+    for (const Operand& operand : borders_.operands(count())) list.add(operand);
+  }
+  /// The length of the longest segment that has been inspected.
+  [[nodiscard]] std::size_t longest() const { return seen_.longest; }
+  /// Has the next job sized by its own segments alone.
+  void forget() { seen_ = {}; }
+
+  [[nodiscard]] Range innerOf(Range segments) const override { return seen_.values.of(segments); }
+
+  void inspect(Range segments, const Worker& worker) override {
+    summarise(segments, worker);
+    Nesting::inspect(segments, worker);
+  }
+
+  void prepare(Range segments, const Worker& worker) override {
+    inspect(segments, worker);
+    Nesting::prepare(segments, worker);
+    borders_.prepare(segments, worker);
+  }
+
+  void localize(Range segments, Lender& lender) override {
+    borders_.localize(segments, lender);
+    if (!segments.empty()) summarise(segments, lender.worker());
+    Nesting::localize(segments, lender);
+  }
+
+ private:
+  struct Seen {
+    Findings values;
+    std::size_t longest = 0;
+    std::size_t mean = 1;  ///< The greatest mean length of the segments of a part.
+  };
+
+  [[nodiscard]] bool dependsOnData() const override { return true; }
+  [[nodiscard]] Footprint spread() const override {
+    return {seen_.longest - std::min(seen_.longest, seen_.mean), seen_.mean};
+  }
+
+  void summarise(Range segments, const Worker& worker) {
+    if (seen_.values.has(segments, worker)) return;
+    borders_.inspect(segments, worker);
+    const Integers offsets{kSegments, steps_.input, borders_.inner(), borders_.innerOf(segments),
+                           worker};
+    const OffsetSummary summary =
+        *offsets.recall(Memo::Topic::offsets, [&] { return offsets.withJob(steps_.summarise); });
+    if (summary.most > innerCount()) {
+      throw std::out_of_range(message(kSegments, "the offset ", offsets.text(summary.most),
+                                      " is out of range for ", innerCount(), " elements"));
+    }
+    if (!summary.drop.empty()) {
+      throw std::out_of_range(message(kSegments, "the offsets decrease, from ", summary.drop.end,
+                                      " to ", summary.drop.begin));
+    }
+    seen_.values.add(segments, {summary.first, summary.last});
+    seen_.longest = std::max(seen_.longest, summary.longest);
+    seen_.mean = std::max(seen_.mean, ceilDiv(summary.last - summary.first, segments.size()));
+  }
+
+  Borders borders_;
+  const OffsetSteps steps_;
+  Seen seen_;
+};
+
+/// One call of `reduceSegments`. Where there is no room it halves the segments, until those that are
+/// too long stand alone.
+class SegmentReduction {
+ public:
+  SegmentReduction(const Job& job, const KernelRef& kernel,
+                   const std::function<void(const Job&)>& reduceOne)
+      : job_(job), kernel_(kernel), reduceOne_(reduceOne) {}
+
+  void run() {
+    try {
+      reduce({0, segments_.count()});
+    } catch (const OutOfMemory& error) {
+      if (!wroteOutput_) throw;
+      throwPartlyWritten(job_.name, error);
+    }
+  }
+
+ private:
+  void reduce(Range items) {
+    try {
+      segments_.forget();
+      job_.only = items;
+      runMap(job_, kernel_);
+    } catch (const OutOfMemory&) {
+      if (segments_.longest() < 2) throw;
+      const std::size_t middle = items.begin + items.size() / 2;
+      if (middle == items.begin) {
+        reduceAlone(items);
+      } else {
+        reduce({items.begin, middle});
+        reduce({middle, items.end});
+      }
+    }
+    wroteOutput_ = true;
+  }
+
+  void reduceAlone(Range segment) {
+    const Range values = segments_.innerOf(segment);
+    const Excerpt excerpt(job_.name, segments_.inner(), values);
+    std::vector<Operand> operands = excerpt.operands(values.size());
+    const Operand& out = job_.operands.front();
+    operands.push_back({.storage = out.storage,
+                        .range = segment.shifted(out.range.begin),
+                        .mode = Mode::combine,
+                        .pattern = &kWholeOperand,
+                        .numbers = out.numbers});
+    reduceOne_({job_.name, operands, job_.hasGpuCode});
+  }
+
+  Job job_;
+  const KernelRef& kernel_;
+  const std::function<void(const Job&)>& reduceOne_;
+  Segments& segments_ = static_cast<Segments&>(*job_.operands[1].pattern->inspector());
+  bool wroteOutput_ = false;
+};
+
+}  // namespace
+
+void addSegments(OperandList& list, std::size_t firstValue, OffsetSteps steps) {
+  std::vector<Operand> offsets = list.takeFrom(steps.input.firstOperand);
+  std::vector<Operand> values = list.takeFrom(firstValue);
+  list.keep(std::make_shared<Segments>(std::move(values), std::move(offsets), std::move(steps)))
+      .addTo(list);
+}
+
+// Ranks must all make the same calls, so they cannot halve their segments.
+void runSegmentReduction(const Job& job, const KernelRef& kernel,
+                         const std::function<void(const Job&)>& reduceOne) {
+  if (teamOf(job) != nullptr) return runMap(job, kernel);
+  SegmentReduction(job, kernel, reduceOne).run();
+}
+
+}  // namespace mirrored::detail

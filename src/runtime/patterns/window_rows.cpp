@@ -1,0 +1,155 @@
+#include "mirrored/runtime/window_rows.hpp"
+
+#include <algorithm>
+
+#include "mirrored/device/message.hpp"
+#include "mirrored/runtime/job.hpp"
+
+namespace mirrored::detail {
+namespace {
+
+std::size_t unsignedOf(std::ptrdiff_t number) { return static_cast<std::size_t>(number); }
+
+}  // namespace
+
+WindowLayout::WindowLayout(const char* name, const Region& centres)
+    : name(name), positions(centres.shape) {
+  for (std::size_t k = 0; k < positions.rank; ++k) {
+    axes[k].extent = static_cast<std::ptrdiff_t>(centres.grid.extents[k]);
+    axes[k].origin = static_cast<std::ptrdiff_t>(centres.origin[k]);
+  }
+}
+
+void WindowLayout::set(std::ptrdiff_t WindowAxis::* member, const char* what,
+                       std::span<const std::ptrdiff_t> values, std::ptrdiff_t least) {
+  if (values.size() != 1 && values.size() != positions.rank) {
+    refuse(name, "the ", what, " has ", values.size(), " numbers, for ", positions.rank,
+           positions.rank == 1 ? " axis" : " axes");
+  }
+  for (std::size_t axis = 0; axis < positions.rank; ++axis) {
+    const std::ptrdiff_t value = values[axis % values.size()];
+    if (value < least || unsignedOf(value) > kMaxBytes)
+      refuse(name, "the ", what, ' ', value, " is not between ", least, " and ", kMaxBytes);
+    axes[axis].*member = value;
+  }
+}
+
+WindowLayout WindowLayout::scaledTo(const Shape& space) const {
+  const bool hasSpace = space.rank != 0 && (space.rank == positions.rank || positions.rank == 1);
+  WindowLayout scaled = *this;
+  if (hasSpace) scaled.positions.extents[0] = space.extents[0] * rowLengthOf(space);
+  if (hasSpace && positions.rank != 1) scaled.positions = space;
+  bool isArrayEmpty = false;
+  for (std::size_t k = 0; k < positions.rank; ++k) {
+    const WindowAxis& axis = axes[k];
+    std::size_t& count = scaled.positions.extents[k];
+    const std::size_t factor = unsignedOf(axis.stride * axis.repeat);
+    if (std::max(count, unsignedOf(axis.extent)) > (std::size_t{1} << 62) / factor)
+      refuse(name, "a stride or repeat of ", factor, " is too large for ", describe(positions));
+    if (!hasSpace) count = unsignedOf(axis.positionAt(axis.origin + static_cast<std::ptrdiff_t>(count)));
+    isArrayEmpty = isArrayEmpty || axis.extent == 0;
+  }
+  if (checkedVolume(scaled.positions, name) != 0 && isArrayEmpty)
+    refuse(name, "there are no elements for ", describe(scaled.positions), " windows to read");
+  return scaled;
+}
+
+std::size_t edgeOfFace(const WindowLayout& layout, std::size_t face, std::size_t count) {
+  const std::size_t rank = layout.positions.rank;
+  if (count != 1 && count != rank && count != 2 * rank) {
+    refuse(layout.name, "there are ", count, " edges; give one, one for each of the ", 2 * rank,
+           " faces, or one for each axis");
+  }
+  return face * count / (2 * rank);
+}
+
+void throwBadEdgeConstant() {
+  refuse("Edge::constant", "the edge's constant is a number, which does not convert to the element type");
+}
+
+std::size_t WindowRows::rowLength() const {
+  std::size_t length = 1;
+  for (std::size_t k = 1; k < layout_.positions.rank; ++k)
+    length *= unsignedOf(layout_.axes[k].extent);
+  return length;
+}
+
+Touched WindowRows::touchedBy(const Operand& operand, Range items) const {
+  if (items.empty()) return {};
+  const Reach reach =
+      layout_.axes[0].reachOf(operand.positionsOf(items).inUnitsOf(rowLengthOf(layout_.positions)));
+  const Range elements = (isFar_ ? reach.far : reach.near).scaled(rowLength());
+  return {elements, elements.shifted(operand.range.begin)};
+}
+
+// The footprint of the near rows counts both sides in full, and so covers the far ones.
+Footprint WindowRows::footprint(const Operand& operand) const {
+  const std::size_t perRow = rowLengthOf(layout_.positions);
+  if (isFar_ || perRow == 0 || operand.range.empty()) return {};
+  const WindowAxis& axis = layout_.axes[0];
+  const std::size_t step = unsignedOf(std::min(axis.stride, axis.extent)) * rowLength();
+  const std::ptrdiff_t partRows = operand.itemLength == perRow ? 0 : 1;
+  const std::size_t around = unsignedOf(std::min(2 * axis.radius + partRows, axis.extent - 1));
+  return {around * rowLength(), partRows == 0 ? step : ceilDiv(step, perRow) * operand.itemLength};
+}
+
+std::optional<Length> WindowRows::length(const Operand& operand) const {
+  const std::size_t count = layout_.positions.extents[0] * rowLengthOf(layout_.positions);
+  return Length{count / operand.itemLength, count};
+}
+
+std::size_t WindowRows::itemAt(const Operand& operand, std::size_t element) const {
+  const std::size_t rows = layout_.positions.extents[0];
+  const std::size_t row = ceilDiv(Range{0, element}.intersect(operand.range).size(), rowLength());
+  const std::size_t position = element >= operand.range.end
+                                   ? rows
+                                   : unsignedOf(layout_.axes[0].positionAt(static_cast<std::ptrdiff_t>(row)));
+  return ceilDiv(std::min(position, rows) * rowLengthOf(layout_.positions), operand.itemLength);
+}
+
+std::optional<Region> WindowRows::region(const Operand& operand) const {
+  const std::size_t rank = layout_.positions.rank;
+  Region region{operand.range.begin, {rank}, {}, {rank}};
+  for (std::size_t k = 0; k < rank; ++k) {
+    const auto [near, far] = layout_.axes[k].reachOf({0, layout_.positions.extents[k]});
+    region.grid.extents[k] = unsignedOf(layout_.axes[k].extent);
+    region.origin[k] = near.hull(far).begin;
+    region.shape.extents[k] = near.hull(far).size();
+  }
+  return region;
+}
+
+std::optional<Halo> WindowRows::farHalo() const {
+  if (!isFar_) return {};
+  const WindowAxis& axis = layout_.axes[0];
+  return Halo{unsignedOf(axis.radius), axis.low == EdgeRule::wrap || axis.high == EdgeRule::wrap};
+}
+
+void WindowPatterns::addTo(OperandList& list, Operand array) const {
+  if (array.shape.rank != 0) array.shape = near.layout().positions;
+  for (const WindowRows* const pattern : {&near, &far}) {
+    array.pattern = pattern;
+    list.add(array);
+  }
+}
+
+Shape spaceOf(std::span<const Operand> operands) {
+  Shape flat;
+  for (const Operand& operand : operands) {
+    const auto* const windows = dynamic_cast<const WindowRows*>(operand.pattern);
+    const std::optional<Length> length = operand.length();
+    if (!length || (windows != nullptr && windows->layout().isScaled)) continue;
+    if (operand.shape.rank != 0) return operand.shape;
+    if (flat.rank == 0) flat = {1, {length->elements}};
+  }
+  return flat;
+}
+
+std::size_t takeRowsAsItems(std::span<Operand> operands) {
+  const auto grid = std::ranges::find_if(operands, hasExtents);
+  const std::size_t rowLength = std::max<std::size_t>(rowLengthOf(grid->shape), 1);
+  for (Operand& operand : operands) operand.itemLength = rowLength;
+  return rowLength;
+}
+
+}  // namespace mirrored::detail
