@@ -1,8 +1,12 @@
 option(MIRRORED_ONLY_CHECK_BENCHMARKS "Compile the benchmarks for their diagnostics, and make no program" OFF)
+if(NOT TARGET CUDA::cusparse)
+  message(WARNING "The CUDA Toolkit lacks cuSPARSE, so the benchmarks are not built")
+  return()
+endif()
 
 set(bench_sources harness.cpp report.cpp cpu.cpp host.cpp processes.cpp
-  gpu.cu buffers.cu calls.cu elements.cu growth.cu kernels.cu selection.cu solver.cu sweep.cu
-  textures.cu transfers.cu)
+  gpu.cu buffers.cu calls.cu elements.cu growth.cu kernels.cu selection.cu solver.cu sparse.cu
+  sweep.cu textures.cu transfers.cu windows.cu)
 # The whole programs, which bench starts afresh for each run.
 set(cold_sources cold/with_mirrored.cu cold/with_thrust.cu)
 include_directories(. ../samples)
@@ -20,6 +24,7 @@ if(MIRRORED_ONLY_CHECK_BENCHMARKS)
 else()
   mirrored_add_program(bench main.cpp ${bench_sources})
   mirrored_add_program(cold cold/main.cpp ${cold_sources})
+  target_link_libraries(bench PRIVATE CUDA::cusparse)
   add_dependencies(bench cold)
   if(MIRRORED_ENABLE_MPI)
     mirrored_add_program(bench_mpi mpi/main.cu gpu.cu harness.cpp report.cpp)

@@ -26,6 +26,9 @@ void cpuKernels();
 void selection();
 void smallSolver();
 void largeSolver();
+void sparseProducts();
+void windows();
+void gatherToHost();
 
 void sweep();
 void elementSizes();

@@ -16,14 +16,14 @@ constexpr int kIterations = 50;
 
 __device__ std::size_t rowOfThread() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 
-__global__ void multiplyKernel(std::size_t rows, const std::size_t* __restrict__ starts,
-                               const std::size_t* __restrict__ columns,
+__global__ void multiplyKernel(std::size_t rows, const samples::Index* __restrict__ starts,
+                               const samples::Index* __restrict__ columns,
                                const double* __restrict__ values, const double* __restrict__ p,
                                double* __restrict__ ap) {
   const std::size_t row = rowOfThread();
   if (row >= rows) return;
   double sum = 0;
-  for (std::size_t k = starts[row]; k < starts[row + 1]; ++k) sum += values[k] * p[columns[k]];
+  for (samples::Index k = starts[row]; k < starts[row + 1]; ++k) sum += values[k] * p[columns[k]];
   ap[row] = sum;
 }
 
@@ -90,7 +90,7 @@ class SolverByHand {
   }
 
   std::size_t rows_;
-  Raw<std::size_t> starts_, columns_;
+  Raw<samples::Index> starts_, columns_;
   Raw<double> values_, b_;
   Raw<double> x_{rows_}, r_{rows_}, p_{rows_}, ap_{rows_}, scalars_{3};
   Scratch scratch_;

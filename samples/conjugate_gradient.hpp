@@ -59,7 +59,8 @@ void appendLaplacian(std::size_t side, IndexVector& rowStarts, IndexVector& colu
 
 inline CsrMatrix makeLaplacian(std::size_t side) {
   CsrMatrix matrix;
-  if (side > std::numeric_limits<Index>::max() / 5 / side) throw std::length_error("the square is too large");
+  if (side > std::numeric_limits<Index>::max() / 5 / side)
+    throw std::length_error("the square is too large");
   matrix.rowStarts.reserve(side * side + 1);
   appendLaplacian(side, matrix.rowStarts, matrix.columns, matrix.values);
   return matrix;

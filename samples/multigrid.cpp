@@ -14,8 +14,8 @@ void solveByCycles(const samples::Arguments& arguments) {
     solver.cycle();
     progress.reached(done);
   }
-  std::printf("relative residual %.3g after %zu cycles on %zu unknowns\n", solver.residual() / start,
-              cycles, solver.solution().size());
+  std::printf("relative residual %.3g after %zu cycles on %zu unknowns\n",
+              solver.residual() / start, cycles, solver.solution().size());
   samples::printTraffic();
 }
 

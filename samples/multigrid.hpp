@@ -66,8 +66,10 @@ struct Noise {
 class Multigrid {
  public:
   /// `side` is one less than a power of two.
-  explicit Multigrid(std::size_t side, const mirrored::Context& context = mirrored::Context::global()) {
-    if ((side & (side + 1)) != 0) throw std::invalid_argument("the side must be 1, 3, 7, 15 and so on");
+  explicit Multigrid(std::size_t side,
+                     const mirrored::Context& context = mirrored::Context::global()) {
+    if ((side & (side + 1)) != 0)
+      throw std::invalid_argument("the side must be 1, 3, 7, 15 and so on");
     for (; side != 0; side /= 2) levels_.emplace_back(side, context);
     Plane& f = levels_.front().f;
     mirrored::map(f, Noise{}, mirrored::randoms(f.size(), 1));
@@ -96,13 +98,15 @@ class Multigrid {
         : u({side, side}, context), f(u), spare(u) {
       const std::vector<double> equal(static_cast<std::size_t>(context.deviceCount()), 1);
       for (Plane* const plane : {&u, &f, &spare})
-        plane->distribute(side < 63 ? mirrored::Distribution::single(0) : mirrored::Distribution::weighted(equal));
+        plane->distribute(side < 63 ? mirrored::Distribution::single(0)
+                                    : mirrored::Distribution::weighted(equal));
     }
 
     Plane u, f, spare;
   };
 
-  static auto around(const Plane& plane) -> decltype(mirrored::window(plane, 1, mirrored::Edge::clamp())) {
+  static auto around(const Plane& plane)
+      -> decltype(mirrored::window(plane, 1, mirrored::Edge::clamp())) {
     return mirrored::window(plane, 1, mirrored::Edge::constant(0));
   }
 
@@ -117,7 +121,8 @@ class Multigrid {
   static void descend(Level& fine, Level& coarse) {
     mirrored::map(fine.spare, Residual{}, around(fine.u), fine.f);
     const std::size_t inner = fine.u.extent(0) - 1;
-    const auto odd = mirrored::window(fine.spare.box({1, 1}, {inner, inner}), 1, mirrored::Edge::constant(0));
+    const auto odd =
+        mirrored::window(fine.spare.box({1, 1}, {inner, inner}), 1, mirrored::Edge::constant(0));
     mirrored::map(coarse.f, Restrict{}, odd.stride(2));
     mirrored::map(coarse.u, SmoothFromZero{coarse.u.size() == 1 ? 1 : kJacobiWeight}, coarse.f);
     smooth(coarse, kSmoothingSweeps - 1);

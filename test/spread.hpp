@@ -82,8 +82,9 @@ template <class Offsets>
 std::vector<unsigned> serialHashes(std::span<const unsigned> values, const Offsets& offsets) {
   std::vector<unsigned> hashes;
   for (std::size_t i = 0; i + 1 < offsets.size(); ++i) {
-    hashes.push_back(HashSegment{}(values.subspan(static_cast<std::size_t>(offsets[i]),
-                                                  static_cast<std::size_t>(offsets[i + 1] - offsets[i]))));
+    hashes.push_back(
+        HashSegment{}(values.subspan(static_cast<std::size_t>(offsets[i]),
+                                     static_cast<std::size_t>(offsets[i + 1] - offsets[i]))));
   }
   return hashes;
 }

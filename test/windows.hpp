@@ -49,7 +49,8 @@ struct AnyWindows {
       const auto y = static_cast<std::ptrdiff_t>(centreOf(0, i / positions[1]));
       const auto x = static_cast<std::ptrdiff_t>(centreOf(1, i % positions[1]));
       for (std::ptrdiff_t dy = -ry; dy <= ry; ++dy) {
-        for (std::ptrdiff_t dx = -rx; dx <= rx; ++dx) all[i] = all[i] * 31 + read(values, y + dy, x + dx);
+        for (std::ptrdiff_t dx = -rx; dx <= rx; ++dx)
+          all[i] = all[i] * 31 + read(values, y + dy, x + dx);
       }
     }
     return all;

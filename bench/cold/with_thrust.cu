@@ -20,8 +20,8 @@ using Index = thrust::counting_iterator<std::size_t>;
 
 struct Laplacian {
   explicit Laplacian(std::size_t side) {
-    std::vector<std::size_t> hostStarts{0};
-    std::vector<std::size_t> hostColumns;
+    std::vector<samples::Index> hostStarts{0};
+    std::vector<samples::Index> hostColumns;
     std::vector<double> hostValues;
     hostStarts.reserve(side * side + 1);
     samples::appendLaplacian(side, hostStarts, hostColumns, hostValues);
@@ -43,8 +43,8 @@ struct Laplacian {
         });
   }
 
-  thrust::device_vector<std::size_t> rowStarts;
-  thrust::device_vector<std::size_t> columns;
+  thrust::device_vector<samples::Index> rowStarts;
+  thrust::device_vector<samples::Index> columns;
   Doubles values;
 };
 

@@ -241,7 +241,8 @@ class Selection {
     }
     setSize(*draft_, added.end, call_.name);
     const InTiles copied(call_.name, copied_, tiling);
-    std::vector<Operand> copying = followedBy({operandOf(ends), picksAs(Mode::read)}, copied, tiles);
+    std::vector<Operand> copying =
+        followedBy({operandOf(ends), picksAs(Mode::read)}, copied, tiles);
     copying.push_back(
         {.storage = draft_.get(), .range = added, .mode = Mode::write, .pattern = &pattern});
     steps_.copy({call_.name, copying, call_.hasGpuCode}, tiling);
@@ -260,7 +261,8 @@ class Selection {
 
 }  // namespace
 
-void runSelection(const Job& call, std::size_t firstTested, Storage& out, const SelectionSteps& steps) {
+void runSelection(const Job& call, std::size_t firstTested, Storage& out,
+                  const SelectionSteps& steps) {
   const Cause cause(out.mirror().runtime().tracer(), call.name);
   try {
     Selection(call, firstTested, out, steps).run();

@@ -14,7 +14,8 @@ void forEachPartOf(const std::vector<Range>& parts, Range wanted, const Visit& v
   for (const Range part : parts) {
     const Range tiles = wanted.intersect({first, first + tilesIn(part)});
     if (!tiles.empty()) {
-      visit(tiles, tiles.countedFrom(first).scaled(kTileLength).shifted(part.begin).intersect(part));
+      visit(tiles,
+            tiles.countedFrom(first).scaled(kTileLength).shifted(part.begin).intersect(part));
     }
     first += tilesIn(part);
   }

@@ -22,7 +22,8 @@ DeviceError deviceError(ErrorCode code, const char* operation, const Parts&... w
   return {message(operation, why...), static_cast<int>(code)};
 }
 
-/// Throws what an `OutOfMemory`, which promises that nothing has changed, becomes once something has.
+/// Throws what an `OutOfMemory`, which promises that nothing has changed, becomes once something
+/// has.
 [[noreturn]] inline void throwPartlyWritten(const char* operation, const OutOfMemory& error) {
   throw deviceError(ErrorCode::memoryAllocation, operation,
                     "memory ran out with the output partly written (", error.what(), ')');

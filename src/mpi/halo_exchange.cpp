@@ -22,7 +22,8 @@ Exchange planFetch(const Partition& rows, Range wanted, int to) {
   return exchange;
 }
 
-HaloExchange::HaloExchange(const Partition& rows, int rank, const std::function<Reach(int)>& reachOf)
+HaloExchange::HaloExchange(const Partition& rows, int rank,
+                           const std::function<Reach(int)>& reachOf)
     : total(rows.total()) {
   const Range own = rows.part(rank);
   for (const Range run : roundTheRing(reachOf(rank))) {

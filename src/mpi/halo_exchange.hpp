@@ -15,8 +15,8 @@ namespace mirrored::detail {
 Exchange planFetch(const Partition& rows, Range wanted, int to);
 
 /// One rank's side of the halo exchange for a window input. The rows that its windows read lie
-/// side by side on a ring, where the first row follows the last. Its *ghosts* are those of them that
-/// other ranks have, and its inbox holds these in the ring's order.
+/// side by side on a ring, where the first row follows the last. Its *ghosts* are those of them
+/// that other ranks have, and its inbox holds these in the ring's order.
 struct HaloExchange {
   /// `reachOf(rank)` are the rows that a rank's windows read.
   HaloExchange(const Partition& rows, int rank, const std::function<Reach(int)>& reachOf);

@@ -58,7 +58,8 @@ HaloStep::HaloStep(MpiTeam& team, const Job& whole, RankJob& local) : team_(team
   outbox_->waitUntilPacked();  // a refused call may have left copies running
   for (const Ghosts& ghosts : windows_) {
     for (const Range rows : ghosts.plan.packed) {
-      outbox_->pack(*ghosts.far.storage, rows.scaled(ghosts.rowLength).countedFrom(ghosts.own.begin),
+      outbox_->pack(*ghosts.far.storage,
+                    rows.scaled(ghosts.rowLength).countedFrom(ghosts.own.begin),
                     ghosts.inOutbox + ghosts.plan.outboxRowOf(rows.begin) * ghosts.rowBytes);
     }
     if (ghosts.plan.inboxRows == 0) continue;
@@ -78,7 +79,8 @@ Parcel& HaloStep::roomFor(std::optional<Parcel>& parcel, std::size_t bytes) cons
 // The items around the middle one that read no ghosts.
 Range HaloStep::interior() const {
   const auto needNone = [&](Range items) {
-    return std::ranges::all_of(windows_, [&](const Ghosts& each) { return each.areNoneFor(items); });
+    return std::ranges::all_of(windows_,
+                               [&](const Ghosts& each) { return each.areNoneFor(items); });
   };
   const Range all = local_.items();
   const std::size_t middle = all.begin + all.size() / 2;

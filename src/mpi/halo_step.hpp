@@ -22,7 +22,9 @@ class HaloStep {
   HaloStep& operator=(const HaloStep&) = delete;
 
   /// Blocks for the messages. Even if it fails, it does its part in those.
-  void exchange() { exchangeBeside([] {}); }
+  void exchange() {
+    exchangeBeside([] {});
+  }
   /// The same, and queues the kernels of a map.
   void runMap(const Kernels& kernels);
 

@@ -87,12 +87,12 @@ bool Loan::isFor(const Operand& shared, const Version& now, std::span<const Rang
 void Loan::exchangeRequests(const OwnComm& comm, const Exchange& requests) {
   std::vector<MPI_Request> sent;
   for (const auto& [self, owner, runs] : requests) {
-    forEachPiece(runs.size() * sizeof(Range), [&, to = owner, all = runs.data()](std::size_t offset,
-                                                                                 int count) {
-      checkMpi(MPI_Issend(all + offset / sizeof(Range), count, MPI_BYTE, to, kRequestTag,
-                          comm.handle, &sent.emplace_back()),
-               "MPI_Issend");
-    });
+    forEachPiece(runs.size() * sizeof(Range),
+                 [&, to = owner, all = runs.data()](std::size_t offset, int count) {
+                   checkMpi(MPI_Issend(all + offset / sizeof(Range), count, MPI_BYTE, to,
+                                       kRequestTag, comm.handle, &sent.emplace_back()),
+                            "MPI_Issend");
+                 });
   }
   std::map<int, std::vector<Range>> received;
   // Receives requests until `isDone(flag)`, an MPI test, sets its flag.

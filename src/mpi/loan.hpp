@@ -6,9 +6,9 @@
 
 namespace mirrored::detail {
 
-/// A standing order between ranks for runs of a shared array, from one rank's side: what it wants of
-/// the others, and what they want of it. It is kept with the rank's block, so that later calls send
-/// no requests, and send values only after a write.
+/// A standing order between ranks for runs of a shared array, from one rank's side: what it wants
+/// of the others, and what they want of it. It is kept with the rank's block, so that later calls
+/// send no requests, and send values only after a write.
 class Loan {
  public:
   /// The values of sorted `wanted` runs of a shared operand, one after another; null if there are

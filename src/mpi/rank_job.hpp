@@ -69,8 +69,8 @@ class RankJob {
 
   /// Has the inputs that depend on data borrow what they read. Collective.
   void localize(Lender& lender) const;
-  /// Replaces the operand with this number, which has the far rows of a window, by those that arrive
-  /// from other ranks.
+  /// Replaces the operand with this number, which has the far rows of a window, by those that
+  /// arrive from other ranks.
   void replaceFarRows(std::size_t number, const Operand& ghosts);
 
   /// The job of this rank's items. It refers to this object.

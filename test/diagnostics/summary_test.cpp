@@ -51,7 +51,8 @@ CHILD_CASE(readWholeOnFourDevices) {
   for (int round = 0; round < 4; ++round) {
     deviceAdd(changing, 1), deviceAdd(scalar, 1);
     for (const Ints* const all : {&changing, &table, &scalar})
-      BOOST_CHECK_GT(mirrored::mapReduce(0, mirrored::Plus{}, AddFirst{}, changing, mirrored::whole(*all)), 0);
+      BOOST_CHECK_GT(
+          mirrored::mapReduce(0, mirrored::Plus{}, AddFirst{}, changing, mirrored::whole(*all)), 0);
   }
 }
 

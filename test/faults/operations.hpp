@@ -44,7 +44,8 @@ inline auto multiples(std::size_t count, std::size_t step) {
 inline void gatherFromAfar(Scene& s) {
   Ints table(100 * kSize, s.context);
   for (int device = 0; device < s.devices; ++device)
-    fillOnDevice(table.slice(static_cast<std::size_t>(device) * 10 * kSize, kFew).deviceWrite(device));
+    fillOnDevice(
+        table.slice(static_cast<std::size_t>(device) * 10 * kSize, kFew).deviceWrite(device));
   table.set(99 * kSize, 4);
   const Ints index({0, 10 * kSize, 99 * kSize, 20 * kSize + 1, 7}, s.context);
   s.see(mirrored::reduce(mirrored::gathered(table, index), 0));
@@ -164,11 +165,12 @@ inline constexpr Operation kPiecewise[] = {
     OPERATION(mirrored::reduceRows(s.a.slice(0, kRows), s.grid, 1)),
     OPERATION(const auto wide = mirrored::window(s.span, 1, mirrored::Edge::wrap()).stride(2);
               mirrored::map(mirrored::tie(s.a, s.b), kHalves, wide, wide)),
-    OPERATION(mirrored::map(s.grid.box({1, 5}, {10, 3}), std::negate<>{}, s.grid.box({0, 50}, {10, 3}))),
+    OPERATION(
+        mirrored::map(s.grid.box({1, 5}, {10, 3}), std::negate<>{}, s.grid.box({0, 50}, {10, 3}))),
     OPERATION(mirrored::map(s.grid.box({1, 1}, {10, 98}), std::negate<>{}, s.a.slice(0, 980))),
-    OPERATION(mirrored::map(s.b.slice(200, 300), kSum,
-                            mirrored::segments(mirrored::gathered(s.a, multiples(600, 2)),
-                                               multiples(301, 2)))),
+    OPERATION(mirrored::map(
+        s.b.slice(200, 300), kSum,
+        mirrored::segments(mirrored::gathered(s.a, multiples(600, 2)), multiples(301, 2)))),
     OPERATION(mirrored::reduceSegments(s.b.slice(298, 3), 1, mirrored::Plus{}, s.a,
                                        Ints({0, 2, kSize - 1, kSize}, s.context))),
 };

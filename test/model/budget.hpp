@@ -54,7 +54,8 @@ class Budget {
     for (Doubt& doubt : part.doubts) doubt.onlyOnHost = false;
   }
 
-  /// Devices read some of a part, in place or as `packed` elements in all. So it may stay where it is.
+  /// Devices read some of a part, in place or as `packed` elements in all. So it may stay where it
+  /// is.
   void devicesPick(const Part& part, std::size_t packed, std::size_t chunks = 1) {
     const std::vector<Doubt> before(part.doubts.begin(), part.doubts.end());
     devicesRead(part, chunks);

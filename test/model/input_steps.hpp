@@ -16,7 +16,9 @@ struct Below {
 };
 
 struct Scramble {
-  MIRRORED_FN unsigned operator()(unsigned x, mirrored::Random random) const { return x ^ random(); }
+  MIRRORED_FN unsigned operator()(unsigned x, mirrored::Random random) const {
+    return x ^ random();
+  }
 };
 
 /// A part of a twin, seen as a grid, and a box of some extents anywhere in it.
@@ -77,9 +79,12 @@ inline void gatherElements(World& w) {
   const Below below{from.model.size()};
   w.budget.devicesPick(index, 0, 4), w.budget.devicesPick(from, count, count);
   if (!isStored) {
-    mirrored::map(out.ours, Same{}, mirrored::gathered(from.ours, mirrored::mapped(below, index.ours)));
+    mirrored::map(out.ours, Same{},
+                  mirrored::gathered(from.ours, mirrored::mapped(below, index.ours)));
   } else {
-    const auto gather = [&] { mirrored::map(out.ours, Same{}, mirrored::gathered(from.ours, index.ours)); };
+    const auto gather = [&] {
+      mirrored::map(out.ours, Same{}, mirrored::gathered(from.ours, index.ours));
+    };
     if (std::ranges::max(index.model) >= below.size) {
       BOOST_REQUIRE_THROW(gather(), std::out_of_range);
       mirrored::map(index.ours, below, index.ours);
@@ -107,7 +112,8 @@ inline void workOnSegments(World& w) {
   } else {
     mirrored::reduceSegments(out.ours, 1U, mirrored::Plus{}, values.ours, offsets.ours);
     for (std::size_t i = 0; i < out.model.size(); ++i)
-      out.model[i] = std::accumulate(values.model.begin() + starts[i], values.model.begin() + starts[i + 1], 1U);
+      out.model[i] = std::accumulate(values.model.begin() + starts[i],
+                                     values.model.begin() + starts[i + 1], 1U);
   }
   w.budget.devicesPick(values, 0), w.budget.devicesRead(offsets, 4), w.budget.devicesWrite(out);
 }

@@ -59,12 +59,14 @@ BOOST_AUTO_TEST_CASE(anyWindowsAgreeWithASerialLoop) {
     const auto second =
         strides ? scaled.on(other).stride(scaled.factor) : scaled.on(other).repeat(scaled.factor);
     mirrored::map(mirrored::tie(a, b), HashBoth{}, plain.on(in), second);
-    const std::vector<unsigned> hashes = plain.hashes(values, extents, [](auto, auto i) { return i; });
+    const std::vector<unsigned> hashes =
+        plain.hashes(values, extents, [](auto, auto i) { return i; });
     CHECK_SAME(a.allGather(), hashes);
     CHECK_SAME(b.allGather(), scaled.hashes(others, extents, [&](auto axis, auto i) {
       return strides ? i * scaled.factor[axis] : i / scaled.factor[axis];
     }));
-    BOOST_CHECK_EQUAL(mirrored::mapReduce(0U, mirrored::Plus{}, HashRectangle{}, plain.on(in)), sumOf(hashes));
+    BOOST_CHECK_EQUAL(mirrored::mapReduce(0U, mirrored::Plus{}, HashRectangle{}, plain.on(in)),
+                      sumOf(hashes));
     context.setMemoryLimit(SIZE_MAX);
   }
 }
@@ -178,10 +180,14 @@ BOOST_AUTO_TEST_CASE(ranksThatDifferInOneOfSeveralWindowsAllThrow,
   const Plane in({12, 2}, world);
   Plane a(in.extents(), world);
   Plane b(in.extents(), world);
-  BOOST_CHECK_EXCEPTION(
-      mirrored::map(mirrored::tie(a, b), HashBoth{}, mirrored::window(in, isLast ? 2 : 1, Edge::wrap()),
-                    mirrored::window(in, 1, Edge::wrap())),
-      std::invalid_argument, says("calls differ"));
+  BOOST_CHECK_EXCEPTION(mirrored::map(mirrored::tie(a, b), HashBoth{},
+                                      mirrored::window(in, isLast ? 2 : 1, Edge::wrap()),
+                                      mirrored::window(in, 1, Edge::wrap())),
+                        std::invalid_argument, says("calls differ"));
+  const auto hashes = mirrored::mapped(
+      HashRectangle{}, mirrored::window(in, 1, Edge::wrap()).stride(isLast ? 0 : 1));
+  BOOST_CHECK_EXCEPTION(std::ignore = mirrored::reduce(gathered(Words(3, world), hashes), 0U),
+                        std::invalid_argument, says("the stride 0"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -88,7 +88,9 @@ BOOST_AUTO_TEST_CASE(boxesOfOneGridAreUsedTogetherIfTheyShareNoElement) {
                 Ints(300, 7));
   mirrored::map(mirrored::tie(grid.box({0, 0}, {100, 3}), grid.rows(50, 150).box({0, 3}, {100, 3})),
                 Twice{}, Ints(300, 9));
-  const auto rowOf = [&](std::size_t y) { return Ints(grid.rows(y, 1).cbegin(), grid.rows(y, 1).cend()); };
+  const auto rowOf = [&](std::size_t y) {
+    return Ints(grid.rows(y, 1).cbegin(), grid.rows(y, 1).cend());
+  };
   CHECK_VALUES(rowOf(10), 9, 9, 9, 7, 64, 65);
   CHECK_VALUES(rowOf(99), 9, 9, 9, -9, -9, -9);
   CHECK_VALUES(rowOf(149), 898, -7, -7, -9, -9, -9);
@@ -132,7 +134,8 @@ BOOST_AUTO_TEST_CASE(onlyAColumnTravelsEachWay) {
 
 BOOST_AUTO_TEST_CASE(badBoxesAreRefused) {
   Grid grid({4, 6});
-  const auto outside = [&](mirrored::Extents<2> origin, mirrored::Extents<2> extents, const char* text) {
+  const auto outside = [&](mirrored::Extents<2> origin, mirrored::Extents<2> extents,
+                           const char* text) {
     BOOST_CHECK_EXCEPTION(std::ignore = grid.box(origin, extents), std::out_of_range, says(text));
   };
   outside({0, 4}, {4, 3}, "along axis 1, 3 elements from index 4 do not lie within 4 x 6");

@@ -20,7 +20,9 @@ struct Vector {
 };
 
 struct Encrypt {
-  MIRRORED_FN Random::Block operator()(const Vector& v) const { return Random::philox(v.counter, v.key); }
+  MIRRORED_FN Random::Block operator()(const Vector& v) const {
+    return Random::philox(v.counter, v.key);
+  }
 };
 
 struct SixthWord {
@@ -75,7 +77,8 @@ BOOST_AUTO_TEST_CASE(aStreamDependsOnSeedStepAndIndexAlone) {
   mirrored::map(words, SixthWord{}, randoms(kShared, kSeed, 7));
   BOOST_CHECK_EQUAL(takeTraffic().up, 0);
   std::vector<std::uint32_t> expected;
-  for (std::uint32_t i = 0; i < kShared; ++i) expected.push_back(Random::philox({1, 7, i, 0}, kSeed)[1]);
+  for (std::uint32_t i = 0; i < kShared; ++i)
+    expected.push_back(Random::philox({1, 7, i, 0}, kSeed)[1]);
   CHECK_SAME(std::as_const(words), expected);
   constexpr std::uint64_t kHigh = std::uint64_t{1} << 32;
   BOOST_CHECK_NE(Random(0, kHigh, 0)(), Random(0, 0, 0)());
@@ -119,7 +122,8 @@ BOOST_AUTO_TEST_CASE(mappedValuesHaveTheBitsOfStoredOnesAndTakeNoRoom) {
 }
 
 BOOST_AUTO_TEST_CASE(mappedInputsNestAndOutliveTheirContainers) {
-  const auto slopes = mapped(Slope{}, mirrored::window(Ints{1, 4, 2, 7}, 1, mirrored::Edge::wrap()));
+  const auto slopes =
+      mapped(Slope{}, mirrored::window(Ints{1, 4, 2, 7}, 1, mirrored::Edge::wrap()));
   Ints out(4);
   mirrored::map(out, Same{}, mapped(std::plus<>{}, slopes, Ints(4, 10)));
   CHECK_VALUES(out, 13, 8, 15, 4);
@@ -133,7 +137,8 @@ BOOST_AUTO_TEST_CASE(aWholeGridKnowsItsExtents) {
   mirrored::MirroredGrid<int> grid({2, 3});
   std::iota(grid.begin(), grid.end(), 0);
   mirrored::MirroredGrid<int> out({3, 2});
-  mirrored::map(out, Transposed{}, mirrored::indices(out), mirrored::whole(grid), mirrored::whole(grid));
+  mirrored::map(out, Transposed{}, mirrored::indices(out), mirrored::whole(grid),
+                mirrored::whole(grid));
   CHECK_VALUES(out, 6300, 6303, 6301, 6304, 6302, 6305);
 }
 

@@ -42,7 +42,8 @@ BOOST_AUTO_TEST_CASE(anyIndexAgreesWithASerialLoopWhereverTheValuesAre) {
     BOOST_TEST_INFO_SCOPE("seed " << seed);
     Chance chance(seed);
     std::vector<int> values = counting(1 + chance.below(seed % 4 == 0 ? 100 : 150'000));
-    std::vector<int> named = anyIndex(chance, chance.below(chance.coin() ? 50 : 9000), values.size());
+    std::vector<int> named =
+        anyIndex(chance, chance.below(chance.coin() ? 50 : 9000), values.size());
     Ints v(values);
     Ints index(named);
     Ints out(named.size());
@@ -52,7 +53,8 @@ BOOST_AUTO_TEST_CASE(anyIndexAgreesWithASerialLoopWhereverTheValuesAre) {
       mirrored::map(out, Same{}, gathered(v, index));
       CHECK_SAME(std::as_const(out), serialGather(values, named));
       const std::size_t i = chance.below(named.size());
-      if (round == 0) v.set(static_cast<std::size_t>(named[i]), values[static_cast<std::size_t>(named[i])] = -5);
+      if (round == 0)
+        v.set(static_cast<std::size_t>(named[i]), values[static_cast<std::size_t>(named[i])] = -5);
       if (round == 1) index[i] = named[i] = static_cast<int>(chance.below(values.size()));
     }
     const std::vector<int> expected = serialGather(values, named);
@@ -174,7 +176,8 @@ BOOST_AUTO_TEST_CASE(scatteredElementsArePackedAndTheArrayStaysWhereItIs,
     context.resetStats();
     mirrored::map(out, Same{}, gathered(v, index));
     BOOST_CHECK_LE(listBytes(context), 25 * kCount);
-    BOOST_CHECK_LE(context.stats().toDevice.copies + context.stats().betweenDevices.copies, devices);
+    BOOST_CHECK_LE(context.stats().toDevice.copies + context.stats().betweenDevices.copies,
+                   devices);
     const Traffic traffic = takeTraffic();
     BOOST_CHECK_LE(traffic.up + traffic.across + traffic.down, kCount * sizeof(int));
     BOOST_CHECK_LE(context.allocatedBytes(), allocated + 25 * kCount);

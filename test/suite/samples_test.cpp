@@ -98,13 +98,15 @@ void serialCycle(std::vector<double>& u, const std::vector<double>& f, std::size
   const auto residual = [&] {
     std::vector<double> r = f;
     for (std::size_t i = 0, y = 0, x = 0; i < r.size(); ++i, y = i / n, x = i % n)
-      r[i] -= 4 * u[i] - at(u, n, y - 1, x) - at(u, n, y + 1, x) - at(u, n, y, x - 1) - at(u, n, y, x + 1);
+      r[i] -= 4 * u[i] - at(u, n, y - 1, x) - at(u, n, y + 1, x) - at(u, n, y, x - 1) -
+              at(u, n, y, x + 1);
     return r;
   };
   const auto smooth = [&] {
     for (int sweep = 0; sweep < samples::kSmoothingSweeps; ++sweep) {
       const std::vector<double> r = residual();
-      for (std::size_t i = 0; i < u.size(); ++i) u[i] += (n == 1 ? 1 : samples::kJacobiWeight) * r[i] / 4;
+      for (std::size_t i = 0; i < u.size(); ++i)
+        u[i] += (n == 1 ? 1 : samples::kJacobiWeight) * r[i] / 4;
     }
   };
   smooth();
@@ -120,9 +122,11 @@ void serialCycle(std::vector<double>& u, const std::vector<double>& f, std::size
   const std::vector<double> r = residual();
   std::vector<double> coarse(m * m);
   std::vector<double> error(m * m);
-  forEachLink([&](std::size_t c, std::size_t fine, double weight) { coarse[c] += weight * r[fine]; });
+  forEachLink(
+      [&](std::size_t c, std::size_t fine, double weight) { coarse[c] += weight * r[fine]; });
   serialCycle(error, coarse, m);
-  forEachLink([&](std::size_t c, std::size_t fine, double weight) { u[fine] += weight * error[c]; });
+  forEachLink(
+      [&](std::size_t c, std::size_t fine, double weight) { u[fine] += weight * error[c]; });
   smooth();
 }
 

@@ -32,7 +32,8 @@ BOOST_AUTO_TEST_CASE(anyOffsetsAgreeWithASerialLoop) {
     Chance chance(seed);
     std::vector<unsigned> starts = chance.offsets(chance.below(1500), 100, chance.below(9));
     const std::vector<unsigned> table = chance.values(1 + chance.below(60'000));
-    const std::vector<unsigned> named = chance.values(starts.back() + chance.below(9), table.size());
+    const std::vector<unsigned> named =
+        chance.values(starts.back() + chance.below(9), table.size());
     Words offsets(starts);
     Words x(table);
     Words index(named);
@@ -89,7 +90,8 @@ BOOST_AUTO_TEST_CASE(aReductionKeepsTheOrderHoweverUnevenTheSegmentsAre) {
 BOOST_AUTO_TEST_CASE(eachResultHasTheBitsOfReduce) {
   std::vector<unsigned> starts{0};
   for (unsigned length = 0; length < 70; ++length) starts.push_back(starts.back() + length);
-  for (const std::size_t length : kAwkwardSizes) starts.push_back(starts.back() + static_cast<unsigned>(length));
+  for (const std::size_t length : kAwkwardSizes)
+    starts.push_back(starts.back() + static_cast<unsigned>(length));
   MirroredVector<float> values(Chance(1).values<float>(starts.back(), 100'000'000));
   std::vector<float> expected;
   for (std::size_t i = 0; i + 1 < starts.size(); ++i)
@@ -108,8 +110,8 @@ BOOST_AUTO_TEST_CASE(badOffsetsAreNamedAndNothingIsWritten) {
   Words out(3, 5U);
   out.distribute(uneven());
   const auto refuses = [&](const Ints& offsets, const char* text) {
-    BOOST_CHECK_EXCEPTION(mirrored::map(out, HashSegment{}, segments(v, offsets)), std::out_of_range,
-                          says(text));
+    BOOST_CHECK_EXCEPTION(mirrored::map(out, HashSegment{}, segments(v, offsets)),
+                          std::out_of_range, says(text));
     BOOST_CHECK_EXCEPTION(mirrored::reduceSegments(out, 0U, mirrored::Plus{}, v, offsets),
                           std::out_of_range, says(text));
   };
@@ -123,7 +125,8 @@ BOOST_AUTO_TEST_CASE(badOffsetsAreNamedAndNothingIsWritten) {
   CHECK_SAME(out, std::vector<unsigned>(3, 5));
 }
 
-BOOST_AUTO_TEST_CASE(aFunctionNeedsRoomForItsWholeSegment, *boost::unit_test::precondition(withCopies)) {
+BOOST_AUTO_TEST_CASE(aFunctionNeedsRoomForItsWholeSegment,
+                     *boost::unit_test::precondition(withCopies)) {
   Words out(2, 5U);
   context.setMemoryLimit(2000);
   BOOST_CHECK_THROW(mirrored::map(out, HashSegment{}, segments(Words(900, 1U), Words{0, 1, 900})),

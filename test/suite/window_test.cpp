@@ -34,12 +34,14 @@ struct Scene {
   template <class Input>
   void check(const Input& input, Pair positions, const auto& centreOf) {
     const std::vector<unsigned> expected = windows.hashes(
-        values, positions, [&](std::size_t axis, std::size_t i) { return origin[axis] + centreOf(axis, i); });
+        values, positions,
+        [&](std::size_t axis, std::size_t i) { return origin[axis] + centreOf(axis, i); });
     Grid out(positions);
     out.distribute(chance.distribution(grid.context().deviceCount()));
     mirrored::map(out, HashRectangle{}, input);
     CHECK_SAME(std::as_const(out), expected);
-    const auto first = [] MIRRORED_FN(Window<unsigned> w, unsigned /*paired*/) { return HashRectangle{}(w); };
+    const auto first = []
+        MIRRORED_FN(Window<unsigned> w, unsigned /*paired*/) { return HashRectangle{}(w); };
     BOOST_CHECK_EQUAL(mirrored::mapReduce(0U, mirrored::Plus{}, first, input, out),
                       std::accumulate(expected.begin(), expected.end(), 0U));
   }
@@ -54,8 +56,8 @@ struct Scene {
 };
 
 struct Flow {
-  MIRRORED_FN std::tuple<unsigned, unsigned, float> operator()(Window<unsigned> a, Window<unsigned> b,
-                                                               Window<float> c,
+  MIRRORED_FN std::tuple<unsigned, unsigned, float> operator()(Window<unsigned> a,
+                                                               Window<unsigned> b, Window<float> c,
                                                                mirrored::Coordinates<2> at) const {
     return {a(-1, 0) + b(0, 2), b(0, -2) + static_cast<unsigned>(at[0] * at[1]), c(1, 1) - c(0, 0)};
   }
@@ -108,7 +110,8 @@ BOOST_AUTO_TEST_CASE(aloneAStrideOrRepeatCoversItsArray) {
   const Grid grid({5, 7}, 1U);
   const auto all = window(grid, 0, Edge::clamp());
   BOOST_CHECK_EQUAL(mirrored::mapReduce(0U, mirrored::Plus{}, Centre{}, all.stride(2)), 3 * 4);
-  BOOST_CHECK_EQUAL(mirrored::mapReduce(0U, mirrored::Plus{}, Centre{}, all.repeat({2, 3})), 10 * 21);
+  BOOST_CHECK_EQUAL(mirrored::mapReduce(0U, mirrored::Plus{}, Centre{}, all.repeat({2, 3})),
+                    10 * 21);
   MirroredVector<unsigned> flat(12);
   mirrored::map(flat, Centre{}, all.stride(2));
   BOOST_CHECK_EQUAL(flat.get(11), 1);
@@ -122,7 +125,8 @@ BOOST_AUTO_TEST_CASE(aVectorIsPooledAndStretched) {
   mirrored::map(stretched, HashWindow{}, window(half, 0, Edge::clamp()).repeat(2));
   const std::vector<unsigned> hashes = serialStencil(counting<unsigned>(kShared), 1, Rule::wrap);
   std::vector<unsigned> expected(kShared);
-  for (std::size_t i = 0; i < kShared; ++i) expected[i] = hashes[std::min(i / 2, half.size() - 1) * 2];
+  for (std::size_t i = 0; i < kShared; ++i)
+    expected[i] = hashes[std::min(i / 2, half.size() - 1) * 2];
   CHECK_SAME(std::as_const(stretched), expected);
 }
 
@@ -161,7 +165,8 @@ BOOST_AUTO_TEST_CASE(aVolumeIsHalvedWithARadiusForEachAxis) {
     const std::size_t z = i / 300 * 2;
     const std::size_t y = i / 25 % 12;
     const std::size_t x = i % 25 * 2;
-    expected.push_back(fine.get(z == 36 ? 35 : z + 1, y, x == 0 ? 2 : x - 2) * 7 + fine.get(z, y, x));
+    expected.push_back(fine.get(z == 36 ? 35 : z + 1, y, x == 0 ? 2 : x - 2) * 7 +
+                       fine.get(z, y, x));
   }
   CHECK_SAME(std::as_const(coarse), expected);
 }
@@ -170,7 +175,8 @@ BOOST_AUTO_TEST_CASE(aStencilTakesATieAndAnEdgeForEachFace) {
   const MirroredVector<unsigned> in{1, 2, 3};
   MirroredVector<unsigned> left(3);
   MirroredVector<unsigned> right(3);
-  mirrored::stencil(mirrored::tie(left, right), BothSides{}, in, 1, {Edge::constant(9), Edge::wrap()});
+  mirrored::stencil(mirrored::tie(left, right), BothSides{}, in, 1,
+                    {Edge::constant(9), Edge::wrap()});
   CHECK_SAME(left, (std::vector<unsigned>{9, 1, 2}));
   CHECK_SAME(right, (std::vector<unsigned>{2, 3, 1}));
 }
@@ -205,9 +211,8 @@ BOOST_AUTO_TEST_CASE(badNumbersAreRefused) {
   refuses("unequal shapes", [&] { mirrored::map(other, HashRectangle{}, plain); });
   refuses("overlaps", [&] { mirrored::map(grid, HashRectangle{}, plain); });
   refuses("overlaps", [&] { mirrored::map(grid.rows(0, 2), HashRectangle{}, plain.stride(2)); });
-  refuses("no elements", [&] {
-    mirrored::map(other, HashRectangle{}, window(Grid({0, 6}), 0, clamp).repeat(2));
-  });
+  refuses("no elements",
+          [&] { mirrored::map(other, HashRectangle{}, window(Grid({0, 6}), 0, clamp).repeat(2)); });
   CHECK_TRAFFIC();
 }
 

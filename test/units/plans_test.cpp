@@ -204,7 +204,8 @@ BOOST_AUTO_TEST_CASE(aSmallOutputFollowsAStridedWindowUnlessItHasBeenDistributed
   const Context context("emulated:2");
   const Ints fine(40'000, context);
   Ints coarse(10'000, context);
-  for (const Parts& expected : {Parts{{0, {0, 5000}}, {1, {5000, 10'000}}}, Parts{{1, {0, 10'000}}}}) {
+  for (const Parts& expected :
+       {Parts{{0, {0, 5000}}, {1, {5000, 10'000}}}, Parts{{1, {0, 10'000}}}}) {
     Operands<3> list;
     list.add(operandOf(coarse, Mode::write));
     addInputs(list, 0, mirrored::window(fine, 1, mirrored::Edge::clamp()).stride(4));
@@ -218,8 +219,10 @@ BOOST_AUTO_TEST_CASE(aBoxIsCutWhereItsGridIs) {
   BOOST_CHECK(box.hullOf({2, 7}) == (Range{19, 38}));
   BOOST_CHECK(box.runsOf({2, 7}) == (std::vector<Range>{{19, 20}, {27, 30}, {37, 38}}));
   BOOST_CHECK_EQUAL(box.positionAt(35), 6);
-  BOOST_CHECK(box.avoids({.base = 25, .grid = {2, {4, 10}}, .origin = {0, 5}, .shape = {2, {4, 5}}}));
-  BOOST_CHECK(!box.avoids({.base = 25, .grid = {2, {4, 10}}, .origin = {2, 4}, .shape = {2, {1, 1}}}));
+  BOOST_CHECK(
+      box.avoids({.base = 25, .grid = {2, {4, 10}}, .origin = {0, 5}, .shape = {2, {4, 5}}}));
+  BOOST_CHECK(
+      !box.avoids({.base = 25, .grid = {2, {4, 10}}, .origin = {2, 4}, .shape = {2, {1, 1}}}));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

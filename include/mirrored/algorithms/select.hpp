@@ -64,7 +64,9 @@ struct CopyPickedKernel {
   S source;
   Tiling tiling;
 
-  [[nodiscard]] UserCode userCode() const { return userCodeOf<Converted<S, Out>>(functionsIn(source)); }
+  [[nodiscard]] UserCode userCode() const {
+    return userCodeOf<Converted<S, Out>>(functionsIn(source));
+  }
 
   void operator()(const Launch& launch) const {
     const Placed* const marker = launch.operands + PassOperands::kInput;
@@ -94,7 +96,9 @@ struct SelectKernel {
   In in;
   Tested tested;
 
-  [[nodiscard]] UserCode userCode() const { return userCodeOf<Converted<In, Out>>(pred, tested, functionsIn(in)); }
+  [[nodiscard]] UserCode userCode() const {
+    return userCodeOf<Converted<In, Out>>(pred, tested, functionsIn(in));
+  }
 
   void operator()(const Launch& launch) const {
     const Placed& output = launch.operands[OneKernelOperands::kOutput];
@@ -170,7 +174,8 @@ std::size_t select(const char* name, MirroredVector<T>& out, Pred pred, const In
       runMap(job, CopyPickedKernel<T, SourceOf<In>>{all.in, tiling});
     };
     const auto selectAll = [&](const Job& job) { return all.run(job); };
-    runSelection({name, inputs.from(), kHasGpuCode}, kOperandsOf<SourceOf<In>>, *Internals::storage(out),
+    runSelection({name, inputs.from(), kHasGpuCode}, kOperandsOf<SourceOf<In>>,
+                 *Internals::storage(out),
                  {std::cref(pick), std::cref(copy), std::cref(selectAll), scanCounts<std::size_t>,
                   readCount<std::size_t>});
   }

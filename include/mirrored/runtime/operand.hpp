@@ -48,6 +48,8 @@ struct Operand {
 };
 
 /// Whether an operand gives its job the extents of a grid.
-inline bool hasExtents(const Operand& operand) { return operand.shape.rank > 1 && operand.length(); }
+inline bool hasExtents(const Operand& operand) {
+  return operand.shape.rank > 1 && operand.length();
+}
 
 }  // namespace mirrored::detail

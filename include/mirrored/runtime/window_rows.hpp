@@ -1,33 +1,44 @@
 #pragma once
 
+#include <exception>
+
 #include "mirrored/runtime/operand_list.hpp"
 #include "mirrored/runtime/window_axis.hpp"
 
 namespace mirrored::detail {
 
-/// Where the windows of an input lie.
-struct WindowLayout {
-  /// A window of radius 0 on each element of a region.
-  WindowLayout(const char* name, const Region& centres);
+/// Where the windows of an input lie. Its members throw `std::invalid_argument` for bad numbers;
+/// but if ranks share the array, that is left to the collective call, so that all of them throw.
+class WindowLayout {
+ public:
+  /// A window of radius 0 on each element of a region. `name` is that of the user's call.
+  WindowLayout(const char* name, const Region& centres, bool isShared);
 
-  const char* name;  ///< Of the user's call.
   /// There is one window for each of these. A vector's have rank 1.
   Shape positions;
   std::array<WindowAxis, kMaxRank> axes{};  ///< Slowest first.
   bool isScaled = false;                    ///< Whether it has a stride or a repeat.
 
-  /// Gives each axis its number from `values`: one for all of them, or one each. Throws
-  /// `std::invalid_argument` for another count, and for a number that is below `least` or huge.
+  /// Gives each axis its number from `values`: one for all of them, or one each. None may be below
+  /// `least`, or huge.
   void set(std::ptrdiff_t WindowAxis::* member, const char* what,
            std::span<const std::ptrdiff_t> values, std::ptrdiff_t least);
+  /// Which of `count` edges holds at a face: the low and high one of each axis in turn. There must
+  /// be one, or one for each axis or face.
+  std::size_t edgeOfFace(std::size_t face, std::size_t count);
   /// This layout with the positions of `space`, or if that has another rank, with as many as cover
-  /// the present ones. Throws `std::invalid_argument` if that makes no sense.
+  /// the present ones.
   [[nodiscard]] WindowLayout scaledTo(const Shape& space) const;
-};
+  /// Throws what was left to the collective call.
+  void check() const;
 
-/// Which of `count` edges that the user gave holds at a face: the low and high one of each axis in
-/// turn. Throws `std::invalid_argument` unless there is one, or one for each axis or face.
-std::size_t edgeOfFace(const WindowLayout& layout, std::size_t face, std::size_t count);
+ private:
+  void fail(const std::string& why);
+
+  const char* name_;
+  bool isShared_;
+  std::exception_ptr flaw_;
+};
 
 /// The pattern of the whole rows that windows read. Its `Touched::items` are elements, counted from
 /// the start of the grid.
@@ -40,6 +51,9 @@ class WindowRows final : public AccessPattern {
   [[nodiscard]] Touched touchedBy(const Operand& operand, Range items) const override;
   [[nodiscard]] Footprint footprint(const Operand& operand) const override;
   [[nodiscard]] std::optional<Length> length(const Operand& operand) const override;
+  void check(const char* /*operation*/, const Operand& /*operand*/) const override {
+    layout_.check();
+  }
   [[nodiscard]] bool canLead() const override { return !isFar_; }
   [[nodiscard]] std::size_t itemAt(const Operand& operand, std::size_t element) const override;
   [[nodiscard]] std::optional<Region> region(const Operand& operand) const override;

@@ -25,7 +25,8 @@ struct MapKernel {
     const Range positions = launch.items.scaled(itemLength);
     withSources(sources, launch.operands + kOperandsOf<Out>, positions.begin,
                 [&](const Sources&... placed) {
-                  run(launch, out.at(launch.operands, positions.begin), positions.size(), placed...);
+                  run(launch, out.at(launch.operands, positions.begin), positions.size(),
+                      placed...);
                 });
   }
 

@@ -38,7 +38,8 @@ auto addInput(OperandList& list, const In& input) -> decltype(input.addTo(list))
 }
 
 template <Input In>
-using SourceOf = decltype(detail::addInput(std::declval<OperandList&>(), std::declval<const In&>()));
+using SourceOf =
+    decltype(detail::addInput(std::declval<OperandList&>(), std::declval<const In&>()));
 
 template <Input In>
 using ItemOf = std::remove_cvref_t<ArgumentOf<SourceOf<In>>>;

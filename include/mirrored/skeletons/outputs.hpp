@@ -84,7 +84,8 @@ struct Outputs<Tied<Each...>> {
 
  private:
   template <std::size_t... K>
-  static auto addEach(OperandList& list, const std::tuple<Each...>& all, std::index_sequence<K...>) {
+  static auto addEach(OperandList& list, const std::tuple<Each...>& all,
+                      std::index_sequence<K...>) {
     return Sinks<decltype(addOutput<true, K>(list, std::get<K>(all)))...>{
         addOutput<true, K>(list, std::get<K>(all))...};
   }

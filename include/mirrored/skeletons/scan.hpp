@@ -39,8 +39,8 @@ void scan(const char* name, const Out& out, const In& in, const Prefix<Acc>& ini
         init, op, {}, addInputs(list, 0, in)};
     const CombineKernel<Acc, Acc, Op> combine{init, op};
     runScan({name, list.from(), kHasGpuCode}, combine.after(reduce),
-            ScanKernel<Acc, ValueOf<Out>, Exclusive, Op, SourceOf<In>>{init, op,
-                                                                       std::get<0>(reduce.sources)});
+            ScanKernel<Acc, ValueOf<Out>, Exclusive, Op, SourceOf<In>>{
+                init, op, std::get<0>(reduce.sources)});
   }
 }
 

@@ -35,8 +35,8 @@ struct ValuesOf {
 }  // namespace detail
 
 /// Consecutive values of any input, which `segments` gives. Each is read or computed when it is
-/// asked for. Name it as `Segment<T>`, to which every segment of `T` converts. It lasts for one call
-/// of the function.
+/// asked for. Name it as `Segment<T>`, to which every segment of `T` converts. It lasts for one
+/// call of the function.
 template <std::copy_constructible T, class Values = detail::AnyValues<T>>
 class Segment {
  public:

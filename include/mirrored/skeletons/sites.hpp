@@ -36,7 +36,7 @@ template <std::size_t Rank>
 struct Site {
   std::size_t index;  ///< Within the part.
   PerAxis base;
-  bool isInterior;  ///< Whether all its windows lie within the rows at hand.
+  bool isInterior;             ///< Whether all its windows lie within the rows at hand.
   std::ptrdiff_t rows = 0;     ///< Beyond `base` along the slowest axis.
   std::ptrdiff_t columns = 0;  ///< Beyond `base` along the fastest.
 
@@ -85,7 +85,8 @@ struct Space {
       const PerAxis& position, std::size_t firstAxis = 0) const {
     bool inside = true;
     for (std::size_t axis = firstAxis; axis < Rank; ++axis)
-      inside = inside && position[axis] >= interiorBegin[axis] && position[axis] < interiorEnd[axis];
+      inside =
+          inside && position[axis] >= interiorBegin[axis] && position[axis] < interiorEnd[axis];
     return inside;
   }
 
@@ -114,7 +115,8 @@ Space<Rank> commonSpace([[maybe_unused]] const Things&... things) {
       for (std::size_t axis = 0; axis < kMaxRank; ++axis) {
         common.interiorBegin[axis] =
             std::max(common.interiorBegin[axis], thing.space.interiorBegin[axis]);
-        common.interiorEnd[axis] = std::min(common.interiorEnd[axis], thing.space.interiorEnd[axis]);
+        common.interiorEnd[axis] =
+            std::min(common.interiorEnd[axis], thing.space.interiorEnd[axis]);
       }
     }
   };

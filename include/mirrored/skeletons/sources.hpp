@@ -24,17 +24,16 @@ using ArgumentOf = decltype(std::declval<const S&>()[std::size_t{}]);
 /// What skeletons must know of a source or sink. One that is not plain has a member `kTraits`.
 struct Traits {
   std::size_t operands = 1;
-  std::size_t rank = 0;        ///< That of its `space`, if it is read by `Site`.
-  std::size_t siteBytes = 0;   ///< The size of the elements that it has at a site.
+  std::size_t rank = 0;       ///< That of its `space`, if it is read by `Site`.
+  std::size_t siteBytes = 0;  ///< The size of the elements that it has at a site.
   bool hasLength = true;
   bool takesExtents = false;  ///< Whether its extents are those of the other operands.
   bool isUneven = false;      ///< Whether elements may differ much in their work.
 
   /// Those of two together.
   friend constexpr Traits operator+(const Traits& a, const Traits& b) {
-    return {a.operands + b.operands,    std::max(a.rank, b.rank),
-            a.siteBytes + b.siteBytes,  a.hasLength || b.hasLength,
-            a.takesExtents || b.takesExtents, a.isUneven || b.isUneven};
+    return {a.operands + b.operands,    std::max(a.rank, b.rank),         a.siteBytes + b.siteBytes,
+            a.hasLength || b.hasLength, a.takesExtents || b.takesExtents, a.isUneven || b.isUneven};
   }
 };
 
@@ -45,7 +44,8 @@ template <class S>
 inline constexpr Traits kOwnTraits<S> = S::kTraits;
 
 template <class... S>
-inline constexpr Traits kTraitsOf = (Traits{.operands = 0, .hasLength = false} + ... + kOwnTraits<S>);
+inline constexpr Traits kTraitsOf =
+    (Traits{.operands = 0, .hasLength = false} + ... + kOwnTraits<S>);
 template <class... S>
 inline constexpr std::size_t kOperandsOf = kTraitsOf<S...>.operands;
 template <class... S>
@@ -80,8 +80,8 @@ struct AllElements {
   [[nodiscard]] AllElements at(const Placed* placed, std::size_t /*first*/) const {
     using Flat = Span<const typename All::value_type>;
     AllElements pointed = *this;
-    static_cast<Flat&>(pointed.all) = {reinterpret_cast<const typename All::value_type*>(placed->data),
-                                       placed->items.size()};
+    static_cast<Flat&>(pointed.all) = {
+        reinterpret_cast<const typename All::value_type*>(placed->data), placed->items.size()};
     return pointed;
   }
 };

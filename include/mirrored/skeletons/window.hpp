@@ -15,7 +15,7 @@ struct Field {
   std::array<WindowAxis, kMaxRank> axes{};  ///< Fastest first.
   PerAxis strides{};
   Slot<T> constants[kEdgeConstants<T>];  ///< For the low and the high face of each axis in turn.
-  const T* near = nullptr;                ///< The rows from `nearBegin` to `nearEnd`.
+  const T* near = nullptr;               ///< The rows from `nearBegin` to `nearEnd`.
   std::ptrdiff_t nearBegin = 0;
   std::ptrdiff_t nearEnd = 0;
   /// The rest: what the windows reach by wrapping round, or in other processes. Its rows go on from
@@ -45,7 +45,8 @@ struct Field {
     const bool isNear = nearBegin <= row && row < nearEnd;
     std::ptrdiff_t onRing = row - farBegin + (row < farBegin ? axes[rank - 1].extent : 0);
     if (onRing >= gapBegin) onRing -= gapSize;
-    return choose(isNear, near, far)[(isNear ? row - nearBegin : onRing) * strides[rank - 1] + inRow];
+    return choose(isNear, near,
+                  far)[(isNear ? row - nearBegin : onRing) * strides[rank - 1] + inRow];
   }
 };
 

@@ -60,7 +60,8 @@ std::optional<Memory> Executor::onlyMemory() const {
 void Executor::inspect(std::span<const Part> parts, InspectorStep step) {
   if (!hasInspectors_) return;
   const Unlocked unlocked(lock_);
-  for (const auto& [device, items] : parts) inspectAll(job_.operands, step, items, {&runtime_, device});
+  for (const auto& [device, items] : parts)
+    inspectAll(job_.operands, step, items, {&runtime_, device});
 }
 
 LaunchPlan Executor::plan(Dependence dependence) {
@@ -91,8 +92,7 @@ void Executor::runOnHost(const LaunchPlan& plan, const KernelRef& kernel, Launch
   // Outputs are recorded as written last, when nothing can fail any more.
   for (const Operand& operand : job_.operands) {
     if (operand.mode == Mode::read) continue;
-    operand.storage->mirror().recordHostWrite(
-        operand.touchedBy(launch.items).elements);
+    operand.storage->mirror().recordHostWrite(operand.touchedBy(launch.items).elements);
   }
   lock_.unlock();
   complete(launch, placed);
@@ -129,7 +129,8 @@ void Executor::prepareChunks(const LaunchPlan& plan) {
       const Touched touched = operand.touchedBy(items);
       Mirror& mirror = touched.storage->mirror();
       // An estimate that allows for scattered reads may be far too high.
-      if (touched.elements.size() > operand.pattern->footprint(operand).upTo(items.size())) continue;
+      if (touched.elements.size() > operand.pattern->footprint(operand).upTo(items.size()))
+        continue;
       mirror.host().memory().expectTraffic(runtime_.device(device).backend,
                                            bytesToUpload(mirror, touched.elements, device));
     }
@@ -199,7 +200,8 @@ Activity Executor::describeKernel(Memory device, const Launch& launch) const {
   for (const Operand& operand : job_.operands) {
     const Touched touched = operand.touchedBy(launch.items);
     const Range range = touched.elements;
-    if (touched.storage == nullptr || (range.empty() && !operand.pattern->isItemForItem())) continue;
+    if (touched.storage == nullptr || (range.empty() && !operand.pattern->isItemForItem()))
+      continue;
     Mirror& mirror = touched.storage->mirror();
     activity.ranges.push_back(
         {mirror.label(), range, mirror.bytesOf(range).size(), operand.access()});

@@ -170,7 +170,8 @@ void Recomputation::compare(const std::byte* returned) {
   for (const Piece& piece : pieces_) {
     Sample& sample = *samples_.at(piece.result);
     if (piece.result < job_.operands.size()) {
-      copyToHost(*job_.operands[piece.result].storage, piece.elements, piece.actual, sample.arrival);
+      copyToHost(*job_.operands[piece.result].storage, piece.elements, piece.actual,
+                 sample.arrival);
     } else {
       const Range bytes = piece.elements.scaled(sample.valueBytes());
       std::memcpy(piece.actual, returned + bytes.begin, bytes.size());

@@ -51,7 +51,7 @@ class Recomputation {
   struct Run {
     Range items;
     std::vector<Touched> touched;  ///< For each operand, as it was when the values were taken.
-    std::vector<Values> values;  ///< For each operand, and last for what is returned.
+    std::vector<Values> values;    ///< For each operand, and last for what is returned.
   };
 
   /// Sampled elements of a result.

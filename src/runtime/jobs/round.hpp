@@ -40,8 +40,8 @@ class Round {
 
   Executor& executor_;
   std::span<const Part> parts_;
-  DeviceAccess access_;                // a need for each operand of each part
-  std::pmr::vector<Placed> operands_;  // in the same order
+  DeviceAccess access_;                   // a need for each operand of each part
+  std::pmr::vector<Placed> operands_;     // in the same order
   std::vector<std::vector<Range>> runs_;  // what needs refer to as `written`
 };
 

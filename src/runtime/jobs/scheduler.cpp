@@ -160,8 +160,8 @@ LaunchPlan Scheduler::planParts(bool inOrder) {
   if (!mayFit(parts_)) return streamed(planFor(Strategy::atOnce, inOrder));
   // A scan in chunks allocates between them, and so could fail with its output half written.
   // Reserving everything first would allocate the whole hull of scattered reads.
-  const bool mayOverlap = !inOrder && allBytes_ >= 2 * kMinOverlapBytes &&
-                          !hasInspectors(job_.operands);
+  const bool mayOverlap =
+      !inOrder && allBytes_ >= 2 * kMinOverlapBytes && !hasInspectors(job_.operands);
   const std::size_t length = mayOverlap ? chunkLengthToOverlap() : 0;
   LaunchPlan plan = planFor(length == 0 ? Strategy::atOnce : Strategy::overlapped, inOrder);
   plan.chunkLength = length;

@@ -30,7 +30,9 @@ class BoxHull : public AccessPattern {
   [[nodiscard]] std::size_t itemAt(const Operand& operand, std::size_t element) const final {
     return ceilDiv(box_.positionAt(element), operand.itemLength);
   }
-  [[nodiscard]] std::optional<Region> region(const Operand& /*operand*/) const final { return box_; }
+  [[nodiscard]] std::optional<Region> region(const Operand& /*operand*/) const final {
+    return box_;
+  }
 
  protected:
   ~BoxHull() = default;
@@ -74,8 +76,8 @@ class ReadBox final : public BoxHull, public Inspector {
     const auto& [s0, s1, s2, s3] = box_.shape.extents;
     const Memo::Key key{Memo::Topic::box,
                         {hull.begin, positions.begin, positions.end, g1, g2, g3, s1, s2, s3}};
-    const auto packing = Memo::of<Packing>(storage_, hull, key,
-                                           [&] { return Packing(box_.runsOf(positions)); });
+    const auto packing =
+        Memo::of<Packing>(storage_, hull, key, [&] { return Packing(box_.runsOf(positions)); });
     packed_.set(worker.memory, positions, packing->valuesOf(storage_, 0, worker.memory, "box"));
   }
 
@@ -88,7 +90,8 @@ class ReadBox final : public BoxHull, public Inspector {
     [[nodiscard]] Touched touchedBy(const Operand& operand, Range items) const override {
       const Range positions = operand.positionsOf(items);
       const std::shared_ptr<Storage>* const values = owner_.packed_.find(positions);
-      return values == nullptr ? Touched{} : Touched{positions, {0, positions.size()}, values->get()};
+      return values == nullptr ? Touched{}
+                               : Touched{positions, {0, positions.size()}, values->get()};
     }
     [[nodiscard]] Footprint footprint(const Operand& /*operand*/) const override { return {}; }
 

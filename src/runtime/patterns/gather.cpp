@@ -10,8 +10,8 @@ constexpr const char* kGathered = "gathered";
 // A hull of this size costs no more to copy than to look into.
 constexpr std::size_t kSmallHullBytes = 8192;
 
-/// The patterns of `gathered`. A first pass over the index finds its hull, which is all that planning
-/// needs, and all that a reader needs that has the hull already. Any other gets `Ghosts`.
+/// The patterns of `gathered`. A first pass over the index finds its hull, which is all that
+/// planning needs, and all that a reader needs that has the hull already. Any other gets `Ghosts`.
 class Gather final : public Nesting {
  public:
   Gather(std::vector<Operand> index, const Operand& array, IndexSteps steps)
@@ -101,8 +101,8 @@ class Gather final : public Nesting {
       const Range index = gather_.innerOf(operand.positionsOf(items));
       const Far* const own = gather_.prepared_.find(index);
       if (kind_ == near) {
-        const Range named = own != nullptr ? own->ghosts->near
-                                           : gather_.hulls_.of(index).scaled(gather_.width_);
+        const Range named =
+            own != nullptr ? own->ghosts->near : gather_.hulls_.of(index).scaled(gather_.width_);
         const Range run = named.intersect(gather_.block_);
         if (run.empty()) return {};
         return {run, run.countedFrom(gather_.block_.begin).shifted(gather_.array_.range.begin)};
@@ -118,7 +118,8 @@ class Gather final : public Nesting {
       if (kind_ != ghosts || operand.range.empty()) return {};
       const std::size_t entry = ceilDiv(sizeof(GhostRun), gather_.rowBytes());
       const std::shared_ptr<Storage>& borrowed = gather_.borrowed_.values;
-      return {gather_.width_ - 1 + (borrowed ? borrowed->size : 0), (1 + entry) * operand.itemLength};
+      return {gather_.width_ - 1 + (borrowed ? borrowed->size : 0),
+              (1 + entry) * operand.itemLength};
     }
     [[nodiscard]] bool isIndirect() const override { return true; }
 
@@ -144,7 +145,8 @@ class Gather final : public Nesting {
         key.end);
   }
 
-  /// Whether bringing the whole hull is sure to be cheap, so that the index need not be looked into.
+  /// Whether bringing the whole hull is sure to be cheap, so that the index need not be looked
+  /// into.
   [[nodiscard]] bool readsInPlace(const Integers& index, bool isChunk) const {
     const Range hull = hulls_.of(index.positions).scaled(width_).shifted(array_.range.begin);
     const Lack lack = lackOf(*array_.storage, hull, index.worker.memory);

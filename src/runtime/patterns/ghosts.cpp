@@ -44,8 +44,8 @@ std::vector<Range> joinedWithout(std::vector<Range> runs, Range hole) {
 class GhostFinder {
  public:
   explicit GhostFinder(const GhostSearch& search) : search_(search) {
-    census_.dense = static_cast<std::uint32_t>(
-        std::max<std::size_t>((search.rowBytes << census_.shift) / bytesToPack(search.rowBytes), 1));
+    census_.dense = static_cast<std::uint32_t>(std::max<std::size_t>(
+        (search.rowBytes << census_.shift) / bytesToPack(search.rowBytes), 1));
   }
 
   Ghosts find() {

@@ -20,7 +20,8 @@ struct Integers {
     const Excerpt excerpt(name, operands, positions);
     std::vector<Operand> all = excerpt.operands(positions.size());
     all.insert(all.end(), others.begin(), others.end());
-    return run(Job{.name = name, .operands = all, .hasGpuCode = input.hasGpuCode, .worker = worker});
+    return run(
+        Job{.name = name, .operands = all, .hasGpuCode = input.hasGpuCode, .worker = worker});
   }
 
   /// What `find()` gives. If the integers are stored, that is kept until they are written.

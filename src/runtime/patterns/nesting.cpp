@@ -1,14 +1,24 @@
 #include "runtime/patterns/nesting.hpp"
 
+#include <stdexcept>
+
 #include "runtime/jobs/checks.hpp"
 #include "runtime/patterns/lender.hpp"
 
 namespace mirrored::detail {
 
-Nesting::Nesting(const char* name, std::vector<Operand> inner)
-    : inner_(std::move(inner)), innerCount_(checkSizes({name, inner_, false})) {
+Nesting::Nesting(const char* name, std::vector<Operand> inner) : inner_(std::move(inner)) {
+  try {
+    innerCount_ = checkSizes({name, inner_, false});
+  } catch (const std::logic_error&) {
+    flaw_ = std::current_exception();
+  }
   wrapped_.reserve(inner_.size());
   for (const Operand& operand : inner_) wrapped_.emplace_back(*this, operand);
+}
+
+void Nesting::check(const char* /*operation*/, const Operand& /*marker*/) const {
+  if (flaw_) std::rethrow_exception(flaw_);
 }
 
 Shape Nesting::innerShape() const {
@@ -20,7 +30,8 @@ std::vector<Operand> Nesting::operands(std::size_t count, const Shape& shape) co
   std::vector<Operand> all;
   all.reserve(inner_.size() + 1);
   all.push_back({.range = {0, count}, .shape = shape, .pattern = this});
-  for (std::size_t k = 0; k < inner_.size(); ++k) all.emplace_back(inner_[k]).pattern = &wrapped_[k];
+  for (std::size_t k = 0; k < inner_.size(); ++k)
+    all.emplace_back(inner_[k]).pattern = &wrapped_[k];
   return all;
 }
 

@@ -9,7 +9,7 @@ namespace mirrored::detail {
 /// its values. It is the pattern of the input's marker, and wraps the patterns of its operands.
 class Nesting : public ItemPattern, public Inspector {
  public:
-  /// Throws `std::invalid_argument` unless the input's operands agree in size and shape.
+  /// If the input's operands disagree, `check` throws for that: over MPI, on every rank.
   Nesting(const char* name, std::vector<Operand> inner);
   Nesting(const Nesting&) = delete;
   Nesting& operator=(const Nesting&) = delete;
@@ -28,6 +28,7 @@ class Nesting : public ItemPattern, public Inspector {
     return {innerOf(marker.positionsOf(items)), {}};
   }
   [[nodiscard]] Footprint footprint(const Operand& /*marker*/) const final { return {}; }
+  void check(const char* operation, const Operand& marker) const final;
   [[nodiscard]] Inspector* inspector() const final { return dependsOnData() ? self_ : nullptr; }
 
   void inspect(Range positions, const Worker& worker) override;
@@ -65,7 +66,8 @@ class Nesting : public ItemPattern, public Inspector {
 
   Inspector* self_ = this;
   std::vector<Operand> inner_;
-  std::size_t innerCount_;
+  std::size_t innerCount_ = 0;
+  std::exception_ptr flaw_;
   std::vector<Wrapped> wrapped_;
 };
 

@@ -13,12 +13,15 @@ constexpr std::size_t kMostPackedCopies = 8;
 
 Range targetOf(const Move& move) { return Range{0, move.from.size()}.shifted(move.to); }
 
-Range sourceHullOf(std::span<const Move> moves) { return moves.front().from.hull(moves.back().from); }
+Range sourceHullOf(std::span<const Move> moves) {
+  return moves.front().from.hull(moves.back().from);
+}
 
 /// Calls `visit(move)` for what sorted `moves` take from `run`.
 template <std::invocable<Move> Visit>
 void forEachMoveFrom(std::span<const Move> moves, Range run, const Visit& visit) {
-  auto move = std::ranges::upper_bound(moves, run.begin, {}, [](const Move& m) { return m.from.end; });
+  auto move =
+      std::ranges::upper_bound(moves, run.begin, {}, [](const Move& m) { return m.from.end; });
   for (; move != moves.end() && move->from.begin < run.end; ++move) {
     const Range from = move->from.intersect(run);
     visit({from, move->to + (from.begin - move->from.begin)});
@@ -138,7 +141,8 @@ std::vector<Move> movesOf(std::span<const Range> runs, Range block, std::size_t 
   for (const Range run : runs) {
     const Range own = run.intersect(block);
     if (!own.empty())
-      moves.push_back({own.countedFrom(block.begin).shifted(first), packed + (own.begin - run.begin)});
+      moves.push_back(
+          {own.countedFrom(block.begin).shifted(first), packed + (own.begin - run.begin)});
     packed += run.size();
   }
   return moves;

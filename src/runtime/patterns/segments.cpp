@@ -100,8 +100,8 @@ class Segments final : public Nesting {
   Seen seen_;
 };
 
-/// One call of `reduceSegments`. Where there is no room it halves the segments, until those that are
-/// too long stand alone.
+/// One call of `reduceSegments`. Where there is no room it halves the segments, until those that
+/// are too long stand alone.
 class SegmentReduction {
  public:
   SegmentReduction(const Job& job, const KernelRef& kernel,

@@ -9,7 +9,8 @@ Range inclusive(std::ptrdiff_t first, std::ptrdiff_t last) {
   return {static_cast<std::size_t>(first), static_cast<std::size_t>(last + 1)};
 }
 
-/// A run that holds all the indices that stand in for `first` to `last`, which lie outside one face.
+/// A run that holds all the indices that stand in for `first` to `last`, which lie outside one
+/// face.
 Range folded(EdgeRule rule, std::ptrdiff_t first, std::ptrdiff_t last, std::ptrdiff_t extent) {
   if (first > last || rule == EdgeRule::constant) return {};
   const std::ptrdiff_t a = foldIndex(rule, first, extent);

@@ -1,6 +1,7 @@
 #include "mirrored/runtime/window_rows.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "mirrored/device/message.hpp"
 #include "mirrored/runtime/job.hpp"
@@ -12,59 +13,83 @@ std::size_t unsignedOf(std::ptrdiff_t number) { return static_cast<std::size_t>(
 
 }  // namespace
 
-WindowLayout::WindowLayout(const char* name, const Region& centres)
-    : name(name), positions(centres.shape) {
+WindowLayout::WindowLayout(const char* name, const Region& centres, bool isShared)
+    : positions(centres.shape), name_(name), isShared_(isShared) {
   for (std::size_t k = 0; k < positions.rank; ++k) {
     axes[k].extent = static_cast<std::ptrdiff_t>(centres.grid.extents[k]);
     axes[k].origin = static_cast<std::ptrdiff_t>(centres.origin[k]);
   }
 }
 
+void WindowLayout::fail(const std::string& why) {
+  if (!flaw_) flaw_ = std::make_exception_ptr(std::invalid_argument(why));
+  if (!isShared_) check();
+}
+
+void WindowLayout::check() const {
+  if (flaw_) std::rethrow_exception(flaw_);
+}
+
 void WindowLayout::set(std::ptrdiff_t WindowAxis::* member, const char* what,
                        std::span<const std::ptrdiff_t> values, std::ptrdiff_t least) {
   if (values.size() != 1 && values.size() != positions.rank) {
-    refuse(name, "the ", what, " has ", values.size(), " numbers, for ", positions.rank,
-           positions.rank == 1 ? " axis" : " axes");
+    return fail(message(name_, "the ", what, " has ", values.size(), " numbers, for ",
+                        positions.rank, positions.rank == 1 ? " axis" : " axes"));
   }
   for (std::size_t axis = 0; axis < positions.rank; ++axis) {
-    const std::ptrdiff_t value = values[axis % values.size()];
-    if (value < least || unsignedOf(value) > kMaxBytes)
-      refuse(name, "the ", what, ' ', value, " is not between ", least, " and ", kMaxBytes);
+    const std::ptrdiff_t value = values[values.size() == 1 ? 0 : axis];
+    if (value < least || unsignedOf(value) > kMaxBytes) {
+      return fail(
+          message(name_, "the ", what, ' ', value, " is not between ", least, " and ", kMaxBytes));
+    }
     axes[axis].*member = value;
   }
 }
 
+std::size_t WindowLayout::edgeOfFace(std::size_t face, std::size_t count) {
+  if (count == 2 * positions.rank) return face;
+  if (count == positions.rank) return face / 2;
+  if (count != 1) {
+    fail(message(name_, "there are ", count, " edges; give one, one for each of the ",
+                 2 * positions.rank, " faces, or one for each axis"));
+  }
+  return 0;
+}
+
+// Centres must stay far from overflow, and the positions few enough to count.
 WindowLayout WindowLayout::scaledTo(const Shape& space) const {
   const bool hasSpace = space.rank != 0 && (space.rank == positions.rank || positions.rank == 1);
   WindowLayout scaled = *this;
-  if (hasSpace) scaled.positions.extents[0] = space.extents[0] * rowLengthOf(space);
-  if (hasSpace && positions.rank != 1) scaled.positions = space;
+  Shape wanted = hasSpace ? space : positions;
+  if (positions.rank == 1) wanted = {1, {wanted.extents[0] * rowLengthOf(wanted)}};
+  double volume = 1;
   bool isArrayEmpty = false;
   for (std::size_t k = 0; k < positions.rank; ++k) {
     const WindowAxis& axis = axes[k];
-    std::size_t& count = scaled.positions.extents[k];
-    const std::size_t factor = unsignedOf(axis.stride * axis.repeat);
-    if (std::max(count, unsignedOf(axis.extent)) > (std::size_t{1} << 62) / factor)
-      refuse(name, "a stride or repeat of ", factor, " is too large for ", describe(positions));
-    if (!hasSpace) count = unsignedOf(axis.positionAt(axis.origin + static_cast<std::ptrdiff_t>(count)));
+    std::size_t& count = wanted.extents[k];
+    if (std::max(count, unsignedOf(axis.extent)) >
+        (std::size_t{1} << 62) / unsignedOf(axis.stride * axis.repeat)) {
+      volume = std::numeric_limits<double>::max();
+      break;
+    }
+    if (!hasSpace)
+      count = unsignedOf(axis.positionAt(axis.origin + static_cast<std::ptrdiff_t>(count)));
+    volume *= static_cast<double>(count);
     isArrayEmpty = isArrayEmpty || axis.extent == 0;
   }
-  if (checkedVolume(scaled.positions, name) != 0 && isArrayEmpty)
-    refuse(name, "there are no elements for ", describe(scaled.positions), " windows to read");
+  if (volume > kMaxBytes) {
+    scaled.fail(message(name_, "the stride or repeat is too large for ", describe(positions)));
+  } else if (volume != 0 && isArrayEmpty) {
+    scaled.fail(message(name_, "there are no elements for ", describe(wanted), " windows to read"));
+  } else {
+    scaled.positions = wanted;
+  }
   return scaled;
 }
 
-std::size_t edgeOfFace(const WindowLayout& layout, std::size_t face, std::size_t count) {
-  const std::size_t rank = layout.positions.rank;
-  if (count != 1 && count != rank && count != 2 * rank) {
-    refuse(layout.name, "there are ", count, " edges; give one, one for each of the ", 2 * rank,
-           " faces, or one for each axis");
-  }
-  return face * count / (2 * rank);
-}
-
 void throwBadEdgeConstant() {
-  refuse("Edge::constant", "the edge's constant is a number, which does not convert to the element type");
+  refuse("Edge::constant",
+         "the edge's constant is a number, which does not convert to the element type");
 }
 
 std::size_t WindowRows::rowLength() const {
@@ -101,9 +126,10 @@ std::optional<Length> WindowRows::length(const Operand& operand) const {
 std::size_t WindowRows::itemAt(const Operand& operand, std::size_t element) const {
   const std::size_t rows = layout_.positions.extents[0];
   const std::size_t row = ceilDiv(Range{0, element}.intersect(operand.range).size(), rowLength());
-  const std::size_t position = element >= operand.range.end
-                                   ? rows
-                                   : unsignedOf(layout_.axes[0].positionAt(static_cast<std::ptrdiff_t>(row)));
+  const std::size_t position =
+      element >= operand.range.end
+          ? rows
+          : unsignedOf(layout_.axes[0].positionAt(static_cast<std::ptrdiff_t>(row)));
   return ceilDiv(std::min(position, rows) * rowLengthOf(layout_.positions), operand.itemLength);
 }
 

@@ -15,7 +15,8 @@ MIRRORED_DETAIL_INLINE void gridRun(Range run, const Space<Rank>& space, const F
     return Site<Rank>{run.begin + k, start, isInterior, 0, static_cast<std::ptrdiff_t>(k)};
   };
   const auto countBefore = [&](std::ptrdiff_t x) {
-    return std::min(run.size(), static_cast<std::size_t>(std::max<std::ptrdiff_t>(x - start[0], 0)));
+    return std::min(run.size(),
+                    static_cast<std::size_t>(std::max<std::ptrdiff_t>(x - start[0], 0)));
   };
   Range interior;
   if (space.isInterior(start, 1)) {
@@ -52,7 +53,8 @@ void gridChunk(Range chunk, const Space<Rank> space, const F& f, const Out out,
 template <std::size_t Rank, class F, Trivial Out, Source... Sources>
 void gridMap(std::size_t count, const Space<Rank>& space, const F& f, const Out& out,
              const Sources&... sources) {
-  forEachChunk(count, [&](std::size_t, Range chunk) { gridChunk(chunk, space, f, out, sources...); });
+  forEachChunk(count,
+               [&](std::size_t, Range chunk) { gridChunk(chunk, space, f, out, sources...); });
 }
 
 }  // namespace mirrored::detail::cpu

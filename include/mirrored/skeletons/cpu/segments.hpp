@@ -4,8 +4,8 @@
 
 namespace mirrored::detail::cpu {
 
-/// Reduces `count` segments. Threads take equal shares of the short ones' work, and then all work on
-/// each long one.
+/// Reduces `count` segments. Threads take equal shares of the short ones' work, and then all work
+/// on each long one.
 template <Trivial Acc, Trivial Out, class Op, Source Segments>
 void reduceSegments(std::size_t count, const Finish<Acc, Out>& finish, const Op& op,
                     const Segments& segments) {
@@ -17,7 +17,9 @@ void reduceSegments(std::size_t count, const Finish<Acc, Out>& finish, const Op&
       return segments.rangeOf(i).begin - first + i >= k * share;
     });
   };
-  const auto leaf = [values = segments.values](std::size_t i) { return static_cast<Acc>(values[i]); };
+  const auto leaf = [values = segments.values](std::size_t i) {
+    return static_cast<Acc>(values[i]);
+  };
   const Reducer<Acc, Op, decltype(leaf)> reducer(op, leaf);
   const Sealed<Acc, Op> sealed{op};
 

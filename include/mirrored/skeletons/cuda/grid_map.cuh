@@ -34,8 +34,8 @@ struct Patch {
   }
 
   /// The site that is `y` lines and `x` columns into the patch.
-  [[nodiscard]] __device__ __forceinline__ Site<Rank> site(const Sheet<Rank>& sheet, bool isInterior,
-                                                           std::size_t y = 0,
+  [[nodiscard]] __device__ __forceinline__ Site<Rank> site(const Sheet<Rank>& sheet,
+                                                           bool isInterior, std::size_t y = 0,
                                                            std::size_t x = 0) const {
     if constexpr (Rank == 2)
       __builtin_assume(column < static_cast<std::size_t>(sheet.space.extents[0]));
@@ -56,8 +56,9 @@ struct Patch {
 };
 
 template <class Shape, std::size_t Rank, class F, Trivial... Each, Source... Sources>
-__device__ __forceinline__ void runInterior(const Shape& patch, const Sheet<Rank>& sheet, const F& f,
-                                            const Sinks<Each...>& out, const Sources&... sources) {
+__device__ __forceinline__ void runInterior(const Shape& patch, const Sheet<Rank>& sheet,
+                                            const F& f, const Sinks<Each...>& out,
+                                            const Sources&... sources) {
   const auto results = generate<Shape::kHeight>([&](std::size_t y) {
     return generate<Shape::kWidth>([&](std::size_t x) {
       [[maybe_unused]] const Site<Rank> site = patch.site(sheet, true, y, x);
@@ -77,8 +78,9 @@ __device__ __forceinline__ void runInterior(const Shape& patch, const Sheet<Rank
 /// The warp shares out the elements of the patches of `lanes`. An edge then holds it up for one
 /// slow element, not for a patch of them.
 template <class Shape, std::size_t Rank, class F, Trivial Out, Source... Sources>
-__device__ __forceinline__ void runEdges(unsigned lanes, const Shape& patch, const Sheet<Rank>& sheet,
-                                         const F& f, const Out& out, const Sources&... sources) {
+__device__ __forceinline__ void runEdges(unsigned lanes, const Shape& patch,
+                                         const Sheet<Rank>& sheet, const F& f, const Out& out,
+                                         const Sources&... sources) {
   const auto patches = static_cast<unsigned>(__popc(lanes));
   const unsigned elements = patches * Shape::kHeight * Shape::kWidth;
 #pragma unroll 1

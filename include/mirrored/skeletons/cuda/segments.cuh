@@ -3,8 +3,8 @@
 #include "mirrored/skeletons/cuda/warp_reduce.cuh"
 
 // Two kernels reduce segments. In the first, a thread does a short segment or queues the pieces of
-// a longer one. In the second, warps share out the pieces, and the last to finish one of a segment's
-// joins them. Pieces are subtrees, so neither their length nor their order changes a bit.
+// a longer one. In the second, warps share out the pieces, and the last to finish one of a
+// segment's joins them. Pieces are subtrees, so neither their length nor their order changes a bit.
 
 namespace mirrored::detail::cuda {
 
@@ -26,7 +26,8 @@ struct PieceQueue {
   Slot<Acc>* values;
 
   [[nodiscard]] __device__ unsigned piecesIn(std::size_t length) const {
-    return static_cast<unsigned>((length + pieceLength - 1) >> (__ffs(static_cast<int>(pieceLength)) - 1));
+    return static_cast<unsigned>((length + pieceLength - 1) >>
+                                 (__ffs(static_cast<int>(pieceLength)) - 1));
   }
 };
 
@@ -93,8 +94,9 @@ __device__ Acc joinPieces(const Op& op, Slot<Acc>* values, unsigned count) {
   while (count > 1) {
     unsigned next = 0;
     for (unsigned first = 0; first < count; first += Shape::kMaxSpan, ++next) {
-      const Acc value = Shape::reduce(op, Identity(), first,
-                                      lesser<unsigned>(Shape::kMaxSpan, count - first), {&values->value});
+      const Acc value =
+          Shape::reduce(op, Identity(), first, lesser<unsigned>(Shape::kMaxSpan, count - first),
+                        {&values->value});
       __syncwarp();
       if (laneIndex() == 0) values[next] = value;
     }
@@ -144,15 +146,16 @@ void reduceSegments(Gpu& gpu, std::size_t count, const Finish<Acc, Out>& finish,
   constexpr std::size_t kAlignment = 256;
   using Shape = Tiles<Acc, decltype(segments.values)>;
   const std::size_t values = segments.held.size();
-  const std::size_t length =
-      std::clamp(std::bit_ceil(values) / kPiecesWanted, std::max<std::size_t>(Shape::kWide, 512), Shape::kMaxSpan);
+  const std::size_t length = std::clamp(std::bit_ceil(values) / kPiecesWanted,
+                                        std::max<std::size_t>(Shape::kWide, 512), Shape::kMaxSpan);
   const std::size_t most = lesser(count, values / (kShortSegment + 1)) + values / length;
   const std::size_t pieceBytes = roundUp(most * sizeof(typename Queue::Piece), kAlignment);
   std::byte* const scratch = gpu.scratch(kAlignment + pieceBytes + most * sizeof(Acc));
   const Queue queue{static_cast<unsigned>(length), reinterpret_cast<unsigned*>(scratch),
                     reinterpret_cast<typename Queue::Piece*>(scratch + kAlignment),
                     reinterpret_cast<Slot<Acc>*>(scratch + kAlignment + pieceBytes)};
-  if (most != 0) checkCuda(cudaMemsetAsync(scratch, 0, sizeof(unsigned), gpu.stream()), "cudaMemsetAsync");
+  if (most != 0)
+    checkCuda(cudaMemsetAsync(scratch, 0, sizeof(unsigned), gpu.stream()), "cudaMemsetAsync");
   queueKernel(gpu, ceilDiv(count, kThreads), shortSegmentsKernel<Acc, Out, Op, Segments>, count,
               queue, finish, op, segments);
   if (most == 0) return;

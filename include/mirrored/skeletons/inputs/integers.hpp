@@ -100,12 +100,12 @@ struct CensusKernel {
 
   void operator()(const Launch& launch) const {
     const Placed* const outputs = launch.operands + kOperandsOf<BehindMarker<S>>;
-    forEachStep<int>(launch, launch.items.size(), Identity(),
-                     CensusStep<S>{placeBehind(indices, launch.operands),
-                                   census,
-                                   reinterpret_cast<std::uint32_t*>(outputs[0].data),
-                                   {reinterpret_cast<std::size_t*>(outputs[1].data),
-                                    outputs[1].items.size()}});
+    forEachStep<int>(
+        launch, launch.items.size(), Identity(),
+        CensusStep<S>{placeBehind(indices, launch.operands),
+                      census,
+                      reinterpret_cast<std::uint32_t*>(outputs[0].data),
+                      {reinterpret_cast<std::size_t*>(outputs[1].data), outputs[1].items.size()}});
   }
   [[nodiscard]] UserCode userCode() const { return userCodeOf(indices); }
 };

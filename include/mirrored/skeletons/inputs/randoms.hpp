@@ -27,8 +27,8 @@ struct MakeRandoms {
 
 }  // namespace detail
 
-/// `randoms(count, seed, step = 0)` is an input that gives each element a `Random` of its own, to be
-/// taken by value. Its stream depends only on the seed, the step and the element's index.
+/// `randoms(count, seed, step = 0)` is an input that gives each element a `Random` of its own, to
+/// be taken by value. Its stream depends only on the seed, the step and the element's index.
 inline constexpr detail::MakeRandoms randoms{};
 
 }  // namespace mirrored

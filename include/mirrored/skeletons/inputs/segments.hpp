@@ -73,9 +73,9 @@ struct MakeSegments {
 
 inline namespace MIRRORED_DETAIL_COMPILER {
 
-/// `segments(in, offsets)` is an input with one element fewer than `offsets`. It gives the values of
-/// `in` from `offsets[i]` up to `offsets[i + 1]`: as a `Span<const T>` if `in` is a container, and
-/// in any case as a `Segment<T>`.
+/// `segments(in, offsets)` is an input with one element fewer than `offsets`. It gives the values
+/// of `in` from `offsets[i]` up to `offsets[i + 1]`: as a `Span<const T>` if `in` is a container,
+/// and in any case as a `Segment<T>`.
 ///
 /// A device is sent the run of its own segments. The call that reads it blocks to look at offsets
 /// that are new or have been written, and throws `std::out_of_range` if they decrease or overrun.

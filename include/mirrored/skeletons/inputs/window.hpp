@@ -77,7 +77,8 @@ struct Windows {
 
   [[nodiscard]] Windows at(const Placed* placed, std::size_t start) const {
     const auto rowAt = [&](std::size_t element) {
-      return static_cast<std::ptrdiff_t>(element) / greater<std::ptrdiff_t>(field.strides[Rank - 1], 1);
+      return static_cast<std::ptrdiff_t>(element) /
+             greater<std::ptrdiff_t>(field.strides[Rank - 1], 1);
     };
     Windows pointed = *this;
     Field<T>& rows = pointed.field;
@@ -94,9 +95,11 @@ struct Windows {
       const WindowAxis& axis = field.axes[k];
       const bool isSlowest = k + 1 == Rank;
       pointed.first += axis.origin * field.strides[k];
-      pointed.space.interiorBegin[k] = axis.positionAt(lesser((isSlowest ? rows.nearBegin : 0) + axis.radius, axis.extent));
-      pointed.space.interiorEnd[k] = lesser(
-          space.extents[k], axis.positionAt((isSlowest ? rows.nearEnd : axis.extent) - axis.radius));
+      pointed.space.interiorBegin[k] =
+          axis.positionAt(lesser((isSlowest ? rows.nearBegin : 0) + axis.radius, axis.extent));
+      pointed.space.interiorEnd[k] =
+          lesser(space.extents[k],
+                 axis.positionAt((isSlowest ? rows.nearEnd : axis.extent) - axis.radius));
     }
     return pointed;
   }
@@ -168,10 +171,10 @@ WindowInput<ValueOf<C>, kRankOf<C>> windowsOn(const char* name, const C& source,
   using T = ValueOf<C>;
   constexpr std::size_t kRank = kRankOf<C>;
   auto [array, owner, centres] = centresOf(source);
-  WindowLayout layout(name, centres);
+  WindowLayout layout(name, centres, SharedContainer<C>);
   layout.set(&WindowAxis::radius, "radius", radius.given(), 0);
   const auto edgeAt = [&](std::size_t axis, std::size_t side) -> const TypedEdge<T>& {
-    return edges.given()[edgeOfFace(layout, 2 * axis + side, edges.given().size())];
+    return edges.given()[layout.edgeOfFace(2 * axis + side, edges.given().size())];
   };
   for (std::size_t axis = 0; axis < kRank; ++axis) {
     layout.axes[axis].low = edgeAt(axis, 0).rule;
@@ -194,7 +197,8 @@ struct MakeWindow {
 }  // namespace detail
 
 /// `window(a, radius, edges)` is an input that gives the `Window` around each element of a vector,
-/// grid or box. A device is sent its part and a halo. On a box, the windows read the grid around it.
+/// grid or box. A device is sent its part and a halo. On a box, the windows read the grid around
+/// it.
 ///
 /// `.stride(s)` of it gives the window around `s * i` on each axis, and `.repeat(s)` that around
 /// `i / s`; those take their extents from the call's other operands. A negative radius, a stride or
