@@ -16,6 +16,12 @@ Grid gridOf(Pair extents, const std::vector<unsigned>& values) {
   return grid;
 }
 
+struct HashFirst {
+  MIRRORED_FN unsigned operator()(Window<unsigned> w, unsigned /*paired*/) const {
+    return HashRectangle{}(w);
+  }
+};
+
 /// A grid of random values, which are anywhere, and windows of any kind on a box of it.
 struct Scene {
   explicit Scene(unsigned seed) : chance(seed) {
@@ -40,9 +46,7 @@ struct Scene {
     out.distribute(chance.distribution(grid.context().deviceCount()));
     mirrored::map(out, HashRectangle{}, input);
     CHECK_SAME(std::as_const(out), expected);
-    const auto first = []
-        MIRRORED_FN(Window<unsigned> w, unsigned /*paired*/) { return HashRectangle{}(w); };
-    BOOST_CHECK_EQUAL(mirrored::mapReduce(0U, mirrored::Plus{}, first, input, out),
+    BOOST_CHECK_EQUAL(mirrored::mapReduce(0U, mirrored::Plus{}, HashFirst{}, input, out),
                       std::accumulate(expected.begin(), expected.end(), 0U));
   }
 
