@@ -14,7 +14,7 @@ namespace {
 using samples::CsrMatrix;
 using samples::Index;
 
-constexpr int kProductsPerRun = 20;
+constexpr int kProductsPerRun = 10;
 
 void checkSparse(cusparseStatus_t status) {
   if (status != CUSPARSE_STATUS_SUCCESS) throw std::runtime_error(cusparseGetErrorString(status));

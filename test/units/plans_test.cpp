@@ -1,5 +1,7 @@
 // What the scheduler decides, asserted without running anything.
 
+#include <random>
+
 #include "mirrored/skeletons/stencil.hpp"
 #include "runtime/jobs/inspector.hpp"
 #include "runtime/jobs/scheduler.hpp"
@@ -211,6 +213,36 @@ BOOST_AUTO_TEST_CASE(aSmallOutputFollowsAStridedWindowUnlessItHasBeenDistributed
     addInputs(list, 0, mirrored::window(fine, 1, mirrored::Edge::clamp()).stride(4));
     BOOST_CHECK(Planned(list.takeFrom(0)).scheduler.parts() == expected);
     coarse.distribute(Distribution::single(1));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(aDivisorAgreesWithDivisionUpToItsLimit) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 20'000; ++round) {
+    const std::uint64_t value = (random() >> (2 + random() % 62)) + 1;
+    const std::uint64_t any = random() >> (1 + random() % 63);
+    for (const std::uint64_t number : {any, any / value * value, INT64_MAX / value * value - 1})
+      BOOST_REQUIRE_EQUAL(Divisor(value).into(number), number / value);
+  }
+}
+
+// Only a GPU's kernel reads on the rim.
+BOOST_AUTO_TEST_CASE(aReadOnTheRimAgreesWithTheGeneralOne) {
+  const std::vector<int> values = counting(12);
+  for (unsigned faces = 0; faces < 256; ++faces) {
+    const auto rule = [&](unsigned face) { return static_cast<EdgeRule>(faces >> 2 * face & 3U); };
+    const Field<int> field{.axes = {{{.extent = 3, .low = rule(0), .high = rule(1)},
+                                     {.extent = 4, .low = rule(2), .high = rule(3)}}},
+                           .strides = {1, 3},
+                           .constants = {-1, -2, -3, -4},
+                           .near = values.data(),
+                           .nearEnd = 2,
+                           .far = &values[6],
+                           .farBegin = 2};
+    for (std::ptrdiff_t k = 0; k < 70; ++k) {
+      const PerAxis position{k % 7 - 2, k / 7 - 3};
+      BOOST_REQUIRE_EQUAL(field.readOnRim(2, position), field.read(2, position));
+    }
   }
 }
 

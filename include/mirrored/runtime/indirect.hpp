@@ -80,10 +80,16 @@ void addGather(OperandList& list, const Operand& array, IndexSteps steps);
 /// the list, and end where the offsets begin.
 void addSegments(OperandList& list, std::size_t firstValue, OffsetSteps steps);
 
-/// Runs a map whose operands are an output and what `addSegments` has added. A segment that no
-/// device has room for goes to `reduceOne`, as a job of its values behind a marker and one element
-/// to combine into.
-void runSegmentReduction(const Job& job, const KernelRef& kernel,
-                         const std::function<void(const Job&)>& reduceOne);
+/// The kernels of `reduceSegments`. Each runs a job.
+struct SegmentSteps {
+  /// For the call's own job, or some of its items.
+  std::function<void(const Job&)> reduceMany;
+  /// For a segment that no device has room for. The job has its values behind a marker, and one
+  /// element to combine into.
+  std::function<void(const Job&)> reduceOne;
+};
+
+/// Runs a job whose operands are an output and what `addSegments` has added.
+void runSegmentReduction(const Job& job, const SegmentSteps& steps);
 
 }  // namespace mirrored::detail

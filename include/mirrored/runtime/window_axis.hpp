@@ -37,8 +37,8 @@ struct WindowAxis {
   EdgeRule low = EdgeRule::clamp;
   EdgeRule high = EdgeRule::clamp;
 
-  [[nodiscard]] MIRRORED_FN std::ptrdiff_t centreOf(std::ptrdiff_t position) const {
-    return origin + (repeat == 1 ? position * stride : position / repeat);
+  [[nodiscard]] std::ptrdiff_t centreOf(std::ptrdiff_t position) const {
+    return origin + position * stride / repeat;
   }
   /// The first position whose centre is at or after `index`.
   [[nodiscard]] std::ptrdiff_t positionAt(std::ptrdiff_t index) const {

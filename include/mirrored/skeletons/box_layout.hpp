@@ -10,7 +10,7 @@ template <std::size_t Rank>
   requires(Rank >= 2)
 struct BoxLayout {
   explicit BoxLayout(const Region& box)
-      : space{fastestFirst(box.shape)},
+      : space(box.shape),
         strides(stridesOf(fastestFirst(box.grid))),
         first(box.size() == 0 ? 0 : static_cast<std::ptrdiff_t>(box.elementAt(0))) {}
 

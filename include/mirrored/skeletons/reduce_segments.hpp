@@ -41,12 +41,15 @@ void reduceEachSegment(const Out& out, const Acc& init, const Op& op, const In& 
     const auto input = MakeSegments()(in, offsets);
     const SegmentsKernel<Acc, ValueOf<Out>, Op, Segments> kernel{Prefix<Acc>::of(init), op,
                                                                  input.addTo(list)};
-    runSegmentReduction({"reduceSegments", list.from(), kHasGpuCode}, kernel, [&](const Job& job) {
+    const auto reduceMany = [&](const Job& job) { runMap(job, kernel); };
+    const auto reduceOne = [&](const Job& job) {
       using Values = BehindMarker<SourceOf<In>>;
       const Reduction<ValueOf<Out>, Acc, Op, Identity, Values> one{
           {kernel.init, op, {}, {Values{kernel.segments.values}}}};
       runReduction(job, one.kernels());
-    });
+    };
+    runSegmentReduction({"reduceSegments", list.from(), kHasGpuCode},
+                        {std::cref(reduceMany), std::cref(reduceOne)});
   }
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "mirrored/runtime/shape.hpp"
+#include "mirrored/skeletons/divisor.hpp"
 #include "mirrored/skeletons/values.hpp"
 
 // Windows and boxes are read by position rather than by index.
@@ -29,6 +30,13 @@ inline PerAxis stridesOf(const PerAxis& extents) {
   return strides;
 }
 
+/// What the windows at a site may read, each of which takes more care than the one before.
+enum class Zone : std::uint8_t {
+  interior,  ///< Only the rows at hand, within the array.
+  rim,       ///< Also beyond an edge, but not so far that it folds back twice.
+  anywhere,
+};
+
 /// One position of a part. Neighbouring sites share a `base`, so that the compiler can see which
 /// of their reads are the same.
 template <std::size_t Rank>
@@ -36,7 +44,7 @@ template <std::size_t Rank>
 struct Site {
   std::size_t index;  ///< Within the part.
   PerAxis base;
-  bool isInterior;             ///< Whether all its windows lie within the rows at hand.
+  Zone zone;
   std::ptrdiff_t rows = 0;     ///< Beyond `base` along the slowest axis.
   std::ptrdiff_t columns = 0;  ///< Beyond `base` along the fastest.
 
@@ -63,20 +71,31 @@ struct Site {
 /// The positions of a job, as one part sees them.
 template <std::size_t Rank>
 struct Space {
+  Space() = default;
+  explicit Space(const Shape& shape) : extents(fastestFirst(shape)) {
+    for (std::size_t axis = 0; axis + 1 < Rank; ++axis)
+      divisors[axis] = Divisor(static_cast<std::size_t>(extents[axis]));
+  }
+
   PerAxis extents{};
+  std::array<Divisor, greater<std::size_t>(Rank, 2) - 1>
+      divisors{};         ///< All but the slowest extent.
   std::size_t start = 0;  ///< The part's first position, in row-major order.
   PerAxis interiorBegin{};
   PerAxis interiorEnd = extents;
+  bool hasOnlyRim = true;  ///< Whether all its other sites are in `Zone::rim`.
 
-  /// The position that is number `i` in row-major order.
+  /// The position that is number `i` in row-major order, if that lies within the `Axes` fastest.
+  template <std::size_t Axes = Rank>
   [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN PerAxis positionOf(std::size_t i) const {
     PerAxis position{};
-    for (std::size_t axis = 0; axis + 1 < Rank; ++axis) {
-      const auto extent = static_cast<std::size_t>(extents[axis]);
-      position[axis] = static_cast<std::ptrdiff_t>(i % extent);
-      i /= extent;
+    for (std::size_t axis = 0; axis + 1 < Axes; ++axis) {
+      const std::size_t rest = divisors[axis].into(i);
+      position[axis] =
+          static_cast<std::ptrdiff_t>(i - rest * static_cast<std::size_t>(extents[axis]));
+      i = rest;
     }
-    position[Rank - 1] = static_cast<std::ptrdiff_t>(i);
+    position[Axes - 1] = static_cast<std::ptrdiff_t>(i);
     return position;
   }
 
@@ -93,7 +112,7 @@ struct Space {
   /// The site of element `i` of the part.
   [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN auto siteOf(std::size_t i) const {
     const PerAxis position = positionOf(start + i);
-    return Site<Rank>{i, position, isInterior(position)};
+    return Site<Rank>{i, position, isInterior(position) ? Zone::interior : Zone::anywhere};
   }
 
   /// The positions for each index along the slowest axis.
@@ -111,6 +130,8 @@ Space<Rank> commonSpace([[maybe_unused]] const Things&... things) {
   [[maybe_unused]] const auto narrow = [&]([[maybe_unused]] const auto& thing) {
     if constexpr (Rank != 0 && requires { common = thing.space; }) {
       common.extents = thing.space.extents;
+      common.divisors = thing.space.divisors;
+      common.hasOnlyRim = common.hasOnlyRim && thing.space.hasOnlyRim;
       common.start = thing.space.start;
       for (std::size_t axis = 0; axis < kMaxRank; ++axis) {
         common.interiorBegin[axis] =

@@ -28,25 +28,59 @@ struct Field {
   /// The element at a position that may lie outside the array.
   [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN T read(std::size_t rank,
                                                           PerAxis position) const {
-    std::ptrdiff_t inRow = 0;
     for (std::size_t k = 0; k < rank; ++k) {
       const bool isLow = position[k] < 0;
-      if (isLow || position[k] >= axes[k].extent) {
-        const EdgeRule rule = choose(isLow, axes[k].low, axes[k].high);
-        if (rule == EdgeRule::constant) {
-          return choose(isLow, constants[2 * k % kEdgeConstants<T>].value,
-                        constants[(2 * k + 1) % kEdgeConstants<T>].value);
-        }
-        position[k] = foldIndex(rule, position[k], axes[k].extent);
-      }
-      if (k + 1 < rank) inRow += position[k] * strides[k];
+      if (!isLow && position[k] < axes[k].extent) continue;
+      const EdgeRule rule = choose(isLow, axes[k].low, axes[k].high);
+      if (rule == EdgeRule::constant) return constantOf(k, isLow);
+      position[k] = foldIndex(rule, position[k], axes[k].extent);
     }
-    const std::ptrdiff_t row = position[rank - 1];
-    const bool isNear = nearBegin <= row && row < nearEnd;
-    std::ptrdiff_t onRing = row - farBegin + (row < farBegin ? axes[rank - 1].extent : 0);
-    if (onRing >= gapBegin) onRing -= gapSize;
-    return choose(isNear, near,
-                  far)[(isNear ? row - nearBegin : onRing) * strides[rank - 1] + inRow];
+    return *addressOf(rank, position);
+  }
+
+  /// The same for one that folds back at most once. It has no branch, so that on a GPU all the
+  /// reads of a window are in flight together.
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN T readOnRim(std::size_t rank,
+                                                               PerAxis position) const {
+    bool isConstant = false;
+    Slot<T> constant = constants[0];
+    for (std::size_t k = rank; k-- > 0;) {
+      const std::ptrdiff_t at = position[k];
+      const std::ptrdiff_t last = axes[k].extent - 1;
+      const bool isLow = at < 0;
+      const bool isOutside = static_cast<std::size_t>(at) > static_cast<std::size_t>(last);
+      const EdgeRule rule = choose(isLow, axes[k].low, axes[k].high);
+      const std::ptrdiff_t face = choose<std::ptrdiff_t>(isLow, 0, last);
+      const std::ptrdiff_t wrapped = at + choose(isLow, last + 1, -last - 1);
+      const std::ptrdiff_t folded = choose(rule == EdgeRule::wrap, wrapped,
+                                           choose(rule == EdgeRule::reflect, 2 * face - at, face));
+      position[k] = choose(isOutside, folded, at);
+      const bool meetsConstant = isOutside & (rule == EdgeRule::constant);
+      constant = choose<Slot<T>>(meetsConstant, constantOf(k, isLow), constant);
+      isConstant |= meetsConstant;
+    }
+    position[rank - 1] = choose(isConstant, nearBegin, position[rank - 1]);
+    return choose(isConstant, constant.value, *addressOf(rank, position));
+  }
+
+ private:
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN T constantOf(std::size_t axis,
+                                                                bool isLow) const {
+    return choose(isLow, constants[2 * axis % kEdgeConstants<T>].value,
+                  constants[(2 * axis + 1) % kEdgeConstants<T>].value);
+  }
+
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN const T* addressOf(std::size_t rank,
+                                                                      const PerAxis& inside) const {
+    std::ptrdiff_t inRow = 0;
+    for (std::size_t k = 0; k + 1 < rank; ++k) inRow += k == 0 ? inside[0] : inside[k] * strides[k];
+    const std::ptrdiff_t row = inside[rank - 1];
+    const bool isNear = (nearBegin <= row) & (row < nearEnd);
+    std::ptrdiff_t onRing =
+        row - farBegin + choose<std::ptrdiff_t>(row < farBegin, axes[rank - 1].extent, 0);
+    onRing -= choose<std::ptrdiff_t>(onRing < gapBegin, 0, gapSize);
+    return choose(isNear, near, far) +
+           (choose(isNear, row - nearBegin, onRing) * strides[rank - 1] + inRow);
   }
 };
 
@@ -57,10 +91,10 @@ struct Field {
 template <detail::Element T>
 class Window {
  public:
-  /// For the library's own use. An `interior` window lies within the array.
+  /// For the library's own use.
   MIRRORED_FN Window(const detail::Field<T>& field, std::size_t rank,
-                     const detail::PerAxis& position, const T* centre, bool interior)
-      : field_(&field), rank_(rank), position_(position), centre_(centre), interior_(interior) {}
+                     const detail::PerAxis& position, const T* centre, detail::Zone zone)
+      : field_(&field), rank_(rank), position_(position), centre_(centre), zone_(zone) {}
 
   /// The element `offset` further along the last axis.
   MIRRORED_DETAIL_INLINE MIRRORED_FN T operator[](std::ptrdiff_t offset) const {
@@ -83,7 +117,9 @@ class Window {
       position[axis] += offset;
       distance += axis == 0 ? offset : offset * field_->strides[axis];
     }
-    return interior_ ? centre_[distance] : field_->read(rank_, position);
+    if (zone_ == detail::Zone::interior) return centre_[distance];
+    if (zone_ == detail::Zone::rim) return field_->readOnRim(rank_, position);
+    return field_->read(rank_, position);
   }
 
   /// The radius along the last axis.
@@ -99,7 +135,7 @@ class Window {
   std::size_t rank_;
   detail::PerAxis position_;
   const T* centre_;
-  bool interior_;
+  detail::Zone zone_;
 };
 
 }  // namespace mirrored

@@ -80,6 +80,13 @@ void checkOverlaps(const Job& job) {
   }
 }
 
+bool sharesGaps(const Job& job, const Operand& output) {
+  return std::ranges::any_of(job.operands, [&](const Operand& other) {
+    return &other != &output && other.mode != Mode::read && other.storage == output.storage &&
+           other.range.overlaps(output.range);
+  });
+}
+
 void checkUse(const char* operation, const Operand& operand) {
   Mirror& mirror = operand.storage->mirror();
   checkRange(operation, operand.range.begin, operand.range.size(), mirror.size());

@@ -11,6 +11,9 @@ std::size_t checkSizes(const Job& job);
 /// Throws `std::invalid_argument` if an output overlaps another operand other than item for item.
 void checkOverlaps(const Job& job);
 
+/// Whether another of the job's outputs may write between the elements of this one.
+bool sharesGaps(const Job& job, const Operand& output);
+
 /// Throws `AccessConflict` if an open view or a kept pointer stands in the way of a container, and
 /// `std::out_of_range` if it has shrunk. The caller holds the context's lock.
 void checkUse(const char* operation, const Operand& operand);

@@ -3,6 +3,7 @@
 #include <cfenv>
 #include <cstring>
 
+#include "runtime/jobs/checks.hpp"
 #include "runtime/jobs/host_fallback.hpp"
 #include "runtime/mirror/mirror_copies.hpp"
 
@@ -67,7 +68,9 @@ void Recomputation::runOnAllItems(HostRun run, const Returned& returned) {
 }
 
 void Recomputation::addRun(Range items) {
-  const auto isComparable = [](const Operand& operand) { return operand.numbers != nullptr; };
+  const auto isComparable = [&](const Operand& operand) {
+    return operand.numbers != nullptr && !sharesGaps(job_, operand);
+  };
   if (returned_.numbers == nullptr && std::ranges::none_of(job_.operands, isComparable)) return;
 
   const auto roomFor = [](Range elements, std::size_t valueBytes) {

@@ -1,5 +1,7 @@
 #include "runtime/jobs/round.hpp"
 
+#include "runtime/jobs/checks.hpp"
+
 namespace mirrored::detail {
 
 Round::Round(Executor& executor, const LaunchPlan& plan, std::span<const Part> parts,
@@ -17,11 +19,7 @@ Round::Round(Executor& executor, const LaunchPlan& plan, std::span<const Part> p
 // Otherwise the device takes over the gaps as well, which costs their bytes but one record. Two
 // outputs that each took the other's elements for gaps would lose them.
 bool Round::recordsRuns(const Operand& output, const Region& box, const Part& part) const {
-  const auto interleaves = [&](const Operand& other) {
-    return &other != &output && other.mode != Mode::read && other.storage == output.storage &&
-           other.range.overlaps(output.range);
-  };
-  if (parts_.size() > 1 && std::ranges::any_of(executor_.job().operands, interleaves)) return true;
+  if (parts_.size() > 1 && sharesGaps(executor_.job(), output)) return true;
   const Range positions = output.positionsOf(part.items);
   return box.isSparse(positions) &&
          !output.storage->mirror().validity().allOf(box.hullOf(positions), [&](Range, Holders all) {

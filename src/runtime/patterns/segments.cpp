@@ -104,9 +104,7 @@ class Segments final : public Nesting {
 /// are too long stand alone.
 class SegmentReduction {
  public:
-  SegmentReduction(const Job& job, const KernelRef& kernel,
-                   const std::function<void(const Job&)>& reduceOne)
-      : job_(job), kernel_(kernel), reduceOne_(reduceOne) {}
+  SegmentReduction(const Job& job, const SegmentSteps& steps) : job_(job), steps_(steps) {}
 
   void run() {
     try {
@@ -122,7 +120,7 @@ class SegmentReduction {
     try {
       segments_.forget();
       job_.only = items;
-      runMap(job_, kernel_);
+      steps_.reduceMany(job_);
     } catch (const OutOfMemory&) {
       if (segments_.longest() < 2) throw;
       const std::size_t middle = items.begin + items.size() / 2;
@@ -146,12 +144,11 @@ class SegmentReduction {
                         .mode = Mode::combine,
                         .pattern = &kWholeOperand,
                         .numbers = out.numbers});
-    reduceOne_({job_.name, operands, job_.hasGpuCode});
+    steps_.reduceOne({job_.name, operands, job_.hasGpuCode});
   }
 
   Job job_;
-  const KernelRef& kernel_;
-  const std::function<void(const Job&)>& reduceOne_;
+  const SegmentSteps& steps_;
   Segments& segments_ = static_cast<Segments&>(*job_.operands[1].pattern->inspector());
   bool wroteOutput_ = false;
 };
@@ -166,10 +163,9 @@ void addSegments(OperandList& list, std::size_t firstValue, OffsetSteps steps) {
 }
 
 // Ranks must all make the same calls, so they cannot halve their segments.
-void runSegmentReduction(const Job& job, const KernelRef& kernel,
-                         const std::function<void(const Job&)>& reduceOne) {
-  if (teamOf(job) != nullptr) return runMap(job, kernel);
-  SegmentReduction(job, kernel, reduceOne).run();
+void runSegmentReduction(const Job& job, const SegmentSteps& steps) {
+  if (teamOf(job) != nullptr) return steps.reduceMany(job);
+  SegmentReduction(job, steps).run();
 }
 
 }  // namespace mirrored::detail

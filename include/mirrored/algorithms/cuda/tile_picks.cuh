@@ -66,11 +66,7 @@ __device__ __forceinline__ PickWord pickColumn(Range elements, const Pred& pred,
 
 /// Gives all lanes the number of picks in their tile.
 __device__ __forceinline__ unsigned countPicks(PickWord picks) {
-  auto count = static_cast<unsigned>(__popc(picks));
-#pragma unroll
-  for (int distance = kLanes / 2; distance > 0; distance /= 2)
-    count += __shfl_xor_sync(kAllLanes, count, distance);
-  return count;
+  return fromLane(warpTree(Plus(), static_cast<unsigned>(__popc(picks))), 0);
 }
 
 /// Copies the picked elements of the tile that starts at `in[first]` to `out`, in order. It reads

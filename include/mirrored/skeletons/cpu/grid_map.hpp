@@ -11,8 +11,8 @@ template <std::size_t Rank, class F, Trivial Out, Source... Sources>
 MIRRORED_DETAIL_INLINE void gridRun(Range run, const Space<Rank>& space, const F& f, const Out& out,
                                     const Sources&... sources) {
   const PerAxis start = space.positionOf(space.start + run.begin);
-  const auto siteAt = [&](std::size_t k, bool isInterior) {
-    return Site<Rank>{run.begin + k, start, isInterior, 0, static_cast<std::ptrdiff_t>(k)};
+  const auto siteAt = [&](std::size_t k, Zone zone) {
+    return Site<Rank>{run.begin + k, start, zone, 0, static_cast<std::ptrdiff_t>(k)};
   };
   const auto countBefore = [&](std::ptrdiff_t x) {
     return std::min(run.size(),
@@ -23,14 +23,14 @@ MIRRORED_DETAIL_INLINE void gridRun(Range run, const Space<Rank>& space, const F
     interior.begin = countBefore(space.interiorBegin[0]);
     interior.end = std::max(interior.begin, countBefore(space.interiorEnd[0]));
   }
-  const auto line = out.from(siteAt(0, false));
+  const auto line = out.from(siteAt(0, Zone::anywhere));
   storeEach(line, interior, [&](std::size_t k, const auto& store) {
-    [[maybe_unused]] const Site<Rank> site = siteAt(k, true);
+    [[maybe_unused]] const Site<Rank> site = siteAt(k, Zone::interior);
     store(f(argumentOf(sources, site)...));
   });
   for (const Range end : {Range{0, interior.begin}, Range{interior.end, run.size()}}) {
     for (std::size_t k = end.begin; k < end.end; ++k) {
-      [[maybe_unused]] const Site<Rank> site = siteAt(k, false);
+      [[maybe_unused]] const Site<Rank> site = siteAt(k, Zone::anywhere);
       line.store(k, f(argumentOf(sources, site)...));
     }
   }

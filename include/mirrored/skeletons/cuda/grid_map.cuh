@@ -13,12 +13,13 @@ struct Sheet {
   Space<Rank> space;  ///< Its interior lies within the part.
   Range rows;
   std::size_t rowLength;
+  Divisor patchesPerLine{};
 };
 
 /// Where a thread's patch lies in a part, if it has `Bytes` of windows and boxes at each site.
 template <std::size_t Rank, std::size_t Bytes>
 struct Patch {
-  static constexpr std::size_t kHeight = Bytes <= 4 ? 8 : Bytes <= 16 ? 4 : 1;
+  static constexpr std::size_t kHeight = Bytes <= 4 ? 8 : Bytes <= 16 ? 4 : Bytes <= 64 ? 2 : 1;
   static constexpr std::size_t kWidth = Bytes == 1 ? 4 : Bytes == 2 ? 2 : 1;
 
   MIRRORED_FN static std::size_t lineLength(const Sheet<Rank>& sheet) {
@@ -30,25 +31,24 @@ struct Patch {
     const unsigned block = blockIdx.x - early + (blockIdx.x < early ? gridDim.x : 0);
     const std::size_t thread = std::size_t{block} * kThreads + threadIdx.x;
     const std::size_t perLine = ceilDiv(lineLength(sheet), kWidth);
-    return {thread / perLine * kHeight, thread % perLine * kWidth};
+    const std::size_t band = Rank == 1 ? thread / perLine : sheet.patchesPerLine.into(thread);
+    return {band * kHeight, (thread - band * perLine) * kWidth};
   }
 
   /// The site that is `y` lines and `x` columns into the patch.
-  [[nodiscard]] __device__ __forceinline__ Site<Rank> site(const Sheet<Rank>& sheet,
-                                                           bool isInterior, std::size_t y = 0,
+  [[nodiscard]] __device__ __forceinline__ Site<Rank> site(const Sheet<Rank>& sheet, Zone zone,
+                                                           std::size_t y = 0,
                                                            std::size_t x = 0) const {
-    if constexpr (Rank == 2)
-      __builtin_assume(column < static_cast<std::size_t>(sheet.space.extents[0]));
     const std::size_t rowsInLine = Rank == 1 ? lineLength(sheet) : 1;
-    PerAxis base = sheet.space.positionOf(column);
+    PerAxis base = sheet.space.template positionOf<greater<std::size_t>(Rank, 2) - 1>(column);
     base[Rank - 1] += static_cast<std::ptrdiff_t>(sheet.rows.begin + line * rowsInLine);
-    return {line * lineLength(sheet) + column + (y * lineLength(sheet) + x), base, isInterior,
+    return {line * lineLength(sheet) + column + (y * lineLength(sheet) + x), base, zone,
             static_cast<std::ptrdiff_t>(y * rowsInLine), static_cast<std::ptrdiff_t>(x)};
   }
 
   [[nodiscard]] __device__ bool isInterior(const Sheet<Rank>& sheet) const {
-    return sheet.space.isInterior(site(sheet, false).position()) &&
-           sheet.space.isInterior(site(sheet, false, kHeight - 1, kWidth - 1).position());
+    return sheet.space.isInterior(site(sheet, Zone::anywhere).position()) &&
+           sheet.space.isInterior(site(sheet, Zone::anywhere, kHeight - 1, kWidth - 1).position());
   }
 
   std::size_t line;
@@ -61,14 +61,14 @@ __device__ __forceinline__ void runInterior(const Shape& patch, const Sheet<Rank
                                             const Sources&... sources) {
   const auto results = generate<Shape::kHeight>([&](std::size_t y) {
     return generate<Shape::kWidth>([&](std::size_t x) {
-      [[maybe_unused]] const Site<Rank> site = patch.site(sheet, true, y, x);
+      [[maybe_unused]] const Site<Rank> site = patch.site(sheet, Zone::interior, y, x);
       return f(argumentOf(sources, site)...);
     });
   });
   const auto store = [&](const auto& sink) {
 #pragma unroll
     for (std::size_t y = 0; y < Shape::kHeight; ++y) {
-      storePack(sink.addressOf(patch.site(sheet, true, y)),
+      storePack(sink.addressOf(patch.site(sheet, Zone::interior, y)),
                 generate<Shape::kWidth>([&](std::size_t x) { return sink.pick(results[y][x]); }));
     }
   };
@@ -77,7 +77,7 @@ __device__ __forceinline__ void runInterior(const Shape& patch, const Sheet<Rank
 
 /// The warp shares out the elements of the patches of `lanes`. An edge then holds it up for one
 /// slow element, not for a patch of them.
-template <class Shape, std::size_t Rank, class F, Trivial Out, Source... Sources>
+template <Zone Where, class Shape, std::size_t Rank, class F, Trivial Out, Source... Sources>
 __device__ __forceinline__ void runEdges(unsigned lanes, const Shape& patch,
                                          const Sheet<Rank>& sheet, const F& f, const Out& out,
                                          const Sources&... sources) {
@@ -91,7 +91,7 @@ __device__ __forceinline__ void runEdges(unsigned lanes, const Shape& patch,
     const Shape element{owner.line + k / patches / Shape::kWidth,
                         owner.column + k / patches % Shape::kWidth};
     if (k >= elements || element.column >= Shape::lineLength(sheet)) continue;
-    const Site<Rank> site = element.site(sheet, false);
+    const Site<Rank> site = element.site(sheet, Where);
     if (site.base[Rank - 1] >= static_cast<std::ptrdiff_t>(sheet.rows.end)) continue;
     out.from(site).store(0, f(argumentOf(sources, site)...));
   }
@@ -104,7 +104,12 @@ __global__ void __launch_bounds__(kThreads)
   const bool isInterior = patch.isInterior(sheet);
   const unsigned edges = __ballot_sync(kAllLanes, !isInterior);
   if (isInterior) runInterior(patch, sheet, f, out, sources...);
-  if (edges != 0) runEdges(edges, patch, sheet, f, out, sources...);
+  if (edges == 0) return;
+  // On the rim, each read chooses among values, which is no gain for large ones.
+  if constexpr (Shape::kHeight > 1) {
+    if (sheet.space.hasOnlyRim) return runEdges<Zone::rim>(edges, patch, sheet, f, out, sources...);
+  }
+  runEdges<Zone::anywhere>(edges, patch, sheet, f, out, sources...);
 }
 
 /// Queues a launch whose items are rows of `space`.
@@ -117,6 +122,7 @@ void gridMap(const Launch& launch, const Space<Rank>& space, const F& f, const O
   end = lesser(end, static_cast<std::ptrdiff_t>(sheet.rows.end));
   const std::size_t line = Shape::lineLength(sheet);
   const std::size_t perLine = ceilDiv(line, Shape::kWidth);
+  sheet.patchesPerLine = Divisor(perLine);
   const std::size_t patchRows = ceilDiv(sheet.rows.size() * sheet.rowLength, Shape::kHeight * line);
   const Grid grid(ceilDiv(patchRows * perLine, kThreads));
   const auto early =

@@ -19,6 +19,10 @@ inline constexpr std::size_t kBytesRead = 0;
 template <Trivial T>
 inline constexpr std::size_t kBytesRead<Elements<T>> = sizeof(T);
 
+/// The bytes of each element by which a source's packs are sized.
+template <class S>
+inline constexpr std::size_t kPackedBytes = kBytesRead<S> + kTraitsOf<S>.siteBytes;
+
 /// Starts bringing the line of global memory at `address` into the cache.
 __device__ __forceinline__ void prefetchLine(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
@@ -60,6 +64,31 @@ struct Shifted {
 template <std::size_t N, std::size_t Rows, Source S>
 __device__ __forceinline__ auto loadRows(const S& source, std::size_t first, std::size_t stride) {
   return generate<Rows>([&](std::size_t row) { return Shifted<S>{source, first + row * stride}; });
+}
+
+// Where all the elements are interior and in one line, they share one position and their loads.
+template <std::size_t N, std::size_t Rows, Source S>
+  requires(kSiteRank<S> != 0 && Trivial<std::remove_cvref_t<ArgumentOf<S>>>)
+__device__ __forceinline__ auto loadRows(const S& source, std::size_t first, std::size_t stride) {
+  using Value = std::remove_cvref_t<ArgumentOf<S>>;
+  const auto site = source.space.siteOf(first);
+  const auto beyond = [&](std::size_t row, std::size_t k) {
+    const std::size_t step = row * stride + k;
+    return decltype(site){first + step, site.base, Zone::interior, 0,
+                          static_cast<std::ptrdiff_t>(step)};
+  };
+  const auto collect = [&](const auto& valueAt) {
+    return generate<Rows>([&](std::size_t row) {
+      return generate<N>([&](std::size_t k) -> Value { return valueAt(row, k); });
+    });
+  };
+  if (site.zone == Zone::interior && source.space.isInterior(beyond(Rows - 1, N - 1).position()))
+    return collect([&](std::size_t row, std::size_t k) { return source[beyond(row, k)]; });
+  Slot<Value> slow[Rows * N];
+#pragma unroll 1
+  for (unsigned k = 0; k < Rows * N; ++k)
+    new (slow + k) Slot<Value>(source[first + k / N * stride + k % N]);
+  return collect([&](std::size_t row, std::size_t k) { return slow[row * N + k].value; });
 }
 
 /// Reads `Count` words from any address, as the aligned ones that hold them.

@@ -93,16 +93,18 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-/// Short inputs get many warps, in case the function is slow; long ones few enough blocks that the
-/// last has little to do.
+/// Short inputs get many warps, in case the function is slow. Middling ones get blocks that all run
+/// at once, and long ones few enough that the last has little to do.
 template <class Shape>
   requires(Shape::kNarrow <= Shape::kWide)
 std::size_t blockSpan(std::size_t count) {
   constexpr std::size_t kMaxNarrowCount = std::size_t{1} << 18;
+  constexpr std::size_t kBlocksAtOnce = 512;
   constexpr std::size_t kBlocksWanted = 8192;
+  constexpr std::size_t kLeast = kWarps * Shape::kWide;
   if (count <= kMaxNarrowCount) return kWarps * Shape::kNarrow;
-  return std::clamp(std::bit_ceil(count) / kBlocksWanted, kWarps * Shape::kWide,
-                    kWarps * Shape::kMaxSpan);
+  const std::size_t middling = std::clamp(std::bit_ceil(count) / kBlocksAtOnce, kLeast, 4 * kLeast);
+  return std::clamp(std::bit_ceil(count) / kBlocksWanted, middling, kWarps * Shape::kMaxSpan);
 }
 
 template <Trivial Acc, Trivial Out, class Op, class F, Source... Sources>

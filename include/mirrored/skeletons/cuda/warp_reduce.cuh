@@ -28,7 +28,7 @@ __device__ __forceinline__ Acc rowsTree(const Op& op, const Pack<Acc, Rows>& row
 /// few packs for each lane, and narrow ones with a few elements for short inputs and tails.
 template <Trivial Acc, Source... Sources>
 struct Tiles {
-  static constexpr std::size_t kPack = packLength<kBytesRead<Sources>...>();
+  static constexpr std::size_t kPack = packLength<kPackedBytes<Sources>...>();
   static constexpr std::size_t kRows = 4;
   static constexpr std::size_t kWide = kLanes * kPack * kRows;
   static constexpr std::size_t kNarrow = kLanes * kRows;

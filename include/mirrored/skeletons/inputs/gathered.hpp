@@ -47,20 +47,22 @@ struct Gathered {
 
   Index index;
   std::size_t width;
+  Divisor byWidth{width};
   NamedElements<T> named{};
   std::size_t firstColumn = 0;
 
   MIRRORED_DETAIL_INLINE MIRRORED_FN const T& operator[](std::size_t i) const {
     if constexpr (InRows) {
       const std::size_t position = firstColumn + i;
-      return named[toIndex(index[position / width]) * width + position % width];
+      const std::size_t row = byWidth.into(position);
+      return named[(toIndex(index[row]) - row) * width + position];
     } else {
       return named[toIndex(index[i])];
     }
   }
 
   [[nodiscard]] Gathered at(const Placed* placed, std::size_t first) const {
-    return {placeBehind(index, placed), width,
+    return {placeBehind(index, placed), width, byWidth,
             NamedElements<T>::at(placed + kOperandsOf<BehindMarker<Index>>),
             InRows && width != 0 ? first % width : 0};
   }

@@ -36,8 +36,8 @@ struct Mapped {
       return resultAt(i, std::index_sequence_for<Sources...>());
     } else {
       const Site<kRank> site = space.siteOf(i);
-      if (site.isInterior) return (*this)[Site<kRank>{i, site.base, true}];
-      return (*this)[Site<kRank>{i, site.base, false}];
+      if (site.zone == Zone::interior) return (*this)[Site<kRank>{i, site.base, Zone::interior}];
+      return (*this)[Site<kRank>{i, site.base, Zone::anywhere}];
     }
   }
 

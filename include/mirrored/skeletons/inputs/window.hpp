@@ -48,14 +48,17 @@ struct Windows {
 
   Field<T> field;
   Space<Rank> space;
+  std::array<Divisor, IsScaled ? Rank : 0> repeats{};
   std::ptrdiff_t first = 0;  ///< From `field.near` to the centre of position 0.
 
   Windows(const WindowLayout& layout, const Slot<T> (&constants)[kEdgeConstants<T>])
-      : space{fastestFirst(layout.positions)} {
+      : space(layout.positions) {
     PerAxis extents{};
     for (std::size_t k = 0; k < Rank; ++k)
       extents[k] = (field.axes[k] = layout.axes[Rank - 1 - k]).extent;
     field.strides = stridesOf(extents);
+    for (std::size_t k = 0; k != repeats.size(); ++k)
+      repeats[k] = Divisor(static_cast<std::size_t>(field.axes[k].repeat));
     std::memcpy(static_cast<void*>(field.constants), constants, sizeof(constants));
   }
 
@@ -63,13 +66,16 @@ struct Windows {
     PerAxis centre = site.position();
     std::ptrdiff_t offset = IsScaled ? 0 : site.offsetIn(field.strides);
     for (std::size_t k = 0; k < Rank; ++k) {
-      const WindowAxis& axis = field.axes[k];
-      centre[k] = IsScaled ? axis.centreOf(centre[k]) : axis.origin + centre[k];
-      if (IsScaled) offset += (centre[k] - axis.origin) * field.strides[k];
+      if constexpr (IsScaled) {
+        centre[k] = static_cast<std::ptrdiff_t>(
+            repeats[k].into(static_cast<std::size_t>(centre[k] * field.axes[k].stride)));
+        offset += k == 0 ? centre[k] : centre[k] * field.strides[k];
+      }
+      centre[k] += field.axes[k].origin;
     }
-    if (!site.isInterior) return {field, Rank, centre, nullptr, false};
+    if (site.zone != Zone::interior) return {field, Rank, centre, nullptr, site.zone};
     const T* const base = field.near + (first + offset);
-    return {field, Rank, centre, IsScaled ? base : base + site.stepIn(field.strides), true};
+    return {field, Rank, centre, IsScaled ? base : base + site.stepIn(field.strides), site.zone};
   }
   MIRRORED_DETAIL_INLINE MIRRORED_FN Window<T> operator[](std::size_t i) const {
     return (*this)[space.siteOf(i)];
@@ -90,10 +96,15 @@ struct Windows {
     rows.gapBegin = rowAt(placed[1].gap.begin);
     rows.gapSize = rowAt(placed[1].gap.size());
     pointed.space.start = start;
+    pointed.space.hasOnlyRim = rows.near != nullptr;
     pointed.first = -static_cast<std::ptrdiff_t>(placed[0].items.begin);
     for (std::size_t k = 0; k < Rank; ++k) {
       const WindowAxis& axis = field.axes[k];
       const bool isSlowest = k + 1 == Rank;
+      if (axis.centreOf(space.extents[k] - 1) + axis.radius > 2 * axis.extent - 2 ||
+          axis.radius >= axis.extent) {
+        pointed.space.hasOnlyRim = false;
+      }
       pointed.first += axis.origin * field.strides[k];
       pointed.space.interiorBegin[k] =
           axis.positionAt(lesser((isSlowest ? rows.nearBegin : 0) + axis.radius, axis.extent));
