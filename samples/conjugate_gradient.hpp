@@ -15,7 +15,7 @@ using Doubles = mirrored::Span<const double>;
 using Index = std::uint32_t;
 
 struct RowTimesVector {
-  MIRRORED_FN double operator()(Doubles row, mirrored::Segment<double> vector) const {
+  MIRRORED_FN double operator()(Doubles row, mirrored::SegmentView<double> vector) const {
     double sum = 0;
     for (std::size_t k = 0; k < row.size(); ++k) sum += row[k] * vector[k];
     return sum;

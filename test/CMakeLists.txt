@@ -66,7 +66,7 @@ add_test(NAME units COMMAND units)
 # The public interface, on every kind of device.
 set(skeleton_tests absurd element_sizes grid manual map memory numbers reduce reproducible sampler
   samples scan select stencil verify)
-set(input_tests box bytes computed gather segments window)
+set(input_tests box bytes computed gather inputs_manual segments window)
 set(container_tests access allocator buffer distribution reentry slice_view span texture transfers
   vector)
 foreach(tests skeleton_tests input_tests container_tests)

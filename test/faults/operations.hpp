@@ -27,7 +27,7 @@ inline constexpr auto kIsOdd = [](auto x) { return x % 2 != 0; };
 inline constexpr auto kHalves = [](mirrored::Window<int> a, mirrored::Window<int> b) {
   return std::tuple(a[-1] + b[1], a[1]);
 };
-inline constexpr auto kSum = [](mirrored::Segment<int> values) {
+inline constexpr auto kSum = [](mirrored::SegmentView<int> values) {
   return std::accumulate(values.begin(), values.end(), 0);
 };
 

@@ -29,7 +29,7 @@ struct BoxedPart {
         all{origin[0] + extents[0] + w.below(5), origin[1] + extents[1] + w.below(20)},
         part(w.part(k, all[0] * all[1])) {}
 
-  [[nodiscard]] mirrored::Box<unsigned> box() const {
+  [[nodiscard]] mirrored::GridBox<unsigned> box() const {
     return mirrored::GridSlice<unsigned>(part.ours, all).box(origin, extents);
   }
   [[nodiscard]] unsigned& operator[](std::size_t i) const {

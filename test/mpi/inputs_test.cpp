@@ -20,7 +20,7 @@ struct HashBoth {
 
 struct Dot {
   MIRRORED_FN unsigned operator()(mirrored::Span<const unsigned> row,
-                                  mirrored::Segment<unsigned> x) const {
+                                  mirrored::SegmentView<unsigned> x) const {
     unsigned sum = 0;
     for (std::size_t k = 0; k < row.size(); ++k) sum += row[k] * x[k];
     return sum;

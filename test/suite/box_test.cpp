@@ -59,7 +59,7 @@ BOOST_AUTO_TEST_CASE(anyBoxIsReadAndWrittenAndTheRestStays) {
     chance.scatter(volume), chance.scatter(flat);
     context.setMemoryLimit(seed % 3 == 0 ? 2500 : SIZE_MAX);
 
-    const mirrored::Box<int, 3> box = volume.box(origin, extents);
+    const mirrored::GridBox<int, 3> box = volume.box(origin, extents);
     const std::vector<int> inside = serialGather(model, elements);
     mirrored::map(flat, std::negate<>{}, box);
     BOOST_CHECK_EQUAL(mirrored::reduce(box, 0), std::accumulate(inside.begin(), inside.end(), 0));
@@ -115,6 +115,17 @@ BOOST_AUTO_TEST_CASE(aBoxFeedsScansAndSelections) {
   CHECK_VALUES(out, 5, 11, 20, 30);
   mirrored::copyIf(out, IsOdd{}, grid.box({0, 2}, {3, 2}));
   CHECK_VALUES(out, 3, 7, 11);
+}
+
+BOOST_AUTO_TEST_CASE(everySkeletonWritesABox) {
+  Grid grid({3, 4}, 1);
+  const auto column = [&](std::size_t x) { return grid.box({0, x}, {3, 1}); };
+  mirrored::inclusiveScan(column(0), column(0));
+  mirrored::reduceRows(column(1), grid.box({0, 0}, {3, 3}), 0);
+  mirrored::reduceSegments(column(2), 0, mirrored::Plus{}, column(1), Ints{0, 0, 2, 3});
+  mirrored::reduceColumns(grid.box({0, 3}, {2, 1}), grid.box({0, 0}, {3, 2}), 0);
+  mirrored::reduceInto(grid.box({2, 3}, {1, 1}), column(2), 0);
+  CHECK_VALUES(grid, 1, 3, 0, 6, 2, 4, 7, 12, 3, 5, 5, 12);
 }
 
 BOOST_AUTO_TEST_CASE(onlyAColumnTravelsEachWay) {

@@ -12,7 +12,7 @@ using mirrored::randoms;
 using Floats = MirroredVector<float>;
 
 static_assert(std::uniform_random_bit_generator<Random>);
-static_assert(std::ranges::input_range<mirrored::Segment<int>>);
+static_assert(std::ranges::input_range<mirrored::SegmentView<int>>);
 
 struct Vector {
   Random::Block counter;

@@ -9,7 +9,8 @@ using mirrored::segments;
 using Words = MirroredVector<unsigned>;
 
 struct SumByName {
-  MIRRORED_FN unsigned operator()(mirrored::Segment<unsigned> a, mirrored::Segment<unsigned> b,
+  MIRRORED_FN unsigned operator()(mirrored::SegmentView<unsigned> a,
+                                  mirrored::SegmentView<unsigned> b,
                                   mirrored::Span<const unsigned> c) const {
     unsigned sum = a.empty() ? 1000 : 0;
     for (const unsigned x : a) sum += x;

@@ -1,5 +1,6 @@
 #include <barrier>
 #include <mirrored/runtime/emulator.hpp>
+#include <mirrored/skeletons/inputs/gathered.hpp>
 #include <thread>
 
 #include "buffers.hpp"
@@ -68,6 +69,21 @@ BOOST_AUTO_TEST_CASE(oneThreadWritesElementsWhileAnotherMapsTheRestOfTheirBlock)
     for (int round = 0; round < kRounds; ++round) deviceAdd(tail, tail.get(0) == round ? 1 : 0);
   }
   BOOST_CHECK_EQUAL(deviceSum(v), (2 + 2 * kBlock) * kRounds);
+}
+
+BOOST_AUTO_TEST_CASE(gathersShareAnIndexWhileOtherElementsOfTheirArrayAreWritten) {
+  Ints v(counting(kLarge));
+  const Ints index{0, 100'000, 200'000};
+  const Slice<const int> read = v.slice(0, 250'000);
+  const auto wrongSums = inThreads([&](std::size_t thread) {
+    int wrong = 0;
+    for (int round = 0; round < 50; ++round) {
+      deviceFill(v.slice(260'000 + thread, 1), round);
+      wrong += mirrored::reduce(mirrored::gathered(read, index)) != 300'000;
+    }
+    return wrong;
+  });
+  CHECK_SAME(wrongSums, std::vector<std::size_t>(kThreads));
 }
 
 BOOST_AUTO_TEST_CASE(skeletonsShareInputsAndAMemoryLimit) {

@@ -36,13 +36,16 @@ concept AnyGrid = Operable<C> && requires(const C& grid) { grid.extents(); };
 template <class C>
 inline constexpr bool kIsBox = false;
 template <class T, std::size_t Rank>
-inline constexpr bool kIsBox<Box<T, Rank>> = true;
+inline constexpr bool kIsBox<GridBox<T, Rank>> = true;
 
 template <class C>
 concept AnyBox = kIsBox<C>;
 
 template <class C>
-concept WritableBox = AnyBox<C> && std::same_as<C, Box<typename C::value_type, C::rank>>;
+concept GridOrBox = AnyGrid<C> || AnyBox<C>;
+
+template <class C>
+concept WritableBox = AnyBox<C> && std::same_as<C, GridBox<typename C::value_type, C::rank>>;
 
 template <class C>
 using ValueOf = typename std::remove_cvref_t<C>::value_type;

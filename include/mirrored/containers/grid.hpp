@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "mirrored/containers/box.hpp"
+#include "mirrored/containers/grid_box.hpp"
 #include "mirrored/containers/vector.hpp"
 #include "mirrored/runtime/operand.hpp"
 
@@ -95,13 +95,13 @@ class GridAccess<T, Flat, std::index_sequence<Axis...>> : protected Flat {
     return rowsOf(flat(), first, count);
   }
   /// A handle on the sub-grid of `extents` that begins at `origin`. Throws `std::out_of_range`.
-  [[nodiscard]] Box<T, rank> box(const Extents<rank>& origin, const Extents<rank>& extents) {
-    return Box<T, rank>(flat(), extents_).box(origin, extents);
+  [[nodiscard]] GridBox<T, rank> box(const Extents<rank>& origin, const Extents<rank>& extents) {
+    return GridBox<T, rank>(flat(), extents_).box(origin, extents);
   }
   /// The same, read-only.
-  [[nodiscard]] Box<const T, rank> box(const Extents<rank>& origin,
-                                       const Extents<rank>& extents) const {
-    return Box<const T, rank>(flat(), extents_).box(origin, extents);
+  [[nodiscard]] GridBox<const T, rank> box(const Extents<rank>& origin,
+                                           const Extents<rank>& extents) const {
+    return GridBox<const T, rank>(flat(), extents_).box(origin, extents);
   }
 
  protected:

@@ -73,7 +73,8 @@ class Context {
   /// was called.
   [[nodiscard]] Stats stats() const;
   /// The same for what `stats()` leaves out: the partial results that reductions and scans pass
-  /// between devices and through the host, and the results that they return.
+  /// between devices and through the host, the results that they return, and the lists of what
+  /// indices name.
   [[nodiscard]] Stats partialResultStats() const;
 
   /// Sets all the counters to zero.

@@ -21,9 +21,9 @@ struct BoxLayout {
   }
 
   template <std::size_t SiteRank>
-  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN std::ptrdiff_t offsetOf(
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN std::ptrdiff_t placeOf(
       const Site<SiteRank>& site) const {
-    return first + site.offsetIn(strides) + site.stepIn(strides);
+    return first + offsetOf(site.base, strides) + offsetOf(site.step(), strides);
   }
 
   Space<Rank> space;
@@ -39,7 +39,7 @@ struct BoxElements : BoxLayout<Rank> {
   const T* data = nullptr;
 
   MIRRORED_FN const T& operator[](const Site<Rank>& site) const {
-    return data[this->offsetOf(site)];
+    return data[this->placeOf(site)];
   }
   MIRRORED_FN const T& operator[](std::size_t i) const { return (*this)[this->space.siteOf(i)]; }
 

@@ -88,13 +88,13 @@ class Edge {
 /// each face. Axes come slowest first, and the low face before the high one:
 /// `{top, bottom, left, right}`.
 template <detail::Element T>
-class Edges {
+class WindowEdges {
  public:
   /// From `Edge`s, or whatever `Edge::constant` returns.
   template <class... Each>
     requires(sizeof...(Each) >= 1 && sizeof...(Each) <= 2 * detail::kMaxRank &&
-             !(std::same_as<Each, Edges> || ...))
-  Edges(const Each&... each) : count_(sizeof...(Each)) {
+             !(std::same_as<Each, WindowEdges> || ...))
+  WindowEdges(const Each&... each) : count_(sizeof...(Each)) {
     constexpr bool kAreEdges = (detail::EdgeFor<Each, T> && ...);
     static_assert(kAreEdges, "mirrored: after the radius comes an edge, such as Edge::clamp()");
     static_assert(sizeof...(Each) <= detail::kEdgeConstants<T>,
@@ -107,7 +107,8 @@ class Edges {
   /// From an array of them.
   template <std::size_t Count>
     requires(Count >= 1 && Count <= 2 * detail::kMaxRank)
-  Edges(const std::array<Edge, Count>& all) : Edges(std::make_from_tuple<Edges>(all)) {}
+  WindowEdges(const std::array<Edge, Count>& all)
+      : WindowEdges(std::make_from_tuple<WindowEdges>(all)) {}
 
   /// For the library's own use.
   [[nodiscard]] std::span<const detail::TypedEdge<T>> given() const { return {edges_, count_}; }

@@ -27,7 +27,7 @@ Elements<ValueOf<C>> addInput(OperandList& list, const C& container) {
 }
 
 template <class T, std::size_t Rank>
-BoxElements<std::remove_const_t<T>, Rank> addInput(OperandList& list, const Box<T, Rank>& box) {
+BoxElements<std::remove_const_t<T>, Rank> addInput(OperandList& list, const GridBox<T, Rank>& box) {
   addBoxInput(list, *Internals::storage(box.grid()), box.region());
   return {BoxLayout<Rank>(box.region())};
 }
@@ -99,7 +99,7 @@ std::shared_ptr<const void> ownerOf(const C& container) {
 
 /// An input as another one keeps it: a container by a handle, at its present size.
 template <Input In>
-auto hold(const In& in) {
+auto handleOn(const In& in) {
   if constexpr (Operable<In>) {
     return SimpleInput<SourceOf<In>>{operandOf(in), {}, ownerOf(in)};
   } else {
@@ -108,7 +108,7 @@ auto hold(const In& in) {
 }
 
 template <Input In>
-using Held = decltype(detail::hold(std::declval<const In&>()));
+using HandleOn = decltype(detail::handleOn(std::declval<const In&>()));
 
 /// The operand of a container that a skeleton writes.
 template <Operable C>
@@ -133,7 +133,7 @@ struct FunctionCheck : CallableCheck<F>, std::is_invocable<const F&, Arguments..
                 "mirrored: the function must take one argument for each input, by value or by "
                 "const reference. A container of T gives a T, whole() a Span<const T>, indices() a "
                 "std::size_t or Coordinates, window() and a stencil's first input a Window<T>, "
-                "segments() a Segment<T>, and randoms() a Random");
+                "segments() a SegmentView<T>, and randoms() a Random");
 };
 
 /// What `F` gives for `Arguments`, without a reference.
@@ -148,8 +148,7 @@ inline detail::SimpleInput<detail::Counter> indices(std::size_t count) {
 }
 
 /// An input that gives each element's `Coordinates` within a grid or box, which it does not read.
-template <class Grid>
-  requires detail::AnyGrid<Grid> || detail::AnyBox<Grid>
+template <detail::GridOrBox Grid>
 detail::SimpleInput<detail::CoordinateCounter<Grid::rank>> indices(const Grid& grid) {
   return {{nullptr, {0, grid.size()}, detail::toShape(grid.extents())}, {grid.extents()}, {}};
 }

@@ -9,20 +9,20 @@ namespace mirrored {
 
 namespace detail {
 
-/// A container or box that `map` may write. `C` is deduced from a forwarding reference.
+/// A container or box that a skeleton may write. `C` is deduced from a forwarding reference.
 template <class C>
-concept MapOutput = Output<C> || WritableBox<std::remove_cvref_t<C>>;
+concept Writable = Output<C> || WritableBox<std::remove_cvref_t<C>>;
 
 /// A container among several outputs, at the size that it had.
 template <Element T>
-struct HeldOutput {
+struct OutputHandle {
   using value_type = T;
 
   Operand operand;
   std::shared_ptr<const void> owner;
 };
 
-/// Several outputs: each is a `HeldOutput` or a box.
+/// Several outputs: each is a `OutputHandle` or a box.
 template <std::copy_constructible... Outputs>
 struct Tied {
   std::tuple<Outputs...> outputs;
@@ -30,11 +30,11 @@ struct Tied {
 
 template <class Out>
   requires Operable<Out> || AnyBox<Out>
-auto holdOutput(const Out& out) {
+auto handleOnOutput(const Out& out) {
   if constexpr (AnyBox<Out>) {
     return out;
   } else {
-    return HeldOutput<ValueOf<Out>>{outputOf(out), ownerOf(out)};
+    return OutputHandle<ValueOf<Out>>{outputOf(out), ownerOf(out)};
   }
 }
 
@@ -98,9 +98,9 @@ struct Outputs<std::tuple<Each&...>> {
 
   template <class Result>
   static auto addTo(OperandList& list, const std::tuple<Each&...>& all) {
-    using Held = Tied<decltype(holdOutput(std::declval<Each&>()))...>;
-    const auto holdAll = [](const Each&... each) { return Held{{holdOutput(each)...}}; };
-    return Outputs<Held>::template addTo<Result>(list, std::apply(holdAll, all));
+    using Handles = Tied<decltype(handleOnOutput(std::declval<Each&>()))...>;
+    const auto holdAll = [](const Each&... each) { return Handles{{handleOnOutput(each)...}}; };
+    return Outputs<Handles>::template addTo<Result>(list, std::apply(holdAll, all));
   }
 };
 
@@ -108,21 +108,22 @@ template <class Out>
 inline constexpr bool kIsTie = false;
 template <class... Each>
 inline constexpr bool kIsTie<Tied<Each...>> = true;
-template <MapOutput... Each>
+template <Writable... Each>
 inline constexpr bool kIsTie<std::tuple<Each&...>> = true;
 
 /// One output of a map, or a tie of them.
 template <class Out>
-concept MapTarget = MapOutput<Out> || kIsTie<std::remove_cvref_t<Out>>;
+concept MapTarget = Writable<Out> || kIsTie<std::remove_cvref_t<Out>>;
 
 }  // namespace detail
 
 /// Several outputs of a `map` or `stencil` whose function returns a `std::tuple`, at their present
 /// sizes. Work follows the first.
-template <detail::MapOutput... Outputs>
+template <detail::Writable... Outputs>
   requires(sizeof...(Outputs) > 0)
 auto tie(Outputs&&... outputs) {
-  return detail::Tied<decltype(detail::holdOutput(outputs))...>{{detail::holdOutput(outputs)...}};
+  return detail::Tied<decltype(detail::handleOnOutput(outputs))...>{
+      {detail::handleOnOutput(outputs)...}};
 }
 
 }  // namespace mirrored

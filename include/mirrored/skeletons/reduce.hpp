@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mirrored/skeletons/tree_kernels.hpp"
+#include "mirrored/skeletons/unboxed.hpp"
 
 namespace mirrored {
 
@@ -83,15 +84,19 @@ template <detail::Input In>
 /// Queues `mapReduce` into the one element of `out`, which stays on a device. Does not block.
 /// A sum of signed integers or of 16-bit floats accumulates in the type of `out`, if that is wider
 /// than that of `init`. Throws `std::invalid_argument` if `out` has another size.
-template <detail::Output Out, class Init, class Op, class F, detail::Input... Inputs>
+template <detail::Writable Out, class Init, class Op, class F, detail::Input... Inputs>
 void mapReduceInto(Out&& out, const Init& init, Op op, F f, const Inputs&... in) {
-  detail::reduceToDevice("mapReduceInto", out, init, std::move(op), std::move(f), in...);
+  detail::writeUnboxed("mapReduceInto", out, [&](const auto& dense) {
+    detail::reduceToDevice("mapReduceInto", dense, init, std::move(op), std::move(f), in...);
+  });
 }
 
 /// `mapReduceInto` of the elements themselves.
-template <detail::Output Out, detail::Input In, class Init, class Op = Plus>
+template <detail::Writable Out, detail::Input In, class Init, class Op = Plus>
 void reduceInto(Out&& out, const In& in, const Init& init, Op op = {}) {
-  detail::reduceToDevice("reduceInto", out, init, std::move(op), detail::Identity(), in);
+  detail::writeUnboxed("reduceInto", out, [&](const auto& dense) {
+    detail::reduceToDevice("reduceInto", dense, init, std::move(op), detail::Identity(), in);
+  });
 }
 
 /// @cond

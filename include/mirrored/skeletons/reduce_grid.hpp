@@ -2,6 +2,7 @@
 
 #include "mirrored/skeletons/lines.hpp"
 #include "mirrored/skeletons/tree_kernels.hpp"
+#include "mirrored/skeletons/unboxed.hpp"
 #ifdef __CUDACC__
 #include "mirrored/skeletons/cuda/rows.cuh"
 #endif
@@ -115,6 +116,33 @@ Operand rowsToReduce(const Grid& grid) {
   return operand;
 }
 
+template <Operable Out, AnyGrid Grid, class Init, class Op>
+void reduceEachRow(const Out& out, const Grid& grid, const Init& init, Op op) {
+  using Given = Accumulation<ValueOf<Out>, Init, Op>;
+  using Acc = typename Given::Acc;
+  using Used = typename Given::Op;
+  Operand operands[] = {rowsToReduce<Out, Acc, Used>(grid), outputOf(out)};
+  operands[1].shape = {};
+  runMap({"reduceRows", operands, kHasGpuCode},
+         RowsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Used>{
+             Prefix<Acc>::of(Given::init(init)), Given::op(std::move(op)), operands[0].itemLength});
+}
+
+template <Operable Out, AnyGrid Grid, class Init, class Op>
+void reduceEachColumn(const Out& out, const Grid& grid, const Init& init, Op op) {
+  using Given = Accumulation<ValueOf<Out>, Init, Op>;
+  using Acc = typename Given::Acc;
+  using Used = typename Given::Op;
+  const Operand rows = rowsToReduce<Out, Acc, Used>(grid);
+  const std::size_t width = rows.itemLength;
+  const WholeOperand results(width);
+  const Operand operands[] = {rows, outputOf(out, Mode::combine, results)};
+  const ColumnsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Used> reduce{
+      Prefix<Acc>::of(Given::init(init)), Given::op(std::move(op)), width};
+  const CombineKernel<Acc, ValueOf<Out>, Used> combine{reduce.init, reduce.op, width};
+  runReduction({"reduceColumns", operands, kHasGpuCode}, combine.after(reduce));
+}
+
 }  // namespace MIRRORED_DETAIL_COMPILER
 }  // namespace detail
 
@@ -123,38 +151,20 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 /// Queues `out[y]` = `reduce(grid.rows(y, 1), init, op)`, bit for bit, for each index of the first
 /// axis. It accumulates as `mapReduceInto` does. Work follows the grid. Transfers and errors are as
 /// in `map`.
-template <detail::Output Out, detail::AnyGrid Grid, class Init, class Op = Plus>
+template <detail::Writable Out, detail::GridOrBox Grid, class Init, class Op = Plus>
 void reduceRows(Out&& out, const Grid& grid, const Init& init, Op op = {}) {
-  using namespace detail;
-  using Given = Accumulation<ValueOf<Out>, Init, Op>;
-  using Acc = typename Given::Acc;
-  using Used = typename Given::Op;
-
-  Operand operands[] = {rowsToReduce<std::remove_cvref_t<Out>, Acc, Used>(grid), outputOf(out)};
-
-  operands[1].shape = {};
-  runMap({"reduceRows", operands, kHasGpuCode},
-         RowsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Used>{
-             Prefix<Acc>::of(Given::init(init)), Given::op(std::move(op)), operands[0].itemLength});
+  detail::writeUnboxed("reduceRows", out, [&](const auto& dense) {
+    detail::reduceEachRow(dense, detail::unboxed("reduceRows", grid), init, std::move(op));
+  });
 }
 
 /// Queues the reduction along the first axis: `out` has one element for each element of a row.
 /// The bits do not depend on the distribution. Otherwise as `reduceRows`.
-template <detail::Output Out, detail::AnyGrid Grid, class Init, class Op = Plus>
+template <detail::Writable Out, detail::GridOrBox Grid, class Init, class Op = Plus>
 void reduceColumns(Out&& out, const Grid& grid, const Init& init, Op op = {}) {
-  using namespace detail;
-  using Given = Accumulation<ValueOf<Out>, Init, Op>;
-  using Acc = typename Given::Acc;
-  using Used = typename Given::Op;
-  const Operand rows = rowsToReduce<std::remove_cvref_t<Out>, Acc, Used>(grid);
-  const std::size_t width = rows.itemLength;
-  const WholeOperand results(width);
-  const Operand operands[] = {rows, outputOf(out, Mode::combine, results)};
-
-  const ColumnsKernel<ValueOf<Grid>, Acc, ValueOf<Out>, Used> reduce{
-      Prefix<Acc>::of(Given::init(init)), Given::op(std::move(op)), width};
-  const CombineKernel<Acc, ValueOf<Out>, Used> combine{reduce.init, reduce.op, width};
-  runReduction({"reduceColumns", operands, kHasGpuCode}, combine.after(reduce));
+  detail::writeUnboxed("reduceColumns", out, [&](const auto& dense) {
+    detail::reduceEachColumn(dense, detail::unboxed("reduceColumns", grid), init, std::move(op));
+  });
 }
 
 /// @cond

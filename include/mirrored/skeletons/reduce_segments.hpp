@@ -63,10 +63,12 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 ///
 /// A device spreads its segments' values evenly over its threads, however they differ in length.
 /// It accumulates as `mapReduceInto` does. Transfers and errors are as in a `map` of `segments`.
-template <detail::Output Out, class Init, class Op, detail::Input In, detail::Input Offsets>
+template <detail::Writable Out, class Init, class Op, detail::Input In, detail::Input Offsets>
 void reduceSegments(Out&& out, const Init& init, Op op, const In& in, const Offsets& offsets) {
   using Given = detail::Accumulation<detail::ValueOf<Out>, Init, Op>;
-  detail::reduceEachSegment(out, Given::init(init), Given::op(std::move(op)), in, offsets);
+  detail::writeUnboxed("reduceSegments", out, [&](const auto& dense) {
+    detail::reduceEachSegment(dense, Given::init(init), Given::op(std::move(op)), in, offsets);
+  });
 }
 
 /// @cond

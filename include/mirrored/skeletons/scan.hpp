@@ -2,6 +2,7 @@
 
 #include "mirrored/skeletons/cpu/scan.hpp"
 #include "mirrored/skeletons/tree_kernels.hpp"
+#include "mirrored/skeletons/unboxed.hpp"
 #ifdef __CUDACC__
 #include "mirrored/skeletons/cuda/scan.cuh"
 #endif
@@ -53,19 +54,23 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 ///
 /// `out` may be `in`. `op` must be associative; it need not commute. The results have the same
 /// bits on every run and for any distribution. Transfers and errors are as in `map`.
-template <detail::Output Out, detail::Input In, class Op = Plus>
+template <detail::Writable Out, detail::Input In, class Op = Plus>
 void inclusiveScan(Out&& out, const In& in, Op op = {}) {
-  detail::scan<false>("inclusiveScan", out, in, detail::Prefix<detail::ValueOf<Out>>(), op);
+  detail::writeUnboxed("inclusiveScan", out, [&](const auto& dense) {
+    detail::scan<false>("inclusiveScan", dense, in, detail::Prefix<detail::ValueOf<Out>>(), op);
+  });
 }
 
 /// Queues `out[i]` = the combination of `init` and `in[0]` to `in[i - 1]`, accumulated as in
 /// `mapReduceInto`. Otherwise as `inclusiveScan`.
-template <detail::Output Out, detail::Input In, class Init, class Op = Plus>
+template <detail::Writable Out, detail::Input In, class Init, class Op = Plus>
 void exclusiveScan(Out&& out, const In& in, const Init& init, Op op = {}) {
   using Given = detail::Accumulation<detail::ValueOf<Out>, Init, Op>;
-  detail::scan<true>("exclusiveScan", out, in,
-                     detail::Prefix<typename Given::Acc>::of(Given::init(init)),
-                     Given::op(std::move(op)));
+  detail::writeUnboxed("exclusiveScan", out, [&](const auto& dense) {
+    detail::scan<true>("exclusiveScan", dense, in,
+                       detail::Prefix<typename Given::Acc>::of(Given::init(init)),
+                       Given::op(std::move(op)));
+  });
 }
 
 /// @cond

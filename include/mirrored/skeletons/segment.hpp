@@ -35,10 +35,10 @@ struct ValuesOf {
 }  // namespace detail
 
 /// Consecutive values of any input, which `segments` gives. Each is read or computed when it is
-/// asked for. Name it as `Segment<T>`, to which every segment of `T` converts. It lasts for one
+/// asked for. Name it as `SegmentView<T>`, to which every segment of `T` converts. It lasts for one
 /// call of the function.
 template <std::copy_constructible T, class Values = detail::AnyValues<T>>
-class Segment {
+class SegmentView {
  public:
   /// The type of its values.
   using value_type = T;
@@ -72,17 +72,17 @@ class Segment {
   };
 
   /// For the library's own use.
-  MIRRORED_FN Segment(Values values, std::size_t first, std::size_t size)
+  MIRRORED_FN SegmentView(Values values, std::size_t first, std::size_t size)
       : values_(values), first_(first), size_(size) {}
   /// The values of a segment of a particular input.
   template <class S>
-  MIRRORED_FN Segment(const Segment<T, detail::ValuesOf<T, S>>& other)
+  MIRRORED_FN SegmentView(const SegmentView<T, detail::ValuesOf<T, S>>& other)
     requires std::same_as<Values, detail::AnyValues<T>>
-      : Segment(other.values_.erased(), other.first_, other.size_) {}
+      : SegmentView(other.values_.erased(), other.first_, other.size_) {}
   /// The values of a span, which is what a segment of a container is.
-  MIRRORED_FN Segment(Span<const T> span)
+  MIRRORED_FN SegmentView(Span<const T> span)
     requires std::same_as<Values, detail::AnyValues<T>>
-      : Segment({span.data(), &readStored}, 0, span.size()) {}
+      : SegmentView({span.data(), &readStored}, 0, span.size()) {}
 
   /// The number of values.
   [[nodiscard]] MIRRORED_FN std::size_t size() const { return size_; }
@@ -99,7 +99,7 @@ class Segment {
 
  private:
   template <std::copy_constructible, class>
-  friend class Segment;
+  friend class SegmentView;
 
   MIRRORED_FN static T readStored(const void* data, std::size_t i) {
     return static_cast<const T*>(data)[i];

@@ -45,7 +45,7 @@ struct BoxSink : Plain {
   }
   template <std::size_t SiteRank>
   [[nodiscard]] MIRRORED_FN auto* addressOf(const Site<SiteRank>& site) const {
-    return this->data + layout.offsetOf(site);
+    return this->data + layout.placeOf(site);
   }
 };
 

@@ -30,6 +30,14 @@ inline PerAxis stridesOf(const PerAxis& extents) {
   return strides;
 }
 
+/// How far a position is from position 0, in an array with these strides. Its unused axes are 0.
+MIRRORED_DETAIL_INLINE MIRRORED_FN std::ptrdiff_t offsetOf(const PerAxis& position,
+                                                           const PerAxis& strides) {
+  static_assert(kMaxRank == 4);
+  return position[0] + position[1] * strides[1] + position[2] * strides[2] +
+         position[3] * strides[3];
+}
+
 /// What the windows at a site may read, each of which takes more care than the one before.
 enum class Zone : std::uint8_t {
   interior,  ///< Only the rows at hand, within the array.
@@ -48,24 +56,13 @@ struct Site {
   std::ptrdiff_t rows = 0;     ///< Beyond `base` along the slowest axis.
   std::ptrdiff_t columns = 0;  ///< Beyond `base` along the fastest.
 
-  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN PerAxis position() const {
-    PerAxis position = base;
-    position[Rank - 1] += rows;
-    position[0] += columns;
-    return position;
+  /// `from`, moved as far as the site is from its base.
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN PerAxis step(PerAxis from = {}) const {
+    from[Rank - 1] += rows;
+    from[0] += columns;
+    return from;
   }
-  /// The distance of `base` from position 0, in an array with these strides.
-  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN std::ptrdiff_t offsetIn(
-      const PerAxis& strides) const {
-    std::ptrdiff_t offset = base[0];
-    for (std::size_t axis = 1; axis < Rank; ++axis) offset += base[axis] * strides[axis];
-    return offset;
-  }
-  /// The same for the step from `base` to the site.
-  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN std::ptrdiff_t stepIn(
-      const PerAxis& strides) const {
-    return (Rank == 1 ? rows : rows * strides[Rank - 1]) + columns;
-  }
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN PerAxis position() const { return step(base); }
 };
 
 /// The positions of a job, as one part sees them.

@@ -10,7 +10,7 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 /// `in`, and then an element of each further input.
 template <detail::MapTarget Out, class F, detail::Windowable In, detail::Input... More>
 void stencil(Out&& out, F f, const In& in, const AxisNumbers& radius,
-             const Edges<detail::ValueOf<In>>& edges, const More&... more) {
+             const WindowEdges<detail::ValueOf<In>>& edges, const More&... more) {
   detail::mapAs("stencil", out, std::move(f), detail::windowsOn("stencil", in, radius, edges),
                 more...);
 }

@@ -38,6 +38,15 @@ struct Field {
     return *addressOf(rank, position);
   }
 
+  /// The same as a call, which leaves a user's function short enough for the host's compiler to
+  /// inline. An array as its argument would keep the position in memory.
+  [[nodiscard, gnu::noinline, gnu::pure]] T readApart(std::size_t rank, std::ptrdiff_t x,
+                                                      std::ptrdiff_t y, std::ptrdiff_t z,
+                                                      std::ptrdiff_t w) const {
+    if (rank == 2) return read(2, {x, y});
+    return rank == 1 ? read(1, {x}) : read(rank, {x, y, z, w});
+  }
+
   /// The same for one that folds back at most once. It has no branch, so that on a GPU all the
   /// reads of a window are in flight together.
   [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN T readOnRim(std::size_t rank,
@@ -71,16 +80,14 @@ struct Field {
   }
 
   [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN const T* addressOf(std::size_t rank,
-                                                                      const PerAxis& inside) const {
-    std::ptrdiff_t inRow = 0;
-    for (std::size_t k = 0; k + 1 < rank; ++k) inRow += k == 0 ? inside[0] : inside[k] * strides[k];
+                                                                      PerAxis inside) const {
     const std::ptrdiff_t row = inside[rank - 1];
     const bool isNear = (nearBegin <= row) & (row < nearEnd);
     std::ptrdiff_t onRing =
         row - farBegin + choose<std::ptrdiff_t>(row < farBegin, axes[rank - 1].extent, 0);
     onRing -= choose<std::ptrdiff_t>(onRing < gapBegin, 0, gapSize);
-    return choose(isNear, near, far) +
-           (choose(isNear, row - nearBegin, onRing) * strides[rank - 1] + inRow);
+    inside[rank - 1] = choose(isNear, row - nearBegin, onRing);
+    return choose(isNear, near, far) + offsetOf(inside, strides);
   }
 };
 
@@ -91,10 +98,11 @@ struct Field {
 template <detail::Element T>
 class Window {
  public:
-  /// For the library's own use.
+  /// For the library's own use. An interior `position` counts from `base`, and any other from the
+  /// start of the array.
   MIRRORED_FN Window(const detail::Field<T>& field, std::size_t rank,
-                     const detail::PerAxis& position, const T* centre, detail::Zone zone)
-      : field_(&field), rank_(rank), position_(position), centre_(centre), zone_(zone) {}
+                     const detail::PerAxis& position, const T* base, detail::Zone zone)
+      : field_(&field), rank_(rank), position_(position), base_(base), zone_(zone) {}
 
   /// The element `offset` further along the last axis.
   MIRRORED_DETAIL_INLINE MIRRORED_FN T operator[](std::ptrdiff_t offset) const {
@@ -105,21 +113,19 @@ class Window {
   template <std::integral... Offsets>
     requires(sizeof...(Offsets) >= 1 && sizeof...(Offsets) <= detail::kMaxRank)
   MIRRORED_DETAIL_INLINE MIRRORED_FN T operator()(Offsets... offsets) const {
-    constexpr std::size_t kCount = sizeof...(Offsets);
-    assert(kCount <= rank_ && "a window takes at most one offset for each axis");
-    const std::ptrdiff_t slowestFirst[] = {static_cast<std::ptrdiff_t>(offsets)...};
-    detail::PerAxis position = position_;
-    std::ptrdiff_t distance = 0;
-    for (std::size_t axis = 0; axis < kCount; ++axis) {
-      const std::ptrdiff_t offset = slowestFirst[kCount - 1 - axis];
-      assert(-field_->axes[axis].radius <= offset && offset <= field_->axes[axis].radius &&
-             "an offset is beyond the stencil's radius");
-      position[axis] += offset;
-      distance += axis == 0 ? offset : offset * field_->strides[axis];
-    }
-    if (zone_ == detail::Zone::interior) return centre_[distance];
+    assert(sizeof...(Offsets) <= rank_ && "a window takes at most one offset for each axis");
+    const std::ptrdiff_t slowestFirst[] = {0, 0, 0, static_cast<std::ptrdiff_t>(offsets)...};
+    constexpr std::size_t kLast = 2 + sizeof...(Offsets);
+    // If it were const, g++ would keep it in memory, and use no SIMD instructions.
+    detail::PerAxis position{moved(0, slowestFirst[kLast]), moved(1, slowestFirst[kLast - 1]),
+                             moved(2, slowestFirst[kLast - 2]), moved(3, slowestFirst[kLast - 3])};
+    if (zone_ == detail::Zone::interior) return base_[detail::offsetOf(position, field_->strides)];
+#ifdef __CUDA_ARCH__
     if (zone_ == detail::Zone::rim) return field_->readOnRim(rank_, position);
     return field_->read(rank_, position);
+#else
+    return field_->readApart(rank_, position[0], position[1], position[2], position[3]);
+#endif
   }
 
   /// The radius along the last axis.
@@ -131,10 +137,17 @@ class Window {
   }
 
  private:
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN std::ptrdiff_t moved(
+      std::size_t axis, std::ptrdiff_t offset) const {
+    assert(-field_->axes[axis].radius <= offset && offset <= field_->axes[axis].radius &&
+           "an offset is beyond the stencil's radius");
+    return position_[axis] + offset;
+  }
+
   const detail::Field<T>* field_;
   std::size_t rank_;
   detail::PerAxis position_;
-  const T* centre_;
+  const T* base_;
   detail::Zone zone_;
 };
 

@@ -24,23 +24,23 @@ MIRRORED_DETAIL_INLINE void gridRun(Range run, const Space<Rank>& space, const F
     interior.end = std::max(interior.begin, countBefore(space.interiorEnd[0]));
   }
   const auto line = out.from(siteAt(0, Zone::anywhere));
-  storeEach(line, interior, [&](std::size_t k, const auto& store) {
-    [[maybe_unused]] const Site<Rank> site = siteAt(k, Zone::interior);
-    store(f(argumentOf(sources, site)...));
+  storeEach(line, interior, [&]([[maybe_unused]] std::size_t k, const auto& store) {
+    store(f(argumentOf(sources, siteAt(k, Zone::interior))...));
   });
   for (const Range end : {Range{0, interior.begin}, Range{interior.end, run.size()}}) {
-    for (std::size_t k = end.begin; k < end.end; ++k) {
-      [[maybe_unused]] const Site<Rank> site = siteAt(k, Zone::anywhere);
-      line.store(k, f(argumentOf(sources, site)...));
-    }
+    for (std::size_t k = end.begin; k < end.end; ++k)
+      line.store(k, f(argumentOf(sources, siteAt(k, Zone::anywhere))...));
   }
 }
 
-// The arguments are copies, so that the compiler knows that no store changes them.
+// The arguments are copies, so that the compiler knows that no store changes them. Left to itself
+// it finds the user's function too long to inline, although in the interior most of that falls
+// away.
 template <std::size_t Rank, class F, Trivial Out, Source... Sources>
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
-void gridChunk(Range chunk, const Space<Rank> space, const F& f, const Out out,
-               const Sources... sources) {  // NOLINT(performance-unnecessary-value-param)
+[[gnu::flatten]] void gridChunk(
+    Range chunk, const Space<Rank> space, const F& f, const Out out,
+    const Sources... sources) {  // NOLINT(performance-unnecessary-value-param)
   const std::size_t line = Rank == 1 ? chunk.end : static_cast<std::size_t>(space.extents[0]);
   while (!chunk.empty()) {
     const Range run{chunk.begin, std::min(chunk.end, (chunk.begin / line + 1) * line)};

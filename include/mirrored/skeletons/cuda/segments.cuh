@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mirrored/skeletons/cuda/blocks.cuh"
+#include "mirrored/skeletons/cuda/short_trees.cuh"
 #include "mirrored/skeletons/cuda/warp_reduce.cuh"
 
 // Two kernels reduce segments. In the first, a thread does a short segment or queues the pieces of
@@ -8,9 +8,6 @@
 // segment's joins them. Pieces are subtrees, so neither their length nor their order changes a bit.
 
 namespace mirrored::detail::cuda {
-
-inline constexpr unsigned kSegmentGroup = 8;
-inline constexpr unsigned kShortSegment = 4 * kSegmentGroup;
 
 /// The pieces of the segments that are not short. Those of one segment are consecutive.
 template <Trivial Acc>
@@ -31,89 +28,6 @@ struct PieceQueue {
                                  (__ffs(static_cast<int>(pieceLength)) - 1));
   }
 };
-
-/// The tree over the first `count` of some values.
-template <std::size_t N, std::size_t First = 0, class Op, Trivial Acc, std::size_t All>
-__device__ __forceinline__ Acc treeOfFirst(const Op& op, const Pack<Slot<Acc>, All>& values,
-                                           unsigned count) {
-  if constexpr (N == 1) {
-    return values[First].value;
-  } else {
-    const Acc left = treeOfFirst<N / 2, First>(op, values, count);
-    if (count <= First + N / 2) return left;
-    return op(left, treeOfFirst<N / 2, First + N / 2>(op, values, count));
-  }
-}
-
-/// The tree over 1 to `kShortSegment` leaves, made by one thread. It reads a group of them at once.
-template <Trivial Acc, class Op, class Leaf>
-__device__ __forceinline__ Acc shortTree(const Op& op, unsigned count, const Leaf& leaf) {
-  Slot<Acc> firstHalf;
-  Slot<Acc> half;
-#pragma unroll 1
-  for (unsigned done = 0; done < count; done += kSegmentGroup) {
-    const auto leaves = generate<kSegmentGroup>([&](std::size_t k) {
-      Slot<Acc> value;
-      if (done + k < count) value = leaf(done + static_cast<unsigned>(k));
-      return value;
-    });
-    const Acc group = treeOfFirst<kSegmentGroup>(op, leaves, count - done);
-    if (done == kShortSegment / 2) firstHalf = half;
-    half = done % (kShortSegment / 2) == 0 ? group : op(half.value, group);
-  }
-  return count > kShortSegment / 2 ? op(firstHalf.value, half.value) : half.value;
-}
-
-/// The first lane whose `end` is beyond `place`. The lanes' ends do not decrease.
-__device__ __forceinline__ unsigned laneReaching(unsigned place, unsigned end) {
-  unsigned lane = 0;
-#pragma unroll
-  for (unsigned step = kLanes / 2; step != 0; step /= 2)
-    lane += fromLane(end, lane + step - 1) <= place ? step : 0;
-  return lane;
-}
-
-/// Gives each lane the tree over its `count` leaves from `first`. The warp reads all its lanes'
-/// leaves in equal shares and leaves them in shared memory, as many segments at a time as fit.
-template <Trivial Acc, class Op, class Leaf>
-__device__ __forceinline__ Slot<Acc> shortTreesTogether(const Op& op, std::size_t first,
-                                                        unsigned count, const Leaf& leaf) {
-  constexpr unsigned kBatch = 4;
-  constexpr unsigned kRoom = 2 * kBatch * kLanes;
-  Slot<Acc>* const staged = sharedSlots<Acc, kWarps * kRoom>() + warpIndex() * kRoom;
-  unsigned end = count;
-  for (unsigned distance = 1; distance < kLanes; distance *= 2) {
-    const unsigned before = fromLeft(end, distance);
-    if (laneIndex() >= distance) end += before;
-  }
-  const std::size_t shift = first - (end - count);  // from a place among all to its leaf
-  const bool areAdjacent = __all_sync(kAllLanes, shift == fromLane(shift, 0)) != 0;
-  const unsigned all = fromLane(end, kLanes - 1);
-  Slot<Acc> result;
-  for (unsigned from = 0, to = 0; from < all; from = to) {
-    const unsigned fitting = __ballot_sync(kAllLanes, end <= from + kRoom);
-    to = fromLane(end, static_cast<unsigned>(__popc(fitting)) - 1);
-#pragma unroll 1
-    for (unsigned batch = from; batch < to; batch += kBatch * kLanes) {
-      const auto indices = generate<kBatch>([&](std::size_t k) {
-        const unsigned place =
-            lesser(batch + static_cast<unsigned>(k) * kLanes + laneIndex(), to - 1);
-        return place + (areAdjacent ? shift : fromLane(shift, laneReaching(place, end)));
-      });
-      const auto leaves = generate<kBatch>([&](std::size_t k) { return leaf(indices[k]); });
-#pragma unroll
-      for (unsigned k = 0; k < kBatch; ++k)
-        staged[batch - from + k * kLanes + laneIndex()] = leaves[k];
-    }
-    __syncwarp();
-    if (count != 0 && from < end && end <= to) {
-      const Slot<Acc>* const own = staged + (end - count - from);
-      result = shortTree<Acc>(op, count, [&](unsigned k) { return own[k].value; });
-    }
-    __syncwarp();
-  }
-  return result;
-}
 
 /// Queues the pieces of each lane's segment, if it has any.
 template <Trivial Acc>
@@ -143,16 +57,7 @@ __global__ void __launch_bounds__(kThreads)
   const std::size_t i = threadIndex();
   const Range range = i < count ? segments.rangeOf(i) : Range{};
   const unsigned length = range.size() > kShortSegment ? 0 : static_cast<unsigned>(range.size());
-  // Even rows of a few leaves are quicker without shared memory, and large values would not fit.
-  Slot<Acc> tree;
-  constexpr bool kCanStage = sizeof(Acc) <= kWidestAccess;
-  if (!kCanStage || __all_sync(kAllLanes, length <= kSegmentGroup) != 0) {
-    if constexpr (kCanStage) __builtin_assume(length <= kSegmentGroup);
-    if (length != 0)
-      tree = shortTree<Acc>(op, length, [&](unsigned k) { return leaf(range.begin + k); });
-  } else if constexpr (kCanStage) {
-    tree = shortTreesTogether<Acc>(op, range.begin, length, leaf);
-  }
+  const Slot<Acc> tree = shortTrees<Acc>(op, range.begin, length, leaf);
   if (length != 0) finish(op, i, tree.value);
   if (i < count && range.empty()) finish.empty(i);
   queuePieces(queue, i, length == 0 ? queue.piecesIn(range.size()) : 0);

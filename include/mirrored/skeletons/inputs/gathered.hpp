@@ -96,8 +96,8 @@ struct MakeGathered {
   template <Operable C, Input Index>
   [[nodiscard]] auto operator()(const C& array, const Index& index) const {
     if constexpr (checkIntegers<Index>()) {
-      return GatheredInput<ValueOf<C>, AnyGrid<C>, Held<Index>>{operandOf(array), ownerOf(array),
-                                                                hold(index)};
+      return GatheredInput<ValueOf<C>, AnyGrid<C>, HandleOn<Index>>{
+          operandOf(array), ownerOf(array), handleOn(index)};
     }
   }
 };

@@ -76,7 +76,7 @@ struct MakeMapped {
   template <class F, Input... Inputs>
   [[nodiscard]] auto operator()(F f, const Inputs&... in) const {
     if constexpr (FunctionCheck<F, ArgumentOf<SourceOf<Inputs>>...>::value)
-      return MappedInput<F, Held<Inputs>...>{std::move(f), {hold(in)...}};
+      return MappedInput<F, HandleOn<Inputs>...>{std::move(f), {handleOn(in)...}};
   }
 };
 

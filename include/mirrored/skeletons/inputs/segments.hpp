@@ -28,7 +28,7 @@ struct SegmentsOf {
     if constexpr (kIsStored<Values>) {
       return Span<const Value>(values.data + range.begin, range.size());
     } else {
-      return Segment<Value, ValuesOf<Value, Values>>({&values}, range.begin, range.size());
+      return SegmentView<Value, ValuesOf<Value, Values>>({&values}, range.begin, range.size());
     }
   }
 
@@ -64,7 +64,7 @@ struct MakeSegments {
   [[nodiscard]] auto operator()(const Values& in, const Offsets& offsets) const {
     static_assert(kHasLength<SourceOf<Values>>, "mirrored: whole() cannot be cut into segments");
     if constexpr (checkIntegers<Offsets>())
-      return SegmentsInput<Held<Values>, Held<Offsets>>{hold(in), hold(offsets)};
+      return SegmentsInput<HandleOn<Values>, HandleOn<Offsets>>{handleOn(in), handleOn(offsets)};
   }
 };
 
@@ -75,7 +75,7 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 
 /// `segments(in, offsets)` is an input with one element fewer than `offsets`. It gives the values
 /// of `in` from `offsets[i]` up to `offsets[i + 1]`: as a `Span<const T>` if `in` is a container,
-/// and in any case as a `Segment<T>`.
+/// and in any case as a `SegmentView<T>`.
 ///
 /// A device is sent the run of its own segments. The call that reads it blocks to look at offsets
 /// that are new or have been written, and throws `std::out_of_range` if they decrease or overrun.

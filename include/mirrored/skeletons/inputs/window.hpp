@@ -36,8 +36,7 @@ concept Windowable = Operable<C> || AnyBox<C>;
 
 template <class C>
 inline constexpr std::size_t kRankOf = 1;
-template <class C>
-  requires AnyGrid<C> || AnyBox<C>
+template <GridOrBox C>
 inline constexpr std::size_t kRankOf<C> = C::rank;
 
 /// The source of a window input. Unless it `IsScaled`, it knows its stride and repeat to be 1.
@@ -64,18 +63,20 @@ struct Windows {
 
   MIRRORED_DETAIL_INLINE MIRRORED_FN Window<T> operator[](const Site<Rank>& site) const {
     PerAxis centre = site.position();
-    std::ptrdiff_t offset = IsScaled ? 0 : site.offsetIn(field.strides);
-    for (std::size_t k = 0; k < Rank; ++k) {
-      if constexpr (IsScaled) {
+    if constexpr (IsScaled) {
+      for (std::size_t k = 0; k < Rank; ++k) {
         centre[k] = static_cast<std::ptrdiff_t>(
             repeats[k].into(static_cast<std::size_t>(centre[k] * field.axes[k].stride)));
-        offset += k == 0 ? centre[k] : centre[k] * field.strides[k];
       }
-      centre[k] += field.axes[k].origin;
     }
-    if (site.zone != Zone::interior) return {field, Rank, centre, nullptr, site.zone};
-    const T* const base = field.near + (first + offset);
-    return {field, Rank, centre, IsScaled ? base : base + site.stepIn(field.strides), site.zone};
+    if (site.zone == Zone::interior) {
+      const std::ptrdiff_t base = first + offsetOf(IsScaled ? centre : site.base, field.strides);
+      PerAxis rows{};
+      rows[Rank - 1] = IsScaled ? 0 : site.rows;
+      return {field, Rank, rows, field.near + base + (IsScaled ? 0 : site.columns), site.zone};
+    }
+    for (std::size_t k = 0; k < Rank; ++k) centre[k] += field.axes[k].origin;
+    return {field, Rank, centre, nullptr, site.zone};
   }
   MIRRORED_DETAIL_INLINE MIRRORED_FN Window<T> operator[](std::size_t i) const {
     return (*this)[space.siteOf(i)];
@@ -178,7 +179,7 @@ std::tuple<Operand, std::shared_ptr<const void>, Region> centresOf(const C& sour
 template <Windowable C>
 WindowInput<ValueOf<C>, kRankOf<C>> windowsOn(const char* name, const C& source,
                                               const AxisNumbers& radius,
-                                              const Edges<ValueOf<C>>& edges) {
+                                              const WindowEdges<ValueOf<C>>& edges) {
   using T = ValueOf<C>;
   constexpr std::size_t kRank = kRankOf<C>;
   auto [array, owner, centres] = centresOf(source);
@@ -200,7 +201,7 @@ WindowInput<ValueOf<C>, kRankOf<C>> windowsOn(const char* name, const C& source,
 struct MakeWindow {
   template <Windowable C>
   [[nodiscard]] auto operator()(const C& source, const AxisNumbers& radius,
-                                const Edges<ValueOf<C>>& edges) const {
+                                const WindowEdges<ValueOf<C>>& edges) const {
     return windowsOn("window", source, radius, edges);
   }
 };

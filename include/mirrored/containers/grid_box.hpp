@@ -6,10 +6,10 @@
 
 namespace mirrored {
 
-/// A light handle on a rectangular part of a grid, which skeletons read and `map` writes.
-/// `Box<const T>` only reads. It shares the grid's storage, as a slice does.
+/// A light handle on a rectangular part of a grid, which skeletons read and write.
+/// `GridBox<const T>` only reads. It shares the grid's storage, as a slice does.
 template <class T, std::size_t Rank = 2>
-class Box {
+class GridBox {
   static_assert(detail::Element<T>);
 
  public:
@@ -19,7 +19,7 @@ class Box {
   using value_type = std::remove_const_t<T>;
 
   /// For the library's own use: all of a grid.
-  Box(const Slice<T>& grid, const Extents<Rank>& extents)
+  GridBox(const Slice<T>& grid, const Extents<Rank>& extents)
       : grid_(grid),
         region_{detail::Internals::range(grid).begin,
                 detail::toShape(extents),
@@ -28,7 +28,7 @@ class Box {
   /// The same elements, read-only.
   template <class U>
     requires(std::same_as<const U, T> && !std::same_as<U, T>)
-  Box(const Box<U, Rank>& other) : grid_(other.grid()), region_(other.region()) {}
+  GridBox(const GridBox<U, Rank>& other) : grid_(other.grid()), region_(other.region()) {}
 
   /// The number of elements.
   [[nodiscard]] std::size_t size() const noexcept { return region_.size(); }
@@ -47,9 +47,9 @@ class Box {
   [[nodiscard]] Context context() const noexcept { return grid_.context(); }
 
   /// A box within this one, from `origin` in this one's coordinates. Throws `std::out_of_range`.
-  [[nodiscard]] Box box(const Extents<Rank>& origin, const Extents<Rank>& extents) const {
+  [[nodiscard]] GridBox box(const Extents<Rank>& origin, const Extents<Rank>& extents) const {
     detail::checkBox(region_.shape, detail::toShape(origin), detail::toShape(extents));
-    Box inner = *this;
+    GridBox inner = *this;
     inner.region_.shape = detail::toShape(extents);
     for (std::size_t axis = 0; axis < Rank; ++axis) inner.region_.origin[axis] += origin[axis];
     return inner;
