@@ -56,9 +56,10 @@ struct OnFourDevices {
     std::vector<samples::Index> columns;
     std::vector<double> values;
     samples::appendLaplacian(512, starts, columns, values);
+    constexpr std::size_t kLastRow = std::size_t{511} * 512;
     for (std::size_t k = 0; isRing && k < 512; ++k) {
-      columns[starts[k]] = static_cast<samples::Index>(511 * 512 + k);
-      columns[starts[511 * 512 + k]] = static_cast<samples::Index>(k);
+      columns[starts[k]] = static_cast<samples::Index>(kLastRow + k);
+      columns[starts[kLastRow + k]] = static_cast<samples::Index>(k);
     }
     return {{starts.begin(), starts.end(), context},
             {columns.begin(), columns.end(), context},
@@ -110,7 +111,7 @@ BOOST_AUTO_TEST_CASE(aVCycleMovesLessThanAMebibyte) {
 
 BOOST_AUTO_TEST_CASE(readingAPlaneMovesThatPlaneInAFewCopies) {
   const Volume volume = cube(128);
-  MirroredVector<float> plane(128 * 128, context);
+  MirroredVector<float> plane(16'384, context);
   for (const bool isOnOneDevice : {false, true}) {
     if (isOnOneDevice) plane.distribute(Distribution::single(0));
     mirrored::map(plane, Same{}, volume.box({0, 0, 5}, {128, 128, 1}));

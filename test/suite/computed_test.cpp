@@ -77,6 +77,7 @@ BOOST_AUTO_TEST_CASE(aStreamDependsOnSeedStepAndIndexAlone) {
   mirrored::map(words, SixthWord{}, randoms(kShared, kSeed, 7));
   BOOST_CHECK_EQUAL(takeTraffic().up, 0);
   std::vector<std::uint32_t> expected;
+  expected.reserve(kShared);
   for (std::uint32_t i = 0; i < kShared; ++i)
     expected.push_back(Random::philox({1, 7, i, 0}, kSeed)[1]);
   CHECK_SAME(std::as_const(words), expected);

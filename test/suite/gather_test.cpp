@@ -77,6 +77,7 @@ BOOST_AUTO_TEST_CASE(anIndexOfAGridTakesWholeRows) {
     context.setMemoryLimit(seed % 3 == 0 ? 30'000 : SIZE_MAX);
     mirrored::map(out, Same{}, gathered(table, Ints(rows)));
     std::vector<int> expected;
+    expected.reserve(out.size());
     for (std::size_t i = 0; i < out.size(); ++i)
       expected.push_back(rows[i / width] * static_cast<int>(width) + static_cast<int>(i % width));
     CHECK_SAME(std::as_const(out), expected);

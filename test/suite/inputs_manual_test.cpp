@@ -53,7 +53,7 @@ BOOST_AUTO_TEST_CASE(windowsHaveRadiiFacesAndStrides) {
 BOOST_AUTO_TEST_CASE(boxesAreReadAndWritten) {
   // [boxes]
   mirrored::MirroredGrid<float, 3> volume({64, 64, 64}, 1.F);
-  MirroredVector<float> plane(64 * 64);
+  MirroredVector<float> plane(4096);
   mirrored::map(plane, std::negate<>{}, volume.box({0, 0, 5}, {64, 64, 1}));  // reads x = 5
   mirrored::map(volume.box({0, 0, 0}, {64, 64, 1}), std::identity{}, plane);  // writes x = 0
   // [boxes]

@@ -80,6 +80,7 @@ BOOST_AUTO_TEST_CASE(aReductionKeepsTheOrderHoweverUnevenTheSegmentsAre) {
     mirrored::reduceSegments(out, Affine{3, 4}, Compose{}, MirroredVector<Affine>(maps),
                              MirroredVector<std::int64_t>(starts));
     std::vector<Affine> expected;
+    expected.reserve(out.size());
     for (std::size_t i = 0; i < out.size(); ++i) {
       expected.push_back(std::accumulate(maps.begin() + starts[i], maps.begin() + starts[i + 1],
                                          Affine{3, 4}, Compose{}));

@@ -20,7 +20,7 @@ class OperandList {
   /// Keeps `object` alive for as long as the list.
   template <class T>
     requires std::is_class_v<T>
-  T& keep(std::shared_ptr<T> object) {
+  T& keep(const std::shared_ptr<T>& object) {
     kept_.push_back(object);
     return *object;
   }
