@@ -12,11 +12,11 @@
 namespace mirrored::detail {
 
 template <class S>
-concept Source =
-    std::copy_constructible<S> && requires(const S source, const Placed* placed, std::size_t i) {
-      source[i];
-      source.at(placed, i);
-    };
+concept Source = std::is_copy_constructible_v<S> &&
+                 requires(const S source, const Placed* placed, std::size_t i) {
+                   source[i];
+                   source.at(placed, i);
+                 };
 
 template <Source S>
 using ArgumentOf = decltype(std::declval<const S&>()[std::size_t{}]);
