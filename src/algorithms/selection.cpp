@@ -3,6 +3,7 @@
 #include "device/error_codes.hpp"
 #include "mirrored/containers/concepts.hpp"
 #include "mirrored/runtime/open_write.hpp"
+#include "mirrored/runtime/team.hpp"
 #include "mirrored/skeletons/numbers.hpp"
 #include "runtime/jobs/checks.hpp"
 #include "runtime/jobs/scheduler.hpp"
@@ -263,6 +264,7 @@ class Selection {
 
 void runSelection(const Job& call, std::size_t firstTested, Storage& out,
                   const SelectionSteps& steps) {
+  if (teamOf(call) != nullptr) refuse(call.name, "an input is distributed; pass its local()");
   const Cause cause(out.mirror().runtime().tracer(), call.name);
   try {
     Selection(call, firstTested, out, steps).run();

@@ -50,9 +50,8 @@ Signature signatureOf(const Job& whole, std::size_t partialBytes) {
       halo = *far;
       model = &operand;
     }
-    const std::size_t step = isDirect(operand) ? operand.pattern->footprint(operand).perItem : 0;
-    for (const std::size_t number : {operand.range.size(), operand.storage->elementSize, step,
-                                     halo.radius, std::size_t{halo.wraps}}) {
+    for (const std::size_t number :
+         {operand.range.size(), operand.storage->elementSize, halo.radius, halo.variant}) {
       inputs = (inputs ^ number) * 0x100000001B3U + 1;
     }
   }

@@ -1,4 +1,4 @@
-#include <mirrored/mirrored.hpp>
+#include <mirrored/algorithms.hpp>
 
 #include "windows.hpp"
 #include "world.hpp"
@@ -129,6 +129,9 @@ BOOST_AUTO_TEST_CASE(rowsOfASharedGridAndElementsOfAnOrdinaryTableAreGathered) {
   BOOST_CHECK_EQUAL(mirrored::reduce(gathered(ordinary, rows), 0U), 12);
   BOOST_CHECK_EXCEPTION(std::ignore = mirrored::reduce(gathered(rows, ordinary), 0U),
                         std::invalid_argument, says("are mixed"));
+  MirroredVector<unsigned> kept;
+  BOOST_CHECK_EXCEPTION(mirrored::copyIf(kept, Same{}, mirrored::mapped(Same{}, rows)),
+                        std::invalid_argument, says("pass its local()"));
 }
 
 BOOST_AUTO_TEST_CASE(aSparseProductSendsOnlyGhostsAndOnlyToNeighbours) {
@@ -183,6 +186,9 @@ BOOST_AUTO_TEST_CASE(ranksThatDifferInOneOfSeveralWindowsAllThrow,
   BOOST_CHECK_EXCEPTION(mirrored::map(mirrored::tie(a, b), HashBoth{},
                                       mirrored::window(in, isLast ? 2 : 1, Edge::wrap()),
                                       mirrored::window(in, 1, Edge::wrap())),
+                        std::invalid_argument, says("calls differ"));
+  BOOST_CHECK_EXCEPTION(mirrored::map(a, HashRectangle{},
+                                      mirrored::window(in, 1, Edge::wrap()).repeat(isLast ? 2 : 3)),
                         std::invalid_argument, says("calls differ"));
   const auto hashes = mirrored::mapped(
       HashRectangle{}, mirrored::window(in, 1, Edge::wrap()).stride(isLast ? 0 : 1));

@@ -163,6 +163,17 @@ BOOST_AUTO_TEST_CASE(anIndexIsLookedAtAgainAfterAnyWriteAndOnlyThen) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(onTheCpuAKeptPointerMayWriteTheIndex) {
+  const Context cpu("cpu");
+  const Ints v(counting(100), cpu);
+  Ints index({1, 2}, cpu);
+  int* const kept = index.data();
+  for (const int named : {3, 90}) {
+    kept[1] = named;
+    BOOST_CHECK_EQUAL(mirrored::reduce(gathered(v, index)), 1 + named);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(scatteredElementsArePackedAndTheArrayStaysWhereItIs,
                      *boost::unit_test::precondition(withCopies)) {
   constexpr std::size_t kCount = 500;
@@ -184,6 +195,18 @@ BOOST_AUTO_TEST_CASE(scatteredElementsArePackedAndTheArrayStaysWhereItIs,
     BOOST_CHECK_LE(context.allocatedBytes(), allocated + 25 * kCount);
     BOOST_CHECK_EQUAL(deviceSum(out), kCount * static_cast<std::size_t>(v.get(0)));
   }
+}
+
+BOOST_AUTO_TEST_CASE(elementsThatAreNamedOftenDoNotBringTheirBlocks) {
+  std::vector<int> named(100'000);
+  for (std::size_t i = 0; i < named.size(); ++i) named[i] = static_cast<int>(i % 100 * 2050);
+  Ints index(named);
+  index.distribute(Distribution::single(0));
+  const std::int64_t sum = deviceSum(index);
+  context.resetStats();
+  BOOST_CHECK_EQUAL(mirrored::reduce(gathered(Ints(counting(kLarge)), index)), sum);
+  BOOST_CHECK_LE(listBytes(context), 4000);
+  BOOST_CHECK_LE(takeTraffic().up, 100 * 128);
 }
 
 BOOST_AUTO_TEST_CASE(aTableThatFitsIsSentOnceToAStreamedGather) {

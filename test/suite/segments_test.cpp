@@ -107,6 +107,16 @@ BOOST_AUTO_TEST_CASE(eachResultHasTheBitsOfReduce) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(aFewLongSegmentsAreWorkedOnWhereTheirValuesAre) {
+  Ints values(std::size_t{60} << 12);
+  deviceFill(values, 1);
+  Ints sums(60);
+  const auto offsets = mirrored::mapped(Times{4096}, mirrored::indices(61));
+  mirrored::reduceSegments(sums, 0, mirrored::Plus{}, values, offsets);
+  CHECK_TRAFFIC();
+  CHECK_SAME(std::as_const(sums), std::vector<int>(60, 4096));
+}
+
 BOOST_AUTO_TEST_CASE(badOffsetsAreNamedAndNothingIsWritten) {
   const Words v(10, 1U);
   Words out(3, 5U);

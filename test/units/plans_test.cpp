@@ -1,6 +1,7 @@
 // What the scheduler decides, asserted without running anything.
 
 #include <random>
+#include <set>
 
 #include "mirrored/skeletons/stencil.hpp"
 #include "runtime/jobs/inspector.hpp"
@@ -223,6 +224,30 @@ BOOST_AUTO_TEST_CASE(aDivisorAgreesWithDivisionUpToItsLimit) {
     const std::uint64_t any = random() >> (1 + random() % 63);
     for (const std::uint64_t number : {any, any / value * value, INT64_MAX / value * value - 1})
       BOOST_REQUIRE_EQUAL(Divisor(value).into(number), number / value);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(windowsReachTheIndicesThatTheyReadAndNoOthers) {
+  for (std::size_t k = 0; k < std::size_t{16} * 7 * 9 * 30; ++k) {
+    const WindowAxis axis{.extent = static_cast<std::ptrdiff_t>(1 + k / 16 % 7),
+                          .radius = static_cast<std::ptrdiff_t>(k / 112 % 9),
+                          .low = static_cast<EdgeRule>(k % 4),
+                          .high = static_cast<EdgeRule>(k / 4 % 4)};
+    const std::size_t position = k / 1008;
+    std::set<std::ptrdiff_t> read;
+    for (std::ptrdiff_t d = -axis.radius; d <= axis.radius; ++d) {
+      const std::ptrdiff_t at = static_cast<std::ptrdiff_t>(position) + d;
+      const EdgeRule rule = at < 0 ? axis.low : axis.high;
+      const bool isInside = at >= 0 && at < axis.extent;
+      if (isInside || rule != EdgeRule::constant)
+        read.insert(isInside ? at : foldIndex(rule, at, axis.extent));
+    }
+    const auto [near, far] = axis.reachOf({position, position + 1});
+    BOOST_REQUIRE_EQUAL(near.size() + far.size(), read.size());
+    for (const std::ptrdiff_t index : read) {
+      const Range one = Range{0, 1}.shifted(static_cast<std::size_t>(index));
+      BOOST_REQUIRE(near.contains(one) || far.contains(one));
+    }
   }
 }
 

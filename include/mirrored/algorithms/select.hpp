@@ -16,20 +16,20 @@ namespace detail {
 template <class In>
 concept SelectionInput = Input<In> && kHasLength<SourceOf<In>> && !SharedContainer<In>;
 
-/// A source that only copies holds no code of the user's; any other may.
-template <Source S>
-decltype(auto) functionsIn(const S& source) {
-  if constexpr (kIsStored<S>) {
-    return Identity();
+/// A source that is copied, unless that takes no arithmetic: then it need not be looked into.
+template <Trivial Out, Source S>
+auto unlessOnlyCopied(const S& source) {
+  if constexpr (kIsStored<S> && std::same_as<std::remove_cvref_t<ArgumentOf<S>>, Out>) {
+    return std::tie();
   } else {
-    return source;
+    return std::tie(source);
   }
 }
 
-/// The types that copying from a source to an `Out` computes with: none, unless it converts.
+/// The type that copying from a source to an `Out` computes: none, unless it converts.
 template <Source S, Trivial Out>
-using Converted = std::conditional_t<std::same_as<std::remove_cvref_t<ArgumentOf<S>>, Out>,
-                                     std::tuple<>, std::tuple<S, Out>>;
+using Converted =
+    std::conditional_t<std::same_as<std::remove_cvref_t<ArgumentOf<S>>, Out>, std::tuple<>, Out>;
 
 inline namespace MIRRORED_DETAIL_COMPILER {
 
@@ -40,7 +40,7 @@ struct PickKernel {
   S source;
   Tiling tiling;
 
-  [[nodiscard]] UserCode userCode() const { return userCodeOf(pred, source); }
+  [[nodiscard]] UserCode userCode() const { return userCodeOf(std::tie(source), pred); }
 
   void operator()(const Launch& launch) const {
     const S tested = placeBehind(source, launch.operands + PassOperands::kInput);
@@ -65,7 +65,7 @@ struct CopyPickedKernel {
   Tiling tiling;
 
   [[nodiscard]] UserCode userCode() const {
-    return userCodeOf<Converted<S, Out>>(functionsIn(source));
+    return userCodeOf<Converted<S, Out>>(unlessOnlyCopied<Out>(source));
   }
 
   void operator()(const Launch& launch) const {
@@ -97,7 +97,8 @@ struct SelectKernel {
   Tested tested;
 
   [[nodiscard]] UserCode userCode() const {
-    return userCodeOf<Converted<In, Out>>(pred, tested, functionsIn(in));
+    return userCodeOf<Converted<In, Out>>(
+        std::tuple_cat(std::tie(tested), unlessOnlyCopied<Out>(in)), pred);
   }
 
   void operator()(const Launch& launch) const {

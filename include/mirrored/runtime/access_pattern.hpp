@@ -38,7 +38,8 @@ struct Footprint {
 /// How far to each side of an item its work reads.
 struct Halo {
   std::size_t radius = 0;
-  bool wraps = false;  ///< Whether the first item follows the last.
+  bool wraps = false;       ///< Whether the first item follows the last.
+  std::size_t variant = 0;  ///< A hash of all else that decides which rows it reads.
 };
 
 /// Tells the runtime which elements of an operand the work on a range of items touches. That is all

@@ -32,16 +32,24 @@ struct OffsetSummary {
   Range drop{};             ///< The first two neighbours that decrease; else empty.
 };
 
+/// What a census finds in one block of an array.
+struct Tally {
+  std::uint32_t
+      count;  ///< Of the indices that name it, although counting may stop at `Census::hot`.
+  std::uint32_t lines;  ///< A bit for each of its 32 parts that one names.
+};
+
 /// A pass over the indices of a gather, which finds out where they are dense. The job's operands
 /// are the index behind its marker, then the tallies, then the list.
 struct Census {
   Range hull;     ///< Of the indices. The first block begins where it does.
   Range skipped;  ///< Indices that are neither counted nor listed.
   int shift;      ///< The log2 of the indices in a block.
-  /// The tally at which a block is dense; counting may stop there.
-  std::uint32_t dense = 1;
-  /// Whether to list the indices outside dense blocks, rather than to count. The list's first
-  /// element is its length. With no tallies, no block is dense.
+  int lineShift = shift < 5 ? 0 : shift - 5;
+  /// The count at which a block is cheaper to take in whole lines than from a list.
+  std::uint32_t hot = 1;
+  /// Whether to list the indices outside hot blocks, rather than to count. The list's first element
+  /// is its length. With no tallies, no block is hot.
   bool lists = false;
 };
 

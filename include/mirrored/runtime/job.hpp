@@ -76,8 +76,16 @@ struct Launch {
 
 /// What the runtime knows of the user's functions in a kernel.
 struct UserCode {
-  std::array<std::span<const std::byte>, 3> objects{};  ///< Their bytes, which hold the captures.
+  static constexpr std::size_t kMostFunctions = 16;
+
+  /// Their bytes, which hold the captures.
+  std::array<std::span<const std::byte>, kMostFunctions> objects{};
+  std::size_t count = 0;
   bool usesStdComplex = false;  ///< Whether their GPU code may have lost its arithmetic.
+
+  void add(std::span<const std::byte> function) {
+    if (count < kMostFunctions) objects[count++] = function;
+  }
 };
 
 /// Refers to a kernel: something that runs or queues the work of a `Launch`.

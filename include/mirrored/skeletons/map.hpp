@@ -31,7 +31,7 @@ struct MapKernel {
   }
 
   [[nodiscard]] UserCode userCode() const {
-    return userCodeOf<ResultOf<F, ArgumentOf<Sources>...>, Out, Sources...>(f, sources);
+    return userCodeOf<ResultOf<F, ArgumentOf<Sources>...>, Out>(sources, f);
   }
 
  private:

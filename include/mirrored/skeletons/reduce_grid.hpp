@@ -71,7 +71,7 @@ struct RowsKernel {
   Op op;
   std::size_t rowLength;
 
-  [[nodiscard]] UserCode userCode() const { return userCodeOf<T, Acc, Out>(op); }
+  [[nodiscard]] UserCode userCode() const { return userCodeOf<T, Acc, Out>(std::tie(), op); }
 
   void operator()(const Launch& launch) const {
     LineReducer<Acc, Op>{launch, op}(
@@ -87,7 +87,7 @@ struct ColumnsKernel {
   Op op;
   std::size_t rowLength;
 
-  [[nodiscard]] UserCode userCode() const { return userCodeOf<T, Acc, Out>(op); }
+  [[nodiscard]] UserCode userCode() const { return userCodeOf<T, Acc, Out>(std::tie(), op); }
 
   void operator()(const Launch& launch) const {
     const LineReducer<Acc, Op> reduce{launch, op};

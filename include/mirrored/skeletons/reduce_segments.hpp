@@ -17,7 +17,7 @@ struct SegmentsKernel {
   Op op;
   Segments segments;
 
-  [[nodiscard]] UserCode userCode() const { return userCodeOf<Acc, Out>(op, segments); }
+  [[nodiscard]] UserCode userCode() const { return userCodeOf<Acc, Out>(std::tie(segments), op); }
 
   void operator()(const Launch& launch) const {
     const Segments placed = segments.at(launch.operands + 1, launch.items.begin);

@@ -7,7 +7,8 @@
 #include "mirrored/skeletons/sites.hpp"
 
 // How kernels see their inputs. `source[i]` is the argument for element i of a part. `at` points a
-// source to a part, given where its operands were placed and the part's first position.
+// source to a part, given where its operands were placed and the part's first position. One that
+// is made of others gives them by `parts`.
 
 namespace mirrored::detail {
 
@@ -142,6 +143,7 @@ struct BehindMarker {
   S source;
 
   ArgumentOf<S> operator[](std::size_t i) const { return source[i]; }
+  [[nodiscard]] auto parts() const { return std::tie(source); }
   [[nodiscard]] S at(const Placed* placed, std::size_t /*first*/) const {
     return placeBehind(source, placed);
   }

@@ -44,7 +44,7 @@ struct ReduceKernel {
   }
 
   [[nodiscard]] UserCode userCode() const {
-    return userCodeOf<ResultOf<F, ArgumentOf<Sources>...>, Acc, Out, Sources...>(f, op, sources);
+    return userCodeOf<ResultOf<F, ArgumentOf<Sources>...>, Acc, Out>(sources, f, op);
   }
 
   template <class Leaf, Source... Pointed>

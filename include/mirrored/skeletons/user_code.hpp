@@ -6,7 +6,7 @@
 #include "mirrored/runtime/job.hpp"
 #include "mirrored/skeletons/compiler.hpp"
 #include "mirrored/skeletons/probes.hpp"
-#include "mirrored/skeletons/values.hpp"
+#include "mirrored/skeletons/sources.hpp"
 
 #ifdef __CUDACC__
 #include <complex>
@@ -99,12 +99,28 @@ constexpr bool holdsStdComplex() {
 }
 #endif
 
-/// Describes a kernel's function, operator and sources, which work on values of the types `Values`.
-template <class... Values, std::copy_constructible... Functions>
-UserCode userCodeOf(const Functions&... functions) {
-  constexpr bool kUsesStdComplex =
-      (holdsStdComplex<Values>() || ...) || (holdsStdComplex<Functions>() || ...);
-  return {{std::as_bytes(std::span(std::addressof(functions), 1))...}, kUsesStdComplex};
+template <std::copy_constructible F>
+void addFunction(UserCode& code, const F& function) {
+  code.add(std::as_bytes(std::span(std::addressof(function), 1)));
+  code.usesStdComplex = code.usesStdComplex || holdsStdComplex<F>();
+}
+
+/// Adds the functions and value types of a source, and of the `parts()` that it is made of.
+template <Source S>
+void addSource(UserCode& code, const S& source) {
+  code.usesStdComplex = code.usesStdComplex || holdsStdComplex<ArgumentOf<S>>();
+  if constexpr (requires { source.f; }) addFunction(code, source.f);
+  if constexpr (requires { source.parts(); })
+    std::apply([&](const auto&... part) { (addSource(code, part), ...); }, source.parts());
+}
+
+/// Describes a kernel's sources, function and operator, which work on values of the types `Values`.
+template <class... Values, class... Sources, std::copy_constructible... Functions>
+UserCode userCodeOf(const std::tuple<Sources...>& sources, const Functions&... functions) {
+  UserCode code{.usesStdComplex = (holdsStdComplex<Values>() || ...)};
+  (addFunction(code, functions), ...);
+  std::apply([&](const auto&... source) { (addSource(code, source), ...); }, sources);
+  return code;
 }
 
 }  // namespace MIRRORED_DETAIL_COMPILER

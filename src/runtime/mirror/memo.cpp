@@ -21,6 +21,12 @@ Version versionOf(Storage& storage, Range range) {
   return {mirror.memo().number(), mirror.writeCount(range)};
 }
 
+bool mayChangeUnseen(Storage& storage) {
+  Mirror& mirror = storage.mirror();
+  const Lock lock = mirror.runtime().lock();
+  return mirror.runtime().sharesHost() && mirror.host().grant() == Access::readWrite;
+}
+
 std::shared_ptr<void> Memo::find(Storage& storage, const Key& key, std::uint64_t writes) {
   const Lock lock = storage.mirror().runtime().lock();
   const Entries& entries = storage.mirror().memo().entries_;

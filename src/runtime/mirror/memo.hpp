@@ -20,6 +20,10 @@ struct Version {
 /// takes the context's lock.
 Version versionOf(Storage& storage, Range range);
 
+/// Whether a pointer may write an array without changing its version, as on `cpu`, where the leave
+/// to use one never ends. It takes the context's lock.
+bool mayChangeUnseen(Storage& storage);
+
 /// What has been worked out from the contents of an array, and is kept with it for later calls.
 /// The static members take the context's lock, and let go of values only after releasing it, since
 /// a value may own arrays.

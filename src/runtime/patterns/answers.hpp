@@ -19,6 +19,7 @@ class Findings {
     return exact_.contains({positions.begin, positions.end}) ||
            (worker.memory == kHost && inspected_.contains(positions));
   }
+  [[nodiscard]] bool isEmpty() const { return exact_.empty(); }
   void add(Range positions, Range found) {
     all_ = exact_.empty() ? found
                           : Range{std::min(all_.begin, found.begin), std::max(all_.end, found.end)};

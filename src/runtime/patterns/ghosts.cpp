@@ -44,7 +44,7 @@ std::vector<Range> joinedWithout(std::vector<Range> runs, Range hole) {
 class GhostFinder {
  public:
   explicit GhostFinder(const GhostSearch& search) : search_(search) {
-    census_.dense = static_cast<std::uint32_t>(std::max<std::size_t>(
+    census_.hot = static_cast<std::uint32_t>(std::max<std::size_t>(
         (search.rowBytes << census_.shift) / bytesToPack(search.rowBytes), 1));
   }
 
@@ -52,7 +52,7 @@ class GhostFinder {
     // Tallies are worth making only if they take no more room than a list of every index.
     const std::size_t count = search_.index.positions.size();
     std::size_t unlisted = count;
-    if (count >= census_.dense && blockCount() <= 2 * count) unlisted = findDenseBlocks();
+    if (count >= census_.hot && blockCount() <= count) unlisted = findHotBlocks();
     if (unlisted != 0) listOthers(unlisted);
 
     Range near = search_.near ? search_.near->intersect(search_.hull) : densest_;
@@ -79,24 +79,38 @@ class GhostFinder {
                   {{updated(tallies_.get()), updated(list)}});
   }
 
+  /// Notes what is named of a hot block, and returns whether it is dense, and so taken whole.
+  bool takeLines(Range block, std::uint32_t lines) {
+    const std::size_t length = std::size_t{1} << census_.lineShift;
+    const bool isDense =
+        2 * length * static_cast<std::size_t>(std::popcount(lines)) >= block.size();
+    if (isDense) appendRange(named_, block);
+    for (; lines != 0 && !isDense; lines &= lines - 1) {
+      const auto line = static_cast<std::size_t>(std::countr_zero(lines));
+      appendRange(named_,
+                  Range{line, line + 1}.scaled(length).shifted(block.begin).intersect(block));
+    }
+    return isDense;
+  }
+
   /// Returns how many indices a list of the others must have room for; 0 if there are none.
-  std::size_t findDenseBlocks() {
-    tallies_ = makeWorkingArray(runtime(), kIndexLists, sizeof(std::uint32_t), blockCount());
+  std::size_t findHotBlocks() {
+    tallies_ = makeWorkingArray(runtime(), kIndexLists, sizeof(Tally), blockCount());
     pass(search_.index, nullptr);
-    const auto tallies = download<std::uint32_t>(*tallies_, {0, blockCount()});
+    const auto tallies = download<Tally>(*tallies_, {0, blockCount()});
     std::size_t listed = 0;
     bool needsList = false;
     std::size_t start = search_.hull.begin;  // of the best stretch that ends at this block
     std::ptrdiff_t score = 0;
     std::ptrdiff_t best = 0;
     for (std::size_t k = 0; k < tallies.size(); ++k) {
+      const auto [count, lines] = tallies[k];
       const Range block =
           Range{k, k + 1}.scaled(blockLength()).shifted(search_.hull.begin).intersect(search_.hull);
-      const bool isDense = tallies[k] * blockLength() >= census_.dense * block.size();
-      if (tallies[k] < census_.dense) listed += tallies[k];
-      needsList = needsList || (!isDense && tallies[k] != 0);
-      if (isDense) appendRange(named_, block);
-      score += isDense ? 1 : -kDenseBlocksPerGap;
+      const bool isHot = count * blockLength() >= census_.hot * block.size();
+      if (count < census_.hot) listed += count;
+      needsList = needsList || (!isHot && count != 0);
+      score += isHot && takeLines(block, lines) ? 1 : -kDenseBlocksPerGap;
       if (score > best) densest_ = {start, block.end};
       best = std::max(best, score);
       if (score <= 0) start = block.end;
@@ -131,7 +145,7 @@ class GhostFinder {
   const GhostSearch& search_;
   Census census_{search_.hull, search_.near.value_or(Range()), blockShift(search_.rowBytes)};
   std::shared_ptr<Storage> tallies_;
-  std::vector<Range> named_;  // the dense blocks and the listed indices
+  std::vector<Range> named_;  // the lines of hot blocks, and the listed indices
   Range densest_;
 };
 

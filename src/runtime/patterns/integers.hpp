@@ -31,6 +31,7 @@ struct Integers {
     using Value = std::invoke_result_t<Find>;
     if (!input.isStored) return std::make_shared<Value>(find());
     const Touched stored = operands.front().touchedBy(positions);
+    if (mayChangeUnseen(*stored.storage)) return std::make_shared<Value>(find());
     const Range elements = stored.elements;
     return Memo::of<Value>(*stored.storage, elements,
                            {topic, {elements.begin, elements.end, settings...}}, find);

@@ -56,7 +56,10 @@ Touched Nesting::Wrapped::touchedBy(const Operand& operand, Range items) const {
 Footprint Nesting::Wrapped::footprint(const Operand& operand) const {
   const Footprint own = inner_.pattern->footprint(inner_);
   const Footprint spread = nesting_.spread();
-  return {own.upTo(spread.fixed), own.perItem * spread.perItem * operand.itemLength};
+  // One item needs at most the whole container.
+  const std::size_t most = std::max(own.fixed, inner_.range.size());
+  const std::size_t perItem = std::min(most, own.perItem * spread.perItem * operand.itemLength);
+  return {std::min(own.upTo(spread.fixed), std::max(own.fixed, most - perItem)), perItem};
 }
 
 bool Nesting::Wrapped::isItemForItem() const {
@@ -64,11 +67,11 @@ bool Nesting::Wrapped::isItemForItem() const {
 }
 
 bool Nesting::Wrapped::canLead() const {
-  return nesting_.keepsPositions() && inner_.pattern->canLead();
+  return nesting_.letsInputLead() && inner_.pattern->canLead();
 }
 
 std::size_t Nesting::Wrapped::itemAt(const Operand& operand, std::size_t element) const {
-  return ceilDiv(inner_.pattern->itemAt(inner_, element), operand.itemLength);
+  return ceilDiv(nesting_.outerAt(inner_.pattern->itemAt(inner_, element)), operand.itemLength);
 }
 
 std::optional<Region> Nesting::Wrapped::region(const Operand& /*operand*/) const {

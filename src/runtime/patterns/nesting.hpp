@@ -63,6 +63,10 @@ class Nesting : public ItemPattern, public Inspector {
   [[nodiscard]] virtual Footprint spread() const { return {0, 1}; }
   /// Whether `innerOf` changes nothing.
   [[nodiscard]] virtual bool keepsPositions() const { return false; }
+  /// Whether work should be able to follow the input's containers. If so, `outerAt` gives about the
+  /// first of the job's positions that reads one of the input's.
+  [[nodiscard]] virtual bool letsInputLead() const { return keepsPositions(); }
+  [[nodiscard]] virtual std::size_t outerAt(std::size_t inner) const { return inner; }
 
   Inspector* self_ = this;
   std::vector<Operand> inner_;

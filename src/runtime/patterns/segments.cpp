@@ -9,6 +9,8 @@ namespace mirrored::detail {
 namespace {
 
 constexpr const char* kSegments = "segments";
+// From this mean length on, results are far cheaper to move than values.
+constexpr std::size_t kLongSegment = 64;
 
 /// The offsets of segments: each reads its own and the next. `Segments` inspects them.
 class Borders final : public Nesting {
@@ -67,12 +69,22 @@ class Segments final : public Nesting {
   struct Seen {
     Findings values;
     std::size_t longest = 0;
-    std::size_t mean = 1;  ///< The greatest mean length of the segments of a part.
+    std::size_t mean = 0;  ///< The greatest mean length of the segments of a part.
   };
 
   [[nodiscard]] bool dependsOnData() const override { return true; }
   [[nodiscard]] Footprint spread() const override {
-    return {seen_.longest - std::min(seen_.longest, seen_.mean), seen_.mean};
+    const std::size_t mean =
+        std::max<std::size_t>(seen_.values.isEmpty() ? overallMean() : seen_.mean, 1);
+    return {seen_.longest - std::min(seen_.longest, mean), mean};
+  }
+  // Work is split before the offsets are looked at, and so as if the segments were even.
+  [[nodiscard]] bool letsInputLead() const override { return overallMean() >= kLongSegment; }
+  [[nodiscard]] std::size_t outerAt(std::size_t value) const override {
+    return static_cast<std::size_t>(__uint128_t{value} * count() / innerCount());
+  }
+  [[nodiscard]] std::size_t overallMean() const {
+    return count() == 0 ? 0 : innerCount() / count();
   }
 
   void summarise(Range segments, const Worker& worker) {

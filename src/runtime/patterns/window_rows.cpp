@@ -148,7 +148,13 @@ std::optional<Region> WindowRows::region(const Operand& operand) const {
 std::optional<Halo> WindowRows::farHalo() const {
   if (!isFar_) return {};
   const WindowAxis& axis = layout_.axes[0];
-  return Halo{unsignedOf(axis.radius), axis.low == EdgeRule::wrap || axis.high == EdgeRule::wrap};
+  // Without a stride, an edge that does not wrap reads no other rows than the window has.
+  const auto faceOf = [&](EdgeRule rule) {
+    return layout_.isScaled || rule == EdgeRule::wrap ? static_cast<std::size_t>(rule) : 0;
+  };
+  const std::size_t scale = unsignedOf(axis.stride - axis.repeat);
+  return Halo{unsignedOf(axis.radius), axis.low == EdgeRule::wrap || axis.high == EdgeRule::wrap,
+              scale * 16 + faceOf(axis.low) * 4 + faceOf(axis.high)};
 }
 
 void WindowPatterns::addTo(OperandList& list, Operand array) const {

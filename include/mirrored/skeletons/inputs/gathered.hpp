@@ -61,6 +61,7 @@ struct Gathered {
     }
   }
 
+  [[nodiscard]] auto parts() const { return std::tie(index); }
   [[nodiscard]] Gathered at(const Placed* placed, std::size_t first) const {
     return {placeBehind(index, placed), width, byWidth,
             NamedElements<T>::at(placed + kOperandsOf<BehindMarker<Index>>),

@@ -60,7 +60,16 @@ MIRRORED_FN T countOne(T& counter) {
 #endif
 }
 
-/// The present value of such a counter.
+/// Sets bits in a word that threads share.
+MIRRORED_FN inline void setBits(std::uint32_t& word, std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  atomicOr(&word, bits);
+#else
+  std::atomic_ref(word).fetch_or(bits, std::memory_order_relaxed);
+#endif
+}
+
+/// The present value of such a counter or word.
 template <std::unsigned_integral T>
 MIRRORED_FN T peek(T& counter) {
 #ifdef __CUDA_ARCH__
@@ -75,7 +84,7 @@ template <Source S>
 struct CensusStep {
   S indices;
   Census census;
-  std::uint32_t* tallies;
+  Tally* tallies;
   Span<std::size_t> list;
 
   template <class Op>
@@ -83,11 +92,18 @@ struct CensusStep {
     const std::size_t index = toIndex(indices[i]);
     const Range one{index, index + 1};
     if (!census.hull.overlaps(one) || census.skipped.overlaps(one)) return;
-    std::uint32_t* const tally =
-        tallies == nullptr ? nullptr : tallies + ((index - census.hull.begin) >> census.shift);
-    if (tally != nullptr && peek(*tally) >= census.dense) return;
-    const std::size_t place = 1 + (census.lists ? countOne(list[0]) : countOne(*tally));
-    if (census.lists && place < list.size()) list[place] = index;
+    if (tallies != nullptr) {
+      const std::size_t inHull = index - census.hull.begin;
+      Tally& tally = tallies[inHull >> census.shift];
+      const std::size_t inBlock = inHull & ((std::size_t{1} << census.shift) - 1);
+      const std::uint32_t line = 1U << (inBlock >> census.lineShift);
+      if ((peek(tally.lines) & line) == 0) setBits(tally.lines, line);
+      if (peek(tally.count) >= census.hot) return;
+      if (!census.lists) countOne(tally.count);
+    }
+    if (!census.lists) return;
+    const std::size_t place = 1 + countOne(list[0]);
+    if (place < list.size()) list[place] = index;
   }
 };
 
@@ -104,10 +120,10 @@ struct CensusKernel {
         launch, launch.items.size(), Identity(),
         CensusStep<S>{placeBehind(indices, launch.operands),
                       census,
-                      reinterpret_cast<std::uint32_t*>(outputs[0].data),
+                      reinterpret_cast<Tally*>(outputs[0].data),
                       {reinterpret_cast<std::size_t*>(outputs[1].data), outputs[1].items.size()}});
   }
-  [[nodiscard]] UserCode userCode() const { return userCodeOf(indices); }
+  [[nodiscard]] UserCode userCode() const { return userCodeOf(std::tie(indices)); }
 };
 
 /// Runs a job over integers behind a marker, and blocks for their `Summary`. `Fold` makes one of an

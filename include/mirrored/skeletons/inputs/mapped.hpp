@@ -41,6 +41,7 @@ struct Mapped {
     }
   }
 
+  [[nodiscard]] const std::tuple<Sources...>& parts() const { return sources; }
   [[nodiscard]] Mapped at(const Placed* placed, std::size_t first) const {
     return withSources(sources, placed, first,
                        [&](const Sources&... pointed) { return Mapped(f, pointed...); });

@@ -32,6 +32,7 @@ struct SegmentsOf {
     }
   }
 
+  [[nodiscard]] auto parts() const { return std::tie(values, offsets); }
   [[nodiscard]] SegmentsOf at(const Placed* placed, std::size_t /*first*/) const {
     return {placeBehind(values, placed),
             placeBehind(offsets, placed + kOperandsOf<BehindMarker<Values>>), placed->items};
