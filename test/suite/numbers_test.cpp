@@ -238,7 +238,7 @@ struct WithFourI {
   MIRRORED_FN StdComplex operator()(float x) const { return {x, 4}; }
 };
 
-struct RealOfSquare {
+struct RealPartOfSquare {
   MIRRORED_FN float operator()(StdComplex z) const { return (z * z).real(); }
 };
 
@@ -246,7 +246,7 @@ BOOST_AUTO_TEST_CASE(stdComplexIsFoundWithinNestedInputs) {
   using mirrored::mapped;
   const MirroredVector<float> threes(2, 3.F);
   const auto squares =
-      mapped(RealOfSquare{}, mapped(WithFourI{}, mirrored::gathered(threes, Ints{1, 0})));
+      mapped(RealPartOfSquare{}, mapped(WithFourI{}, mirrored::gathered(threes, Ints{1, 0})));
   MirroredVector<float> sum(1);
   mirrored::reduceSegments(sum, 0.F, mirrored::Plus{}, squares, Ints{0, 2});
   BOOST_CHECK_EQUAL(sum.get(0), -14);
