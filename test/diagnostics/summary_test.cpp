@@ -43,7 +43,7 @@ struct AddFirst {
 };
 
 CHILD_CASE(readWholeOnFourDevices) {
-  const Context context(specOf(4));
+  const Context context("emulated:4");  // nvcc does not compile this file
   Ints changing(std::size_t{1} << 18, context);
   Ints table(changing.size(), 1, context);
   Ints scalar(1, context);
