@@ -51,6 +51,27 @@ inline void mapBetweenBoxes(World& w) {
   w.budget.devicesPick(in.part, count), w.budget.devicesUpdate(out.part);
 }
 
+/// A device packs a thin box for another, between two uploads of it that may not have run yet.
+inline void packBetweenUploads(World& w) {
+  if (w.budget.evicts) return;
+  BoxedPart in(w, 0, {2 + w.below(60), 1});
+  const Part out = w.part(1, in.extents[0]);
+  const int packer = w.anyDevice();
+  const auto uploadAfresh = [&] {
+    std::iota(in.part.model.begin(), in.part.model.end(), w.anyValue());
+    std::ranges::copy(in.part.model, in.part.ours.hostWrite().begin());
+    in.part.ours.copyHostToDevice(packer);
+    Budget::hostWrites(in.part), w.budget.devicesRead(in.part);
+  };
+  uploadAfresh();
+  out.twin->distribute(Distribution::single(w.anyDevice()));
+  mirrored::map(out.ours, Same{}, in.box());
+  for (std::size_t i = 0; i < out.model.size(); ++i) out.model[i] = in[i];
+  w.budget.devicesPick(in.part, out.model.size()), w.budget.devicesWrite(out);
+  uploadAfresh();
+  in.part.ours.copyDeviceToHost();  // waits for the upload
+}
+
 inline void mapScaledWindows(World& w) {
   Chance chance(w.anyValue());
   const AnyWindows::Pair extents{1 + w.below(100), 1 + w.below(10)};
