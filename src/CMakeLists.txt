@@ -1,5 +1,17 @@
 mirrored_add_library(mirrored mirrored
+  algorithms/algorithm_call.cpp
+  algorithms/bin_pairs.cpp
+  algorithms/bin_tables.cpp
+  algorithms/binning.cpp
+  algorithms/cuts.cpp
+  algorithms/delivery.cpp
+  algorithms/expansion.cpp
+  algorithms/records.cpp
+  algorithms/runs.cpp
+  algorithms/searching.cpp
   algorithms/selection.cpp
+  algorithms/sorter.cpp
+  algorithms/sorting.cpp
   algorithms/tiling.cpp
   coherence/directory.cpp
   coherence/planner.cpp

@@ -1,13 +1,12 @@
 #include "mirrored/algorithms/selection.hpp"
 
-#include "device/error_codes.hpp"
+#include "algorithms/algorithm_call.hpp"
 #include "mirrored/containers/concepts.hpp"
-#include "mirrored/runtime/open_write.hpp"
-#include "mirrored/runtime/team.hpp"
 #include "mirrored/skeletons/numbers.hpp"
 #include "runtime/jobs/checks.hpp"
 #include "runtime/jobs/scheduler.hpp"
 #include "runtime/patterns/nesting.hpp"
+#include "runtime/patterns/packing.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -102,11 +101,11 @@ class Selection {
         out_(out),
         steps_(steps),
         context_(out.context()),
-        parts_(checkAndSplit()) {}
+        parts_(split()) {}
 
-  void run() {
+  Selected run() {
     if (elementCount_ != 0) fillDraft();
-    assignDraft(out_, *draft_, call_.name);
+    return {draft_, positions_, shares_};
   }
 
  private:
@@ -123,22 +122,18 @@ class Selection {
     }
   }
 
-  /// Throws if the call is wrong, and otherwise gives each device's elements. Work follows the
-  /// first input that is a container, or else the output.
-  std::vector<Range> checkAndSplit() {
+  /// Null unless positions are wanted.
+  [[nodiscard]] std::shared_ptr<Storage> makePositions(std::size_t count) const {
+    if (!steps_.copyPositions) return nullptr;
+    return makeWorkingArray(context_.runtime(), "(positions)", sizeof(std::size_t), count);
+  }
+
+  /// Each device's elements. Work follows the first input that is a container, or else the output.
+  std::vector<Range> split() {
     Runtime& runtime = context_.runtime();
     const Call lock(runtime, call_.name);
-    const Operand output{.storage = &out_, .range = {0, out_.size}, .mode = Mode::write};
     std::vector operands(call_.operands.begin(), call_.operands.end());
     operands.push_back({.storage = &out_, .pattern = &kWholeOperand});
-    for (const Operand& input : call_.operands) {
-      if (input.storage == nullptr) continue;
-      checkSameContext(call_.name, runtime, input.storage->mirror().runtime());
-      checkUse(call_.name, input);
-    }
-    checkUse(call_.name, output);
-    OpenWrite::checkNone(out_, output.range, call_.name);
-
     const Job job{call_.name, operands, call_.hasGpuCode};
     const Scheduler scheduler(job, runtime);
     std::vector<Range> parts(static_cast<std::size_t>(runtime.deviceCount()));
@@ -151,6 +146,7 @@ class Selection {
   /// already counts only with `countsPresent`.
   [[nodiscard]] std::size_t bytesEach(Memory device, Range elements, bool countsPresent) const {
     std::size_t bytes = out_.elementSize + 1;  // the picks and ends take less than one
+    if (positions_) bytes += positions_->elementSize;
     for (const Operand& input : call_.operands) {
       if (input.storage == nullptr || repeatsEarlier(call_, input)) continue;
       const Touched touched = input.touchedBy(elements);
@@ -195,16 +191,22 @@ class Selection {
     std::shared_ptr<Storage> roomy = makeDraft(out_, all.size(), call_.name);
     const InOneItem copied(call_.name, copied_);
     const InOneItem tested(call_.name, tested_);
-    const std::vector<Operand> operands = followedBy(
-        followedBy({{roomy.get(), all, {}, Mode::write, &kWholeOperand}}, copied, 1), tested, 1);
+    std::shared_ptr<Storage> positions = makePositions(all.size());
     roomy->distribute(Distribution::single(device));
     setSize(*roomy, all.size(), call_.name);
+    const std::vector<Operand> operands = followedBy(
+        followedBy({allOf(roomy.get(), Mode::write), allOf(positions.get(), Mode::write)}, copied,
+                   1),
+        tested, 1);
     try {
       setSize(*roomy, steps_.selectAll({call_.name, operands, call_.hasGpuCode}), call_.name);
     } catch (const OutOfMemory&) {
       return false;
     }
     draft_ = std::move(roomy);
+    positions_ = std::move(positions);
+    if (positions_) setSize(*positions_, draft_->size, call_.name);
+    shares_[static_cast<std::size_t>(device)] = draft_->size;
     if (draft_->size <= all.size() / kMostSpareFactor) trimDevices(*draft_, call_.name);
     return true;
   }
@@ -236,17 +238,26 @@ class Selection {
     KeptElements pattern(call_.name, ends, steps_);
     const Range added = Range{0, pattern.keptBy(tiles)}.shifted(draft_->size);
     if (added.empty()) return;
-    if (added.end > draft_->capacity) {
-      const std::size_t most = added.end + (elementCount_ - tiling.elements().end);
-      reserveCapacity(*draft_, std::min(most, kGrowthFactor * added.end));
+    const auto append = [&](Storage& to, std::span<const Operand> input, const auto& copy) {
+      if (added.end > to.capacity) {
+        const std::size_t most = added.end + (elementCount_ - tiling.elements().end);
+        reserveCapacity(to, std::min(most, kGrowthFactor * added.end));
+      }
+      setSize(to, added.end, call_.name);
+      const InTiles copied(call_.name, input, tiling);
+      std::vector<Operand> copying =
+          followedBy({operandOf(ends), picksAs(Mode::read)}, copied, tiles);
+      copying.push_back({.storage = &to, .range = added, .mode = Mode::write, .pattern = &pattern});
+      copy({call_.name, copying, call_.hasGpuCode}, tiling);
+    };
+    append(*draft_, copied_, steps_.copy);
+    if (!positions_) return;
+    append(*positions_, {{Operand{.range = {0, elementCount_}}}}, steps_.copyPositions);
+    Range own;
+    for (std::size_t device = 0; const double count : tiling.tilesOfParts()) {
+      own = {own.end, own.end + static_cast<std::size_t>(count)};
+      shares_[device++] += pattern.keptBy(own.end) - pattern.keptBy(own.begin);
     }
-    setSize(*draft_, added.end, call_.name);
-    const InTiles copied(call_.name, copied_, tiling);
-    std::vector<Operand> copying =
-        followedBy({operandOf(ends), picksAs(Mode::read)}, copied, tiles);
-    copying.push_back(
-        {.storage = draft_.get(), .range = added, .mode = Mode::write, .pattern = &pattern});
-    steps_.copy({call_.name, copying, call_.hasGpuCode}, tiling);
   }
 
   const Job& call_;
@@ -258,21 +269,20 @@ class Selection {
   const Context context_;
   const std::vector<Range> parts_;  // for each device
   std::shared_ptr<Storage> draft_ = makeDraft(out_, 0, call_.name);
+  std::shared_ptr<Storage> positions_ = makePositions(0);
+  std::vector<std::size_t> shares_ = std::vector<std::size_t>(parts_.size());
 };
 
 }  // namespace
 
-void runSelection(const Job& call, std::size_t firstTested, Storage& out,
-                  const SelectionSteps& steps) {
-  if (teamOf(call) != nullptr) refuse(call.name, "an input is distributed; pass its local()");
-  const Cause cause(out.mirror().runtime().tracer(), call.name);
-  try {
-    Selection(call, firstTested, out, steps).run();
-  } catch (const DeviceError& error) {
-    if (error.code() != static_cast<int>(ErrorCode::memoryAllocation)) throw;
-    // What a job had partly written was the draft, so nothing has changed.
-    throw OutOfMemory(message(call.name, "memory ran out before the result was complete"));
-  }
+Selected runSelection(const Job& call, std::size_t firstTested, Storage& out,
+                      const SelectionSteps& steps) {
+  refuseShared(call);
+  Selected selected;
+  AlgorithmCall(call, {{allOf(&out, Mode::write)}}).run([&] {
+    selected = Selection(call, firstTested, out, steps).run();
+  });
+  return selected;
 }
 
 }  // namespace mirrored::detail

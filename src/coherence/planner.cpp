@@ -26,14 +26,21 @@ Memory bestSource(Holders holders, Memory to, Holders peers) {
 }  // namespace
 
 Exchange planFetch(const Validity& validity, Range range, Memory to, Holders peers) {
+  return planFetchOfRuns(validity, {&range, 1}, to, peers);
+}
+
+Exchange planFetchOfRuns(const Validity& validity, std::span<const Range> runs, Memory to,
+                         Holders peers) {
   Exchange exchange;
-  validity.allLacking(range, to, [&](Range run, Holders holders) {
-    assert(!holders.empty());
-    const Memory from = bestSource(holders, to, peers);
-    if (!holders.has(from)) add(exchange, holders.first(), from, run);
-    add(exchange, from, to, run);
-    return true;
-  });
+  for (const Range range : runs) {
+    validity.allLacking(range, to, [&](Range run, Holders holders) {
+      assert(!holders.empty());
+      const Memory from = bestSource(holders, to, peers);
+      if (!holders.has(from)) add(exchange, holders.first(), from, run);
+      add(exchange, from, to, run);
+      return true;
+    });
+  }
   return exchange;
 }
 

@@ -24,6 +24,9 @@ using Exchange = std::vector<Transfer>;
 /// The least that makes `range` current in `to`. Zeros are made in place. Otherwise a device among
 /// `peers` is the best source, then the host; any other device is reached through the host.
 Exchange planFetch(const Validity& validity, Range range, Memory to, Holders peers);
+/// The same for sorted `runs`.
+Exchange planFetchOfRuns(const Validity& validity, std::span<const Range> runs, Memory to,
+                         Holders peers);
 
 /// What to do about host writes that `validity` does not show yet.
 struct Refresh {

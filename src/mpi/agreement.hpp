@@ -25,6 +25,12 @@ class Agreement {
   [[nodiscard]] OwnComm& comm() const { return comm_; }
   [[nodiscard]] const char* operation() const { return signature_.name; }
 
+  /// Goes on to another step of the same call.
+  Agreement& about(const Signature& signature) {
+    signature_ = signature;
+    return *this;
+  }
+
   /// Throws on every rank if any has a `failure` or another signature, and otherwise returns the
   /// union of their `flags`, of which there are 63. If it has thrown before, so has every rank, and
   /// it only throws `failure`.

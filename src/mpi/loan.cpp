@@ -127,7 +127,7 @@ void Loan::packOwn(const Operand& shared, Memory reader, const char* operation) 
   for (auto& [rank, runs, values] : orders_) {
     if (!values) values = makePackedArray(block, sizeOf(runs));
     pack(block, movesOf(runs, block_, 0), *values, kHost, operation);
-    closeView(*values, openHostView(*values, {0, values->size}, Access::read).id);
+    copyDeviceToHost(*values, {0, values->size});
   }
   if (wanted_.empty()) return;
   if (!values_) values_ = makePackedArray(block, sizeOf(wanted_));

@@ -91,11 +91,66 @@ class PreparedJob {
 
 void MpiTeam::run(const Job& whole, const Kernels& kernels) {
   std::optional<PreparedJob> prepared;
-  Agreement agreement(*comm,
-                      signatureOf(whole, kernels.tree == nullptr ? 0 : kernels.tree->valueBytes));
+  const Signature signature =
+      signatureOf(whole, kernels.tree == nullptr ? 0 : kernels.tree->valueBytes);
+  Agreement own(*comm, signature);
+  Agreement& agreement = comm->ongoing == nullptr ? own : comm->ongoing->about(signature);
   agreement.settle(failureOf([&] { prepared.emplace(*this, agreement, whole, kernels); }));
   afterAgreement(*comm, whole.name, [&] {
     if (prepared) prepared->run();
+  });
+}
+
+Partition MpiTeam::split(const Job& whole) const {
+  const RankJob local(whole);
+  Partition items;
+  for (int any = 0; any < comm->size; ++any) items.append(local.itemsOf(any).size());
+  return items;
+}
+
+// Each collective step begins with an agreement, at which a rank that has failed meets the others.
+void MpiTeam::together(const Job& call, std::size_t resultBytes,
+                       const std::function<void()>& steps) {
+  Agreement agreement(*comm, signatureOf(call, resultBytes));
+  agreement.settle(nullptr);
+  comm->ongoing = &agreement;
+  const std::exception_ptr failure = failureOf(steps);
+  comm->ongoing = nullptr;
+  if (failure) comm->unreported = nullptr;  // it is reported now
+  agreement.settle(failure);
+}
+
+std::vector<std::size_t> MpiTeam::swapCounts(std::span<const std::size_t> counts) {
+  std::vector<std::size_t> told(counts.size());
+  comm->ongoing->settle(nullptr);
+  checkMpi(MPI_Alltoall(counts.data(), 1, MPI_UINT64_T, told.data(), 1, MPI_UINT64_T, comm->handle),
+           "MPI_Alltoall");
+  return told;
+}
+
+void MpiTeam::exchange(const std::byte* from, std::span<const Range> sent, std::byte* to,
+                       std::span<const Range> received) {
+  Exchange sends;
+  Exchange receives;
+  for (int other = 0; other < comm->size; ++other) {
+    const auto k = static_cast<std::size_t>(other);
+    if (!sent[k].empty()) sends.push_back({comm->rank, other, {sent[k]}});
+    if (!received[k].empty()) receives.push_back({other, comm->rank, {received[k]}});
+  }
+  comm->ongoing->settle(nullptr);
+  Messages messages(*comm);
+  messages.receive(receives, 1, [=](std::size_t byte) { return to + byte; });
+  messages.send(sends, 1, [=](std::size_t byte) { return from + byte; });
+  messages.finish();
+}
+
+void MpiTeam::combine(std::span<std::byte> words, std::size_t wordBytes, bool takesMax) {
+  comm->ongoing->settle(nullptr);
+  forEachPiece(words.size(), [&](std::size_t offset, int bytes) {
+    checkMpi(MPI_Allreduce(MPI_IN_PLACE, &words[offset], bytes / static_cast<int>(wordBytes),
+                           wordBytes == sizeof(std::uint32_t) ? MPI_UINT32_T : MPI_UINT64_T,
+                           takesMax ? MPI_MAX : MPI_SUM, comm->handle),
+             "MPI_Allreduce");
   });
 }
 

@@ -17,6 +17,14 @@ class MpiTeam final : public Team {
   const bool passesDevicePointers;
 
   void run(const Job& whole, const Kernels& kernels) override;
+  [[nodiscard]] int rank() const override { return comm->rank; }
+  [[nodiscard]] Partition split(const Job& whole) const override;
+  void together(const Job& call, std::size_t resultBytes,
+                const std::function<void()>& steps) override;
+  std::vector<std::size_t> swapCounts(std::span<const std::size_t> counts) override;
+  void exchange(const std::byte* from, std::span<const Range> sent, std::byte* to,
+                std::span<const Range> received) override;
+  void combine(std::span<std::byte> words, std::size_t wordBytes, bool takesMax) override;
 
   /// Room for halos, which is kept from step to step.
   std::optional<Parcel> outbox;

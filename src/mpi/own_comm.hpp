@@ -12,6 +12,7 @@ void checkMpi(int code, const char* call);
 /// Throws `MpiError` unless MPI has been initialised, and not finalised.
 void checkMpiRuns(const char* operation);
 
+class Agreement;
 class Loan;
 
 /// How many loans the ranks can tell apart in one agreement.
@@ -39,6 +40,8 @@ class OwnComm {
   int size = 0;
   /// A failure of this rank after the last agreement, of which the next tells the others.
   std::exception_ptr unreported;
+  /// Set during a call of several jobs, all of whose agreements are this one's.
+  Agreement* ongoing = nullptr;
   std::array<LoanSlot, kLoanSlots> loans;
   std::uint64_t loanUses = 0;
 };

@@ -54,7 +54,7 @@ struct Batch {
   template <std::invocable Queue>
   void run(Stream& stream, Track track, const Queue& queue) const {
     if (from.uses != nullptr) from.uses->orderBefore(stream, hull, Access::read);
-    to.uses->orderBefore(stream, hull, Access::write);
+    to.uses->orderBefore(stream, hull.shifted(to.shift), Access::write);
     const auto describe = [&] {
       return describeCopies(*to.label, from.memory, to.memory, track, ranges, elementSize);
     };
@@ -72,7 +72,7 @@ bool trySendInline(const Batch& batch, Backend& backend) {
   }
   Stream& work = backend.stream(Lane::work);
   batch.run(work, Track::work, [&] { backend.sendInline(batch.copies[0]); });
-  batch.to.uses->add(batch.hull, Access::write, work.mark());
+  batch.to.uses->add(batch.hull.shifted(batch.to.shift), Access::write, work.mark());
   return true;
 }
 
@@ -107,7 +107,8 @@ void queueBatch(Runtime& runtime, const Endpoint& from, const Endpoint& to,
   const bool staysOnDevice = route == Route::zero || from.memory == to.memory;
   const Fence done = staysOnDevice ? stream.mark() : stream.markExactly();
   if (from.uses != nullptr) from.uses->add(ranges, Access::read, done);
-  to.uses->add(ranges, Access::write, done);
+  to.shift == 0 ? to.uses->add(ranges, Access::write, done)
+                : to.uses->add(batch.hull.shifted(to.shift), Access::write, done);
 }
 
 // What kernels are writing chunk by chunk comes back likewise, each chunk as soon as it is done.

@@ -16,6 +16,8 @@ struct Endpoint {
   PendingUses* uses = nullptr;
   const Label* label = nullptr;  ///< Whose elements they are.
   HostMemory* host = nullptr;    ///< Set if `memory` is the host.
+  /// In a target whose `uses` number the elements otherwise than the source: what they add.
+  std::size_t shift = 0;
 };
 
 /// Calls `queue`, which puts several copies on `stream`, as `traced` does. If that fails half way,

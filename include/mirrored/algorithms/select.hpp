@@ -2,6 +2,7 @@
 
 #include "mirrored/algorithms/cpu/select.hpp"
 #include "mirrored/algorithms/selection.hpp"
+#include "mirrored/algorithms/stored.hpp"
 #include "mirrored/skeletons/reduce.hpp"
 #include "mirrored/skeletons/scan.hpp"
 #ifdef __CUDACC__
@@ -11,10 +12,6 @@
 namespace mirrored {
 
 namespace detail {
-
-/// An input that gives one value for each index, and that this process has all of.
-template <class In>
-concept SelectionInput = Input<In> && kHasLength<SourceOf<In>> && !SharedContainer<In>;
 
 /// A source that is copied, unless that takes no arithmetic: then it need not be looked into.
 template <Trivial Out, Source S>
@@ -107,13 +104,15 @@ struct SelectKernel {
     const In copied = placeBehind(in, marker);
     const Tested placed = placeBehind(tested, marker + 1 + kOperandsOf<In>);
     auto* const out = reinterpret_cast<Out*>(output.data);
+    auto* const positions =
+        reinterpret_cast<std::size_t*>(launch.operands[OneKernelOperands::kPositions].data);
     auto* const kept = reinterpret_cast<std::size_t*>(launch.result);
 #ifdef __CUDACC__
     if (launch.gpu != nullptr)
       return cuda::select<Keeps, TestsItself>(*launch.gpu, output.items.size(), pred, placed,
-                                              copied, out, kept);
+                                              copied, out, positions, kept);
 #endif
-    *kept = cpu::select<Keeps>(output.items.size(), pred, placed, copied, out);
+    *kept = cpu::select<Keeps>(output.items.size(), pred, placed, copied, out, positions);
   }
 
   [[nodiscard]] std::size_t run(const Job& job) const {
@@ -148,37 +147,49 @@ constexpr bool checkPredicate() {
   }
 }
 
-/// Keeps the elements for which `pred` gives `Keeps`. `TestsItself` says that `tested` is `in`.
-template <bool Keeps, bool TestsItself, Element T, class Pred, SelectionInput In,
-          SelectionInput Tested>
+/// Selects the elements for which `pred` gives `Keeps`, for `out`, which holds `T`s. `TestsItself`
+/// says that `tested` is `in`, and `Lists` that the positions are wanted too.
+template <bool Keeps, bool TestsItself, bool Lists, Element T, class Pred, Input In, Input Tested>
+Selected selectInto(const char* name, Storage& out, Pred pred, const In& in, const Tested& tested) {
+  Operands<kOperandsOf<SourceOf<In>, SourceOf<Tested>>> inputs;
+  const auto [copied, judged] = [&] {
+    if constexpr (TestsItself) {
+      const auto only = addAlone(inputs, in);
+      return std::tuple(only, only);
+    } else {
+      return addInputs(inputs, 0, in, tested);
+    }
+  }();
+  const SelectKernel<Keeps, TestsItself, T, Pred, SourceOf<In>, SourceOf<Tested>> all{
+      std::move(pred), copied, judged};
+  const auto pick = [&](const Job& job, const Tiling& tiling) {
+    runMap(job, PickKernel<Keeps, Pred, SourceOf<Tested>>{all.pred, all.tested, tiling});
+  };
+  const auto copy = [&](const Job& job, const Tiling& tiling) {
+    runMap(job, CopyPickedKernel<T, SourceOf<In>>{all.in, tiling});
+  };
+  const auto selectAll = [&](const Job& job) { return all.run(job); };
+  SelectionSteps steps{std::cref(pick),      std::cref(copy),         {},
+                       std::cref(selectAll), scanCounts<std::size_t>, readCount<std::size_t>};
+  if constexpr (Lists) {
+    steps.copyPositions = [](const Job& job, const Tiling& tiling) {
+      runMap(job, CopyPickedKernel<std::size_t, Counter>{{}, tiling});
+    };
+  }
+  return runSelection({name, inputs.from(), kHasGpuCode}, kOperandsOf<SourceOf<In>>, out, steps);
+}
+
+/// Replaces the contents of `out` as `selectInto` says, and returns its size.
+template <bool Keeps, bool TestsItself, Element T, class Pred, LocalInput In, LocalInput Tested>
 std::size_t select(const char* name, MirroredVector<T>& out, Pred pred, const In& in,
                    const Tested& tested) {
   constexpr bool kConverts = std::is_convertible_v<ArgumentOf<SourceOf<In>>, T>;
   static_assert(kConverts, "mirrored: the input's elements must convert to the output's");
   if constexpr (checkPredicate<Pred, ArgumentOf<SourceOf<Tested>>>() && kConverts) {
-    out.reserve(0);  // gives an empty vector storage of its own
-    Operands<kOperandsOf<SourceOf<In>, SourceOf<Tested>>> inputs;
-    const auto [copied, judged] = [&] {
-      if constexpr (TestsItself) {
-        const auto only = addAlone(inputs, in);
-        return std::tuple(only, only);
-      } else {
-        return addInputs(inputs, 0, in, tested);
-      }
-    }();
-    const SelectKernel<Keeps, TestsItself, T, Pred, SourceOf<In>, SourceOf<Tested>> all{
-        std::move(pred), copied, judged};
-    const auto pick = [&](const Job& job, const Tiling& tiling) {
-      runMap(job, PickKernel<Keeps, Pred, SourceOf<Tested>>{all.pred, all.tested, tiling});
-    };
-    const auto copy = [&](const Job& job, const Tiling& tiling) {
-      runMap(job, CopyPickedKernel<T, SourceOf<In>>{all.in, tiling});
-    };
-    const auto selectAll = [&](const Job& job) { return all.run(job); };
-    runSelection({name, inputs.from(), kHasGpuCode}, kOperandsOf<SourceOf<In>>,
-                 *Internals::storage(out),
-                 {std::cref(pick), std::cref(copy), std::cref(selectAll), scanCounts<std::size_t>,
-                  readCount<std::size_t>});
+    Storage& storage = ownStorageOf(out);
+    const Selected kept =
+        selectInto<Keeps, TestsItself, false, T>(name, storage, std::move(pred), in, tested);
+    assignDraft(storage, *kept.draft, name);
   }
   return out.size();
 }
@@ -194,13 +205,13 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 /// Work follows the first input that is a container. Each kept element stays on the device that had
 /// it. An input may be `out` or a slice of it. Pointers and iterators into `out` become invalid.
 /// Errors are as in `map`, and leave `out` as it was.
-template <detail::Element T, class Pred, detail::SelectionInput In, detail::SelectionInput Tested>
+template <detail::Element T, class Pred, detail::LocalInput In, detail::LocalInput Tested>
 std::size_t copyIf(MirroredVector<T>& out, Pred pred, const In& in, const Tested& tested) {
   return detail::select<true, false>("copyIf", out, std::move(pred), in, tested);
 }
 
 /// `copyIf` of the elements that themselves pass `pred`.
-template <detail::Element T, class Pred, detail::SelectionInput In>
+template <detail::Element T, class Pred, detail::LocalInput In>
 std::size_t copyIf(MirroredVector<T>& out, Pred pred, const In& in) {
   return detail::select<true, true>("copyIf", out, std::move(pred), in, in);
 }

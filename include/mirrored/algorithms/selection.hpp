@@ -26,7 +26,7 @@ struct PassOperands {
 /// The positions of the operands in the job of one kernel, which is given all of each. The input
 /// that is tested follows the one that is copied, and each has a marker.
 struct OneKernelOperands {
-  enum : std::uint8_t { kOutput, kCopied };
+  enum : std::uint8_t { kOutput, kPositions, kCopied };
 };
 
 /// The steps of a selection that depend on its types, or on the compiler of the user's file.
@@ -34,6 +34,8 @@ struct SelectionSteps {
   /// The two passes. Each runs a job whose items are the tiles of a `Tiling`.
   std::function<void(const Job&, const Tiling&)> pick;
   std::function<void(const Job&, const Tiling&)> copy;
+  /// If positions are wanted: the second pass for an input of `indices`.
+  std::function<void(const Job&, const Tiling&)> copyPositions;
   /// Runs a job of one item as one kernel, and blocks for the number that it keeps.
   std::function<std::size_t(const Job&)> selectAll;
   /// Queues an inclusive scan in place.
@@ -42,10 +44,18 @@ struct SelectionSteps {
   std::size_t (*read)(const char* name, const Slice<const std::size_t>& one);
 };
 
-/// Replaces the contents of `out` by the elements that the steps keep. The operands of `call` are
-/// those of the input that is copied, and from `firstTested` those of the one that is tested, if
-/// that is another. If it throws, `out` is as it was.
-void runSelection(const Job& call, std::size_t firstTested, Storage& out,
-                  const SelectionSteps& steps);
+/// What a selection has kept.
+struct Selected {
+  std::shared_ptr<Storage> draft;  ///< The elements.
+  /// If they are wanted: where each was in the input, and how many each device has.
+  std::shared_ptr<Storage> positions{};
+  std::vector<std::size_t> shares{};
+};
+
+/// Gives the elements that the steps keep, as a draft of `out`. The operands of `call` are those of
+/// the input that is copied, and from `firstTested` those of the one that is tested, if that is
+/// another.
+Selected runSelection(const Job& call, std::size_t firstTested, Storage& out,
+                      const SelectionSteps& steps);
 
 }  // namespace mirrored::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "mirrored/runtime/region.hpp"
 
@@ -42,6 +43,12 @@ struct Halo {
   std::size_t variant = 0;  ///< A hash of all else that decides which rows it reads.
 };
 
+/// The only elements that a device's work changes of an operand that it updates.
+struct Scattered {
+  std::span<const Range> runs{};  ///< Sorted. If there are none, any element may change.
+  bool needsOldValues = true;
+};
+
 /// Tells the runtime which elements of an operand the work on a range of items touches. That is all
 /// that it knows of an operand's role, so a new kind of input or output is a new subclass.
 class AccessPattern {
@@ -73,6 +80,9 @@ class AccessPattern {
   [[nodiscard]] virtual std::optional<Region> region(const Operand& /*operand*/) const {
     return {};
   }
+
+  /// For an operand of `Mode::update` in a job of one item.
+  [[nodiscard]] virtual Scattered scattered() const { return {}; }
 
   /// Set if the operand stands for those rows of a window that do not lie beside the part's own in
   /// memory: they are at the other end of the array, or another rank has them. The operand before

@@ -23,6 +23,11 @@ struct IndexBounds {
   std::size_t most;
 };
 
+/// An index or offset as the user wrote it.
+inline std::string textOfIndex(std::size_t value, bool isSigned) {
+  return isSigned ? std::to_string(static_cast<std::ptrdiff_t>(value)) : std::to_string(value);
+}
+
 /// What there is to know of some consecutive offsets.
 struct OffsetSummary {
   std::size_t first;
@@ -97,7 +102,9 @@ struct SegmentSteps {
   std::function<void(const Job&)> reduceOne;
 };
 
-/// Runs a job whose operands are an output and what `addSegments` has added.
-void runSegmentReduction(const Job& job, const SegmentSteps& steps);
+/// Runs a job whose operands are an output and what `addSegments` has added. If `shares` are given,
+/// they say how many segments begin on each device, and work follows them.
+void runSegmentReduction(const Job& job, const SegmentSteps& steps,
+                         std::span<const std::size_t> shares = {});
 
 }  // namespace mirrored::detail

@@ -30,6 +30,7 @@ struct Job {
   bool hasGpuCode;
   Range only = kEverything;  ///< The items that are to be done.
   Worker worker{};           ///< If it has a runtime, it does all the work.
+  bool mayRepeat = true;     ///< Whether several devices may do the same items.
 };
 
 /// The job's operand of `Mode::combine`, or null.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "mirrored/runtime/storage.hpp"
 
 // Changes of an array's size, capacity or whole contents. `operation` names the user's call in
@@ -34,8 +36,19 @@ std::byte* assignOnHost(Storage& storage, std::size_t count, const char* operati
 /// Replaces the contents of `target` by those of `source`, copied within each memory that has them.
 void assignCopy(Storage& target, Storage& source);
 
+/// `count` zeros for jobs to work in, which traces call `name`. It has no block flags, so no
+/// container may use it.
+std::shared_ptr<Storage> makeBlank(const Context& context, std::string name,
+                                   std::size_t elementSize, std::size_t count,
+                                   const char* operation);
+/// A blank for a call's own notes, which `partialResultStats` counts.
+std::shared_ptr<Storage> makeWorkingArray(Runtime& runtime, const char* name,
+                                          std::size_t elementSize, std::size_t count);
+/// The same with some numbers in it.
+std::shared_ptr<Storage> makeWorkingArray(Runtime& runtime, const char* name,
+                                          std::span<const std::size_t> numbers);
 /// An empty array in which jobs can make the next contents of `target`, with at least its capacity
-/// and `capacity`. It has no block flags, so no container may use it.
+/// and `capacity`. It is a blank in all else.
 std::shared_ptr<Storage> makeDraft(Storage& target, std::size_t capacity, const char* operation);
 /// Replaces the contents of `target` by taking over the memory of its draft, which is left empty.
 /// `target` keeps its name, distribution and slices, and its capacity does not shrink.

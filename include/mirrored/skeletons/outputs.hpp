@@ -22,7 +22,7 @@ struct OutputHandle {
   std::shared_ptr<const void> owner;
 };
 
-/// Several outputs: each is a `OutputHandle` or a box.
+/// Several outputs: each is an `OutputHandle` or a box.
 template <std::copy_constructible... Outputs>
 struct Tied {
   std::tuple<Outputs...> outputs;

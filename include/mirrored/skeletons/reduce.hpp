@@ -20,6 +20,16 @@ struct Reduction {
   [[nodiscard]] TreeKernels kernels() const { return combine.after(reduce); }
 };
 
+/// Runs a job whose operands are those of `source`, and blocks for their `Summary`. `Fold` makes
+/// one of a value, and of two neighbouring ones.
+template <Trivial Summary, class Fold, Source S>
+Summary reduceJob(const Job& job, const S& source) {
+  const Reduction<Summary, Summary, Fold, Fold, S> reduction{{{}, {}, {}, {source}}};
+  Summary summary{};
+  runReduction(job, reduction.kernels(), &summary);
+  return summary;
+}
+
 template <class Acc, class Op, class F, class... Arguments>
 concept CheckedReduction = FunctionCheck<F, Arguments...>::value &&
                            AccumulatorCheck<Acc, Op, ResultOf<F, Arguments...>>::value;

@@ -16,31 +16,33 @@ struct SegmentsKernel {
   Prefix<Acc> init;
   Op op;
   Segments segments;
+  std::size_t perItem = 1;  ///< The segments in an item of work.
 
   [[nodiscard]] UserCode userCode() const { return userCodeOf<Acc, Out>(std::tie(segments), op); }
 
   void operator()(const Launch& launch) const {
     const Segments placed = segments.at(launch.operands + 1, launch.items.begin);
+    const std::size_t count = launch.items.size() * perItem;
     const Finish<Acc, Out> finish{init, reinterpret_cast<Out*>(launch.operands[0].data)};
 #ifdef __CUDACC__
-    if (launch.gpu != nullptr)
-      return cuda::reduceSegments(*launch.gpu, launch.items.size(), finish, op, placed);
+    if (launch.gpu != nullptr) return cuda::reduceSegments(*launch.gpu, count, finish, op, placed);
 #endif
-    cpu::reduceSegments(launch.items.size(), finish, op, placed);
+    cpu::reduceSegments(count, finish, op, placed);
   }
 };
 
+/// `shares` are as in `runSegmentReduction`. With no `init`, no segment may be empty.
 template <Operable Out, class Acc, class Op, Input In, Input Offsets>
-void reduceEachSegment(const Out& out, const Acc& init, const Op& op, const In& in,
-                       const Offsets& offsets) {
+void reduceEachSegment(const char* name, const Out& out, const Prefix<Acc>& init, const Op& op,
+                       const In& in, const Offsets& offsets,
+                       std::span<const std::size_t> shares = {}) {
   if constexpr (AccumulatorCheck<Acc, Op, ItemOf<In>>::value) {
     checkResult<Acc, Out>();
     using Segments = SegmentsOf<SourceOf<In>, SourceOf<Offsets>>;
     Operands<1 + kOperandsOf<Segments>> list;
     list.add(outputOf(out));
     const auto input = MakeSegments()(in, offsets);
-    const SegmentsKernel<Acc, ValueOf<Out>, Op, Segments> kernel{Prefix<Acc>::of(init), op,
-                                                                 input.addTo(list)};
+    const SegmentsKernel<Acc, ValueOf<Out>, Op, Segments> kernel{init, op, input.addTo(list)};
     const auto reduceMany = [&](const Job& job) { runMap(job, kernel); };
     const auto reduceOne = [&](const Job& job) {
       using Values = BehindMarker<SourceOf<In>>;
@@ -48,8 +50,8 @@ void reduceEachSegment(const Out& out, const Acc& init, const Op& op, const In& 
           {kernel.init, op, {}, {Values{kernel.segments.values}}}};
       runReduction(job, one.kernels());
     };
-    runSegmentReduction({"reduceSegments", list.from(), kHasGpuCode},
-                        {std::cref(reduceMany), std::cref(reduceOne)});
+    runSegmentReduction({name, list.from(), kHasGpuCode},
+                        {std::cref(reduceMany), std::cref(reduceOne)}, shares);
   }
 }
 
@@ -67,7 +69,9 @@ template <detail::Writable Out, class Init, class Op, detail::Input In, detail::
 void reduceSegments(Out&& out, const Init& init, Op op, const In& in, const Offsets& offsets) {
   using Given = detail::Accumulation<detail::ValueOf<Out>, Init, Op>;
   detail::writeUnboxed("reduceSegments", out, [&](const auto& dense) {
-    detail::reduceEachSegment(dense, Given::init(init), Given::op(std::move(op)), in, offsets);
+    detail::reduceEachSegment("reduceSegments", dense,
+                              detail::Prefix<typename Given::Acc>::of(Given::init(init)),
+                              Given::op(std::move(op)), in, offsets);
   });
 }
 

@@ -46,6 +46,9 @@ void Round::add(const Operand& operand, const Part& part, const LaunchPlan& plan
     if (box && recordsRuns(operand, *box, part)) {
       need.access = Access::write;
       need.written = runs_.emplace_back(box->runsOf(operand.positionsOf(part.items)));
+    } else if (const Scattered some = operand.pattern->scattered(); !some.runs.empty()) {
+      need.access = some.needsOldValues ? Access::readWrite : Access::write;
+      need.written = some.runs;
     }
   } else if (plan.margin != 0 && !need.welcome.empty() && operand.mode == Mode::write &&
              operand.pattern->isItemForItem()) {

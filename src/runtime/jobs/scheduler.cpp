@@ -143,7 +143,8 @@ LaunchPlan Scheduler::planFor(Strategy strategy, bool inOrder) {
 
 LaunchPlan Scheduler::plan(Dependence dependence) {
   if (only_ == kHost) return {Strategy::onHost, {parts_, &arena_}};
-  const bool mayReplicate = dependence.mayRepeat && !only_ && runtime_.deviceCount() > 1;
+  const bool mayReplicate =
+      dependence.mayRepeat && job_.mayRepeat && !only_ && runtime_.deviceCount() > 1;
   const Operand* const lead = mayReplicate ? leadOperand(job_) : nullptr;
   if (lead != nullptr &&
       Splitter::isReplicated(lead->storage->mirror().workLayout().distribution)) {

@@ -57,7 +57,11 @@ bool DeviceAccess::tryReserve() {
 bool DeviceAccess::tryOpen() {
   if (!tryReserve()) return false;
   for (const auto& [need, hold] : entries_) {
-    if (hold) need.mirror->prepareForDevice(need.range, need.access, need.device, operation_);
+    if (!hold) continue;
+    const bool readsRuns = !need.written.empty() && reads(need.access);
+    need.mirror->prepareForDevice(need.range, readsRuns ? Access::write : need.access, need.device,
+                                  operation_);
+    if (readsRuns) need.mirror->fetchRuns(need.written, need.device);
   }
   for (const auto& [need, hold] : entries_) {
     if (hold) orderAfterConflicts(need, *hold);

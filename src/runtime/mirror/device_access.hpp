@@ -17,7 +17,7 @@ struct Need {
   Range welcome{};         ///< As in `Reservation`.
   Lane lane = Lane::work;  ///< Where to allocate.
   bool isReplica = false;  ///< Whether the work repeats a write that is committed before it.
-  /// If there are any, a write changes only these sorted runs of `range`.
+  /// If there are any, the work uses only these sorted runs of `range`, and writes them.
   std::span<const Range> written{};
 };
 

@@ -45,9 +45,12 @@ void Mirror::allocateHost() {
 }
 
 void Mirror::fetch(Range range, Memory to) {
-  if (isCurrent(validity(), range, to)) return;
-  run(planFetch(validity(), range, to, isDevice(to) ? runtime_.device(to).peers : Holders()));
-  checkInvariants(range);
+  if (!isCurrent(validity(), range, to)) fetchRuns({&range, 1}, to);
+}
+
+void Mirror::fetchRuns(std::span<const Range> runs, Memory to) {
+  run(planFetchOfRuns(validity(), runs, to, isDevice(to) ? runtime_.device(to).peers : Holders()));
+  checkInvariants(hullOf(runs));
 }
 
 void Mirror::run(const Exchange& exchange) {

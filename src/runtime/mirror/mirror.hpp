@@ -47,6 +47,8 @@ class Mirror {
   void allocateHost();
   /// Queues the transfers that make `range` current in `to`, which must have room for it.
   void fetch(Range range, Memory to);
+  /// The same for sorted `runs`, of which there are some.
+  void fetchRuns(std::span<const Range> runs, Memory to);
   /// Records that the host, which is ready for it, may make an access to `range`.
   void recordHostAccess(Range range, Access access);
   void recordHostWrite(Range range);

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "coherence/range_list.hpp"
-#include "mirrored/runtime/explicit_layer.hpp"
 #include "mirrored/runtime/resizing.hpp"
 #include "runtime/runtime.hpp"
 
@@ -15,13 +14,6 @@ constexpr const char* kIndexLists = "(index lists)";
 constexpr std::size_t kListsPerDevice = 8;
 // The near run takes in one block that is not dense for each so many that are.
 constexpr std::ptrdiff_t kDenseBlocksPerGap = 4;
-
-template <class T>
-  requires std::is_trivially_copyable_v<T>
-std::span<const T> download(Storage& array, Range range) {
-  copyDeviceToHost(array, range);
-  return {reinterpret_cast<const T*>(array.host) + range.begin, range.size()};
-}
 
 Operand updated(Storage* array) {
   if (array == nullptr) return {.pattern = &kWholeOperand};

@@ -39,8 +39,7 @@ struct Integers {
 
   /// One of them as the user wrote it.
   [[nodiscard]] std::string text(std::size_t value) const {
-    return input.isSigned ? std::to_string(static_cast<std::ptrdiff_t>(value))
-                          : std::to_string(value);
+    return textOfIndex(value, input.isSigned);
   }
 };
 

@@ -84,6 +84,11 @@ class Excerpt final : public Nesting {
   [[nodiscard]] Range innerOf(Range positions) const override { return positions.shifted(first_); }
 
  private:
+  [[nodiscard]] bool letsInputLead() const override { return true; }
+  [[nodiscard]] std::size_t outerAt(std::size_t inner) const override {
+    return inner - std::min(inner, first_);
+  }
+
   std::size_t first_;
 };
 

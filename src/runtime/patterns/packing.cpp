@@ -97,7 +97,9 @@ bool tryPackOn(Memory device, Mirror& source, std::span<const Move> moves, Mirro
 void packOnHost(Lock& lock, Mirror& source, std::span<const Move> moves, Mirror& target,
                 const char* operation) {
   if (!isCurrent(source.validity(), sourceHullOf(moves), kHost)) {
-    for (const Move& move : moves) source.fetch(move.from, kHost);
+    std::vector<Range> runs;
+    for (const Move& move : moves) appendRange(runs, move.from);
+    source.fetchRuns(runs, kHost);
   }
   while (waitForHost(source, lock, sourceHullOf(moves), Access::read)) {
   }
@@ -148,20 +150,9 @@ std::vector<Move> movesOf(std::span<const Range> runs, Range block, std::size_t 
   return moves;
 }
 
-std::shared_ptr<Storage> makeWorkingArray(Runtime& runtime, const char* name,
-                                          std::size_t elementSize, std::size_t count) {
-  auto array = Storage::create(Context(runtime.shared_from_this()), elementSize);
-  array->setName(name);
-  array->mirror().countAsPartialResults();
-  assignZeros(*array, count, name);
-  return array;
-}
-
 std::shared_ptr<Storage> makePackedArray(Storage& source, std::size_t count) {
-  auto array = Storage::create(source.context(), source.elementSize);
-  array->setName(source.mirror().label().text() + " (packed)");
-  assignZeros(*array, count, "packing");
-  return array;
+  return makeBlank(source.context(), source.mirror().label().text() + " (packed)",
+                   source.elementSize, count, "packing");
 }
 
 void pack(Storage& source, std::span<const Move> moves, Storage& target, Memory reader,

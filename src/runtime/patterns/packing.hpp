@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "coherence/holders.hpp"
+#include "mirrored/runtime/explicit_layer.hpp"
 #include "mirrored/runtime/job.hpp"
+#include "mirrored/runtime/resizing.hpp"
 #include "runtime/mirror/memo.hpp"
 
 // Scattered elements are packed by the memories that hold them, each into its own copy of a packed
@@ -39,9 +41,14 @@ std::size_t sizeOf(std::span<const Range> runs);
 /// array. They leave room for the rest of the runs.
 std::vector<Move> movesOf(std::span<const Range> runs, Range block, std::size_t first);
 
-/// An array of `count` zeros for a job's own use, which `partialResultStats` counts.
-std::shared_ptr<Storage> makeWorkingArray(Runtime& runtime, const char* name,
-                                          std::size_t elementSize, std::size_t count);
+/// Blocks for some elements of an array that only its caller uses.
+template <class T>
+  requires std::is_trivially_copyable_v<T>
+std::span<const T> download(Storage& array, Range range) {
+  copyDeviceToHost(array, range);
+  return {reinterpret_cast<const T*>(array.host) + range.begin, range.size()};
+}
+
 /// An array of `count` zeros for elements of `source`, which `stats` and traces count as those.
 std::shared_ptr<Storage> makePackedArray(Storage& source, std::size_t count);
 

@@ -11,6 +11,8 @@ namespace {
 constexpr const char* kSegments = "segments";
 // From this mean length on, results are far cheaper to move than values.
 constexpr std::size_t kLongSegment = 64;
+// From this length on, a segment that may lie on several devices gets a job of its own.
+constexpr std::size_t kSharedSegment = 256;
 
 /// The offsets of segments: each reads its own and the next. `Segments` inspects them.
 class Borders final : public Nesting {
@@ -118,9 +120,14 @@ class SegmentReduction {
  public:
   SegmentReduction(const Job& job, const SegmentSteps& steps) : job_(job), steps_(steps) {}
 
-  void run() {
+  void run(std::span<const std::size_t> shares) {
     try {
-      reduce({0, segments_.count()});
+      if (shares.empty()) reduce({0, segments_.count()});
+      Range own;
+      for (Memory device = 0; device < std::ssize(shares); ++device) {
+        own = {own.end, own.end + shares[static_cast<std::size_t>(device)]};
+        if (!own.empty()) reduceShare(own, device, shares.size() > 1);
+      }
     } catch (const OutOfMemory& error) {
       if (!wroteOutput_) throw;
       throwPartlyWritten(job_.name, error);
@@ -128,6 +135,18 @@ class SegmentReduction {
   }
 
  private:
+  // The last segment may go on over other devices, which then reduce their own values.
+  void reduceShare(Range own, Memory device, bool hasNeighbours) {
+    job_.worker = {&runtimeOf(job_), device};
+    const Range last{own.end - 1, own.end};
+    if (hasNeighbours) segments_.inspect(last, job_.worker);
+    if (hasNeighbours && segments_.innerOf(last).size() >= kSharedSegment) {
+      reduceAlone(last);
+      --own.end;
+    }
+    if (!own.empty()) reduce(own);
+  }
+
   void reduce(Range items) {
     try {
       segments_.forget();
@@ -175,9 +194,10 @@ void addSegments(OperandList& list, std::size_t firstValue, OffsetSteps steps) {
 }
 
 // Ranks must all make the same calls, so they cannot halve their segments.
-void runSegmentReduction(const Job& job, const SegmentSteps& steps) {
+void runSegmentReduction(const Job& job, const SegmentSteps& steps,
+                         std::span<const std::size_t> shares) {
   if (teamOf(job) != nullptr) return steps.reduceMany(job);
-  SegmentReduction(job, steps).run();
+  SegmentReduction(job, steps).run(shares);
 }
 
 }  // namespace mirrored::detail

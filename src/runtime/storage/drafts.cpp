@@ -3,13 +3,38 @@
 
 namespace mirrored::detail {
 
-std::shared_ptr<Storage> makeDraft(Storage& target, std::size_t capacity, const char* operation) {
-  std::shared_ptr<Storage> draft = Storage::create(target.context(), target.elementSize);
-  Mirror& mirror = draft->mirror();
+std::shared_ptr<Storage> makeBlank(const Context& context, std::string name,
+                                   std::size_t elementSize, std::size_t count,
+                                   const char* operation) {
+  std::shared_ptr<Storage> blank = Storage::create(context, elementSize);
+  Mirror& mirror = blank->mirror();
   const Lock lock = mirror.runtime().lock();
-  mirror.label() = target.mirror().label();
-  mirror.moveTo(
-      {std::max(checkedSize(target, 0, capacity, operation), target.capacity), {}, {}, {}});
+  mirror.label().name = std::move(name);
+  mirror.moveTo({checkedSize(*blank, 0, count, operation), {}, {}, {}});
+  mirror.grow(count);
+  return blank;
+}
+
+std::shared_ptr<Storage> makeWorkingArray(Runtime& runtime, const char* name,
+                                          std::size_t elementSize, std::size_t count) {
+  auto array = makeBlank(Context(runtime.shared_from_this()), name, elementSize, count, name);
+  array->mirror().countAsPartialResults();
+  return array;
+}
+
+std::shared_ptr<Storage> makeWorkingArray(Runtime& runtime, const char* name,
+                                          std::span<const std::size_t> numbers) {
+  auto array = makeWorkingArray(runtime, name, sizeof(std::size_t), numbers.size());
+  std::ranges::copy(std::as_bytes(numbers), assignOnHost(*array, numbers.size(), name));
+  return array;
+}
+
+std::shared_ptr<Storage> makeDraft(Storage& target, std::size_t capacity, const char* operation) {
+  auto draft = makeBlank(target.context(), {}, target.elementSize,
+                         std::max(capacity, target.capacity), operation);
+  const Lock lock = draft->mirror().runtime().lock();
+  draft->mirror().label() = target.mirror().label();
+  draft->mirror().truncate(0);
   return draft;
 }
 

@@ -89,11 +89,13 @@ __device__ __forceinline__ std::size_t keptBefore(const Lookback<std::size_t>& l
 template <bool Keeps, class Pred, Source Tested, Source In, Trivial Out>
 __global__ void __launch_bounds__(kThreads)
     selectKernel(std::size_t count, Lookback<std::size_t> lookback, Pred pred, Tested tested, In in,
-                 Out* out, std::size_t* kept) {
+                 Out* out, std::size_t* positions, std::size_t* kept) {
   const Range elements = elementsOfTile({0, 0, count}, threadIndex() / kLanes);
   const PickWord picks = pickColumn<Keeps>(elements, pred, tested);
   prefetchAhead(tested, elements, count);
-  copyTile(picks, in, elements.begin, out + keptBefore(lookback, countPicks(picks), kept));
+  const std::size_t before = keptBefore(lookback, countPicks(picks), kept);
+  copyTile(picks, in, elements.begin, out + before);
+  if (positions != nullptr) copyTile(picks, Counter(), elements.begin, positions + before);
 }
 
 /// For small elements that are themselves tested: those that are kept wait in shared memory.
@@ -109,10 +111,11 @@ __global__ void __launch_bounds__(kThreads, blocksThatFit(6))
 }
 
 /// Queues the picking, scan and copying of `count` elements as one kernel, which leaves at `kept`
-/// how many it has put in `out`. `TestsItself` says that `tested` is `in`.
+/// how many it has put in `out`. `TestsItself` says that `tested` is `in`; otherwise it also
+/// fills `positions`, unless that is null.
 template <bool Keeps, bool TestsItself, class Pred, Source Tested, Source In, Trivial Out>
 void select(Gpu& gpu, std::size_t count, const Pred& pred, const Tested& tested, const In& in,
-            Out* out, std::size_t* kept) {
+            Out* out, [[maybe_unused]] std::size_t* positions, std::size_t* kept) {
   const Grid grid = warpForEachTile({0, 0, count});
   const Lookback<std::size_t> lookback(gpu, grid.blocks);
   if constexpr (TestsItself && sizeof(Out) <= sizeof(float)) {
@@ -120,7 +123,7 @@ void select(Gpu& gpu, std::size_t count, const Pred& pred, const Tested& tested,
                 kept);
   } else {
     queueKernel(gpu, grid, selectKernel<Keeps, Pred, Tested, In, Out>, count, lookback, pred,
-                tested, in, out, kept);
+                tested, in, out, positions, kept);
   }
 }
 

@@ -9,13 +9,11 @@ namespace mirrored::detail::cpu {
 template <Trivial Acc, Trivial Out, class Op, Source Segments>
 void reduceSegments(std::size_t count, const Finish<Acc, Out>& finish, const Op& op,
                     const Segments& segments) {
-  const std::size_t first = segments.rangeOf(0).begin;
-  const std::size_t work = segments.rangeOf(count - 1).end - first + count;
+  const std::size_t work = segments.valuesBefore(count) + count;
   const std::size_t share = 8 * chunkLength(work);
   const auto firstOfShare = [&](std::size_t k) {
-    return firstWhere({0, count}, [&](std::size_t i) {
-      return segments.rangeOf(i).begin - first + i >= k * share;
-    });
+    return firstWhere({0, count},
+                      [&](std::size_t i) { return segments.valuesBefore(i) + i >= k * share; });
   };
   const auto leaf = [values = segments.values](std::size_t i) {
     return static_cast<Acc>(values[i]);

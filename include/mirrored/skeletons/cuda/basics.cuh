@@ -35,6 +35,7 @@ struct Grid {
 
   unsigned blocks;
   unsigned threads;
+  std::size_t sharedBytes = 0;  ///< Of dynamic shared memory.
 };
 
 /// Queues a kernel. Unlike `<<<>>>`, it reports its own error and no earlier one of the user's.
@@ -44,7 +45,7 @@ void queueKernel(const Gpu& gpu, Grid grid, void (*kernel)(Parameters...),
   const void* pointers[] = {static_cast<const void*>(std::addressof(arguments))...};
 
   checkCuda(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid.blocks, grid.threads,
-                             const_cast<void**>(pointers), 0, gpu.stream()),
+                             const_cast<void**>(pointers), grid.sharedBytes, gpu.stream()),
             "a skeleton's kernel launch");
 }
 

@@ -82,13 +82,14 @@ struct GatheredInput {
     using S = SourceOf<Index>;
     const std::size_t first = list.size();
     const S source = addAlone(list, index);
-    addGather(
-        list, array,
-        {integerInput<S>(first),
-         [source](const Job& job) { return summarise<IndexBounds, BoundIndices>(job, source); },
-         [source](const Job& job, const Census& census) {
-           runMap(job, CensusKernel<S>{source, census});
-         }});
+    addGather(list, array,
+              {integerInput<S>(first),
+               [source](const Job& job) {
+                 return reduceJob<IndexBounds, BoundIndices>(job, BehindMarker<S>{source});
+               },
+               [source](const Job& job, const Census& census) {
+                 runMap(job, CensusKernel<S>{source, census});
+               }});
     return {source, rowLengthOf(array.shape)};
   }
 };

@@ -126,17 +126,6 @@ struct CensusKernel {
   [[nodiscard]] UserCode userCode() const { return userCodeOf(std::tie(indices)); }
 };
 
-/// Runs a job over integers behind a marker, and blocks for their `Summary`. `Fold` makes one of an
-/// integer, and of two neighbouring ones.
-template <Trivial Summary, class Fold, Source S>
-Summary summarise(const Job& job, const S& integers) {
-  const Reduction<Summary, Summary, Fold, Fold, BehindMarker<S>> reduction{
-      {{}, {}, {}, {BehindMarker<S>{integers}}}};
-  Summary summary{};
-  runReduction(job, reduction.kernels(), &summary);
-  return summary;
-}
-
 /// Describes integers whose operands begin at `firstOperand` in a list.
 template <Source S>
 IntegerInput integerInput(std::size_t firstOperand) {

@@ -23,6 +23,11 @@ struct SegmentsOf {
     return {toIndex(offsets[i]) - held.begin, toIndex(offsets[i + 1]) - held.begin};
   }
 
+  /// How many values the launch's segments before `i` have.
+  [[nodiscard]] std::size_t valuesBefore(std::size_t i) const {
+    return toIndex(offsets[i]) - toIndex(offsets[0]);
+  }
+
   MIRRORED_DETAIL_INLINE MIRRORED_FN auto operator[](std::size_t i) const {
     const Range range = rangeOf(i);
     if constexpr (kIsStored<Values>) {
@@ -54,7 +59,8 @@ struct SegmentsInput {
     const SourceOf<Offsets> borders = addAlone(list, offsets);
     addSegments(list, firstValue,
                 {integerInput<SourceOf<Offsets>>(firstOffset), [borders](const Job& job) {
-                   return summarise<OffsetSummary, SummariseOffsets>(job, borders);
+                   return reduceJob<OffsetSummary, SummariseOffsets>(
+                       job, BehindMarker<SourceOf<Offsets>>{borders});
                  }});
     return {each, borders};
   }

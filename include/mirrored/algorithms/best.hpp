@@ -1,0 +1,74 @@
+#pragma once
+
+#include "mirrored/algorithms/comparison.hpp"
+#include "mirrored/algorithms/stored.hpp"
+#include "mirrored/skeletons/reduce.hpp"
+
+namespace mirrored {
+
+/// A value of an input, and where it is.
+template <detail::Element T>
+struct Located {
+  T value;            ///< The value.
+  std::size_t index;  ///< Its index.
+};
+
+namespace detail {
+
+/// Makes a `Located` of a value, and picks the better of two.
+template <Element T, bool IsMax>
+struct PickBest {
+  MIRRORED_FN Located<T> operator()(const T& value, std::size_t index) const {
+    return {value, index};
+  }
+  MIRRORED_FN Located<T> operator()(const Located<T>& a, const Located<T>& b) const {
+    const bool isBetter = IsMax ? a.value < b.value : b.value < a.value;
+    return choose(isBetter || (isNan(a.value) && !isNan(b.value)), b, a);
+  }
+};
+
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+template <bool IsMax, SizedInput In>
+Located<ItemOf<In>> findBest(const char* name, const In& in) {
+  using T = ItemOf<In>;
+  auto best = bitCast<Located<T>>(std::array<std::byte, sizeof(Located<T>)>{});
+  static_assert(sizeof(best) <= kMaxAccumulatorBytes,
+                "mirrored: an element and its index must take at most 1024 bytes");
+  if constexpr (checkOrder<Ascending, T, T>()) {
+    using Pick = PickBest<T, IsMax>;
+    Operands<kOperandsOf<SourceOf<In>> + 1> list;
+    const SimpleInput<Counter> positions{{.pattern = &kWholeOperand}, {}, {}};
+    const Reduction<Located<T>, Located<T>, Pick, Pick, SourceOf<In>, Counter> reduction{
+        {{}, {}, {}, addInputs(list, 0, in, positions)}};
+    runReduction({name, list.from(), kHasGpuCode}, reduction.kernels(), &best);
+  }
+  return best;
+}
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace detail
+
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+/// Blocks for the first of the least values of an input. NaNs are passed over, unless there is
+/// nothing else. An empty input gives zero bytes, and so an index that equals its size. Transfers
+/// and errors are as in `reduce`.
+template <detail::SizedInput In>
+[[nodiscard]] Located<detail::ItemOf<In>> argMin(const In& in) {
+  return detail::findBest<false>("argMin", in);
+}
+
+/// The same for the first of the greatest.
+template <detail::SizedInput In>
+[[nodiscard]] Located<detail::ItemOf<In>> argMax(const In& in) {
+  return detail::findBest<true>("argMax", in);
+}
+
+/// @cond
+MIRRORED_DETAIL_USAGE(argMin, (in));
+MIRRORED_DETAIL_USAGE(argMax, (in));
+/// @endcond
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace mirrored

@@ -1,0 +1,120 @@
+#pragma once
+
+#include "mirrored/algorithms/bin_inputs.hpp"
+#include "mirrored/algorithms/binning.hpp"
+#include "mirrored/algorithms/cpu/tally.hpp"
+#include "mirrored/algorithms/exact_sum.hpp"
+#ifdef __CUDACC__
+#include "mirrored/algorithms/cuda/tally.cuh"
+#endif
+
+// The kernels behind `TableSteps`.
+
+namespace mirrored::detail {
+
+/// The code under which `Op` combines `Acc`s; `void` if there is none.
+template <class Acc, class Op>
+constexpr auto codeFor() {
+  constexpr bool kIsInteger = std::integral<Acc> && !std::same_as<Acc, bool> && sizeof(Acc) <= 8;
+  if constexpr (OneOf<Acc, float, double> && Adds<Op, Acc>) {
+    return std::type_identity<ExactSum<Acc>>();
+  } else if constexpr (kIsInteger && Adds<Op, Acc>) {
+    return std::type_identity<IntegerCode<Acc, Plus>>();
+  } else if constexpr (kIsInteger && OneOf<Op, Min, Max>) {
+    return std::type_identity<IntegerCode<Acc, Op>>();
+  } else {
+    return std::type_identity<void>();
+  }
+}
+
+/// Combines one word of a table into another table.
+template <bool TakesMax, std::unsigned_integral Word>
+struct FoldWord {
+  Word* sum;
+  const Word* other;
+
+  template <class Op>
+  MIRRORED_FN void operator()(const Op& /*op*/, std::size_t i) const {
+    sum[i] = combineWords<TakesMax>(sum[i], other[i]);
+  }
+};
+
+/// Writes one element of the output from its words.
+template <Trivial Acc, Trivial Out, std::copy_constructible Code>
+struct ReadWords {
+  Outcome<Acc, Out> outcome;
+  Code code;
+  Out* out;
+  const typename Code::Word* words;
+  std::size_t planeLength;
+
+  MIRRORED_DETAIL_ANY_SPACE
+  template <class Op>
+  MIRRORED_FN void operator()(const Op& op, std::size_t i) const {
+    const Prefix<Acc> all = code.read(words + i, planeLength);
+    all.present ? outcome(op, out + i, all.slot.value) : outcome.empty(out + i);
+  }
+};
+
+inline namespace MIRRORED_DETAIL_COMPILER {
+
+template <std::copy_constructible Inputs, std::copy_constructible Code>
+struct TallyKernel {
+  Addends<Inputs, Code> addends;
+
+  [[nodiscard]] UserCode userCode() const { return userCodeOf(addends.inputs.parts()); }
+
+  void operator()(const Launch& launch) const {
+    const Addends<Inputs, Code> placed{addends.inputs.at(launch), addends.code, addends.window};
+    const Placed& words = launch.operands[Inputs::kOutputs];
+    const std::span table(reinterpret_cast<typename Code::Word*>(words.data), words.items.size());
+    const std::size_t count = launch.items.size() * placed.inputs.width;
+#ifdef __CUDACC__
+    if (launch.gpu != nullptr) return cuda::tally(*launch.gpu, count, placed, table);
+#endif
+    cpu::tally(count, placed, table);
+  }
+};
+
+/// `TableSteps::fold`.
+template <bool TakesMax, std::unsigned_integral Word>
+void foldTables(const Job& job) {
+  runMap(job, [](const Launch& launch) {
+    const Placed* const all = launch.operands;
+    forEachStep<int>(launch, all[0].items.size(), Identity(),
+                     FoldWord<TakesMax, Word>{reinterpret_cast<Word*>(all[0].data),
+                                              reinterpret_cast<const Word*>(all[1].data)});
+  });
+}
+
+/// The steps for a code, which they share and refer to.
+template <std::copy_constructible Code, std::copy_constructible Inputs, Trivial Acc, Trivial Out,
+          class Op>
+TableSteps tableStepsFor(Code& code, const Inputs& inputs, const Outcome<Acc, Out>& outcome,
+                         const Op& op) {
+  using Word = typename Code::Word;
+  const auto countPlanes = [&]([[maybe_unused]] const Job& job,
+                               [[maybe_unused]] std::size_t count) {
+    if constexpr (std::floating_point<Acc>)
+      code = Code(reduceJob<Exponents, typename Code::Survey>(job, inputs.values), count);
+    return code.planeCount();
+  };
+  const auto tally = [&](const Job& job, Range window) {
+    runMap(job, TallyKernel<Inputs, Code>{{inputs, code, window}});
+  };
+  const auto finish = [&](const Job& job, std::size_t first, std::size_t planeLength) {
+    runMap(job, [=](const Launch& launch) {
+      const Placed* const all = launch.operands;
+      forEachStep<Acc>(launch, all[0].items.size(), op,
+                       ReadWords<Acc, Out, Code>{outcome, code, reinterpret_cast<Out*>(all[0].data),
+                                                 reinterpret_cast<const Word*>(all[1].data) + first,
+                                                 planeLength});
+    });
+  };
+  return {sizeof(Word), Code::kTakesMax, Code::kMostValues,
+          countPlanes,  tally,           foldTables<Code::kTakesMax, Word>,
+          finish};
+}
+
+}  // namespace MIRRORED_DETAIL_COMPILER
+}  // namespace mirrored::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "mirrored/algorithms/steps.hpp"
+#include "mirrored/runtime/team.hpp"
+#include "runtime/jobs/launch_plan.hpp"
+#include "runtime/runtime.hpp"
+
+namespace mirrored::detail {
+
+/// The operand of which one kernel is given all of `range`.
+inline Operand allOf(Storage& array, Range range, Mode mode = Mode::read) {
+  return {&array, range, {}, mode, &kWholeOperand};
+}
+/// The same for a whole array, or for none.
+inline Operand allOf(Storage* array, Mode mode = Mode::read) {
+  return array == nullptr ? Operand{.pattern = &kWholeOperand}
+                          : allOf(*array, {0, array->size}, mode);
+}
+
+/// Cuts a part into equal slabs of at most `length` items, and appends them.
+void appendSlabs(std::vector<Part>& slabs, const Part& part, std::size_t length);
+
+/// Has work on an array follow parts that cover it.
+void distributeAs(Storage& array, std::span<const Part> parts);
+
+/// One call of an algorithm that is made of several jobs. It keeps the promises about errors for
+/// all of them together.
+class AlgorithmCall {
+ public:
+  /// `inputs` has the call's name. There is at least one of `outputs`.
+  AlgorithmCall(const Job& inputs, std::span<const Operand> outputs);
+
+  const char* const name;
+  Runtime& runtime;
+
+  /// Null unless an operand is distributed.
+  [[nodiscard]] Team* team() const { return team_; }
+
+  /// Checks that the operands can be used, and runs `steps`. If memory runs out it throws
+  /// `OutOfMemory` until an output has been written, and `DeviceError` from then on.
+  void run(const std::function<void()>& steps);
+  /// Runs a job that writes one of the user's containers.
+  void write(const std::function<void()>& job);
+  /// Comes after the last collective step, from which on other ranks may write.
+  void noteOthersMayWrite() { hasWritten_ = team_ != nullptr; }
+
+  /// A job of this call. If a `worker` is given, that does all of it.
+  [[nodiscard]] Job jobOver(std::span<const Operand> operands,
+                            std::optional<Memory> worker = {}) const;
+  /// Has `step` run a job of one kernel on `worker`. The operands are made by `allOf`.
+  void runOn(Memory worker, std::vector<Operand> operands, const Step<>& step) const;
+
+  /// How a job over these operands would be split. The only part may be the host's.
+  [[nodiscard]] std::vector<Part> partsOf(std::span<const Operand> operands) const;
+  /// The bytes that a worker can make room for; or, if it is sure to have them, at least `wanted`.
+  [[nodiscard]] std::size_t roomOn(Memory worker, std::size_t wanted) const;
+
+ private:
+  void checkOperands() const;
+
+  std::vector<Operand> operands_;
+  const bool hasGpuCode_;
+  Team* team_;
+  bool hasWritten_ = false;
+};
+
+}  // namespace mirrored::detail
