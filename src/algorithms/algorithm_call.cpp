@@ -122,6 +122,11 @@ std::vector<Part> AlgorithmCall::partsOf(std::span<const Operand> operands) cons
   return {scheduler.parts().begin(), scheduler.parts().end()};
 }
 
+bool AlgorithmCall::mayHaveRoom(Memory worker, std::size_t bytes) const {
+  const Lock lock = runtime.lock();
+  return !isDevice(worker) || bytes <= runtime.device(worker).ceiling();
+}
+
 std::size_t AlgorithmCall::roomOn(Memory worker, std::size_t wanted) const {
   if (!isDevice(worker)) return SIZE_MAX;
   const Lock lock = runtime.lock();

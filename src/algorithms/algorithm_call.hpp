@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "mirrored/algorithms/steps.hpp"
 #include "mirrored/runtime/team.hpp"
 #include "runtime/jobs/launch_plan.hpp"
@@ -54,6 +56,9 @@ class AlgorithmCall {
   [[nodiscard]] std::vector<Part> partsOf(std::span<const Operand> operands) const;
   /// The bytes that a worker can make room for; or, if it is sure to have them, at least `wanted`.
   [[nodiscard]] std::size_t roomOn(Memory worker, std::size_t wanted) const;
+
+  /// False if it is sure to have no room for `bytes`. It does not ask the device.
+  [[nodiscard]] bool mayHaveRoom(Memory worker, std::size_t bytes) const;
 
  private:
   void checkOperands() const;

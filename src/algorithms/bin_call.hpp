@@ -58,10 +58,13 @@ class BinCall {
 
   /// The operands of a job over the values alone.
   [[nodiscard]] std::vector<Operand> values() const;
-  /// Runs a job whose items are the indices, as `Binning` describes it, and blocks to throw
-  /// `std::out_of_range` if one was bad. Returns who did which.
-  std::vector<Part> readInputs(std::span<const Operand> outputs, std::optional<Memory> worker,
-                               const Step<>& step) const;
+  /// Queues a job whose items are the indices, as binning.hpp describes it. Returns the array in
+  /// which each worker notes its worst index.
+  [[nodiscard]] std::unique_ptr<PerWorker> readInputs(std::span<const Operand> outputs,
+                                                      std::optional<Memory> worker,
+                                                      const Step<>& step) const;
+  /// Blocks for that, and throws `std::out_of_range` if an index was bad.
+  void checkIndices(const PerWorker& worst) const;
 
  private:
   [[nodiscard]] std::size_t checkInputs() const;

@@ -1,4 +1,5 @@
 #include "algorithms/bin_call.hpp"
+#include "algorithms/runs.hpp"
 #include "algorithms/sorter.hpp"
 #include "mirrored/runtime/resizing.hpp"
 
@@ -64,24 +65,22 @@ class PairReduction {
   }
   [[nodiscard]] int rankCount() const { return bins_.binsOfRanks.partCount(); }
   [[nodiscard]] bool hasRanks() const { return rankCount() > 1; }
-  [[nodiscard]] std::shared_ptr<Storage> makeValues(std::size_t count) const {
-    return makeBlank(binning_.out.storage->context(), "(values)",
-                     binning_.width * binning_.valueBytes, count, call_.name);
-  }
 
   Records makePairs() {
     const Range own = bins_.indicesOfRanks.part(bins_.rank());
     const auto keys = makeBlank(binning_.out.storage->context(), "(indices)",
                                 layout_.isWide ? sizeof(std::uint64_t) : sizeof(std::uint32_t),
                                 own.size(), call_.name);
-    const auto values = makeValues(own.size());
+    const auto values = makeBlank(keys->context(), "(values)", binning_.width * binning_.valueBytes,
+                                  own.size(), call_.name);
     const OfRanksItems pattern(own.begin);
     const Operand outputs[] = {
         {keys.get(), {0, own.size()}, {}, Mode::write, &pattern},
         {values.get(), {0, own.size()}, {}, Mode::write, &pattern, 1, binning_.numbers}};
-    distributeAs(*keys, bins_.readInputs(outputs, {}, [&](const Job& job) {
-      binning_.pairs.makePairs(job, layout_);
-    }));
+    const auto worst = bins_.readInputs(
+        outputs, {}, [&](const Job& job) { binning_.pairs.makePairs(job, layout_); });
+    bins_.checkIndices(*worst);
+    distributeAs(*keys, worst->parts());
     return Records::of({keys, values});
   }
 
@@ -109,11 +108,15 @@ class PairReduction {
 
   Records reduceRuns(const Records& pairs) {
     if (pairs.count == 0) return pairs;
-    const Selected runs = keySteps().findRuns(call_.name, pairs.owned.front());
-    const auto values = makeValues(runs.draft->size);
-    binning_.pairs.reduceRuns(runs, pairs.owned.back(), values);
-    runs.draft->distribute(Distribution::weighted({runs.shares.begin(), runs.shares.end()}));
-    return Records::of({runs.draft, values});
+    Storage& keys = *pairs.owned.front();
+    Storage& values = *pairs.owned.back();
+    const Operand inputs[] = {{&keys, {0, pairs.count}}, {&values, {0, pairs.count}}};
+    const std::size_t most = binning_.binCount << (positionBits_ - layout_.blockBits);
+    ReducedRuns runs;
+    keySteps().withRunSteps(pairs.owned.front(), pairs.owned.back(), [&](const RunSteps& steps) {
+      runs = reduceRunsOf(call_, inputs, keys, values, most, steps);
+    });
+    return Records::of({runs.keys, runs.values});
   }
 
   const BinCall& bins_;

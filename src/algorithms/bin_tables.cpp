@@ -1,5 +1,6 @@
 #include "algorithms/bin_call.hpp"
 #include "runtime/mirror/host_access.hpp"
+#include "runtime/patterns/packing.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -47,8 +48,8 @@ class Tabulation {
 
   void fill(Range window) {
     PerWorker tables(call_.runtime, "(bins)", steps_.wordBytes, planes_ * window.size());
-    bins_.readInputs({{tables.operand()}}, onlyWorker(),
-                     [&](const Job& job) { steps_.tally(job, window); });
+    const auto worst = bins_.readInputs({{tables.operand()}}, onlyWorker(),
+                                        [&](const Job& job) { steps_.tally(job, window); });
     Storage& words = tables.array();
     const Range sum = tables.elementsOf(home_);
     for (const Part& part : tables.parts()) {
@@ -56,20 +57,28 @@ class Tabulation {
       if (other != sum)
         call_.runOn(home_, {allOf(words, sum, Mode::update), allOf(words, other)}, steps_.fold);
     }
-    if (bins_.binsOfRanks.partCount() > 1) addUpAmongRanks(words, sum);
 
     const Column out = bins_.output();
     const Range held = bins_.heldBins().scaled(out.width);
     const Range own = window.intersect(held);
+    const Range elements = own.empty() ? Range() : own.countedFrom(held.begin).shifted(out.first);
+    // The last kernel sees a bad index too, and then keeps the old values. So where it has those,
+    // it need not wait for the host.
+    const bool hasRanks = bins_.binsOfRanks.partCount() > 1;
+    const bool waits = hasRanks || (bins_.binning.replacesAll &&
+                                    lackOf(*out.array, elements, home_).elements != 0);
+    if (waits) bins_.checkIndices(*worst);
+    if (hasRanks) addUpAmongRanks(words, sum);
     if (own.empty()) return;
-    const Mode mode = bins_.binning.replacesAll ? Mode::write : Mode::update;
+    const Mode mode = waits && bins_.binning.replacesAll ? Mode::write : Mode::update;
     call_.write([&] {
       call_.runOn(
           home_,
-          {allOf(*out.array, own.countedFrom(held.begin).shifted(out.first), mode),
-           allOf(words, sum)},
+          {allOf(*out.array, elements, mode), allOf(words, sum),
+           allOf(waits ? nullptr : &worst->array())},
           [&](const Job& job) { steps_.finish(job, own.begin - window.begin, window.size()); });
     });
+    if (!waits) bins_.checkIndices(*worst);
   }
 
   void addUpAmongRanks(Storage& words, Range own) {

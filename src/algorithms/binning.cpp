@@ -118,23 +118,29 @@ std::vector<Operand> BinCall::values() const {
   return all;
 }
 
-std::vector<Part> BinCall::readInputs(std::span<const Operand> outputs,
-                                      std::optional<Memory> worker, const Step<>& step) const {
-  PerWorker bad(call.runtime, "(bad index)", sizeof(std::size_t), 1);
+std::unique_ptr<PerWorker> BinCall::readInputs(std::span<const Operand> outputs,
+                                               std::optional<Memory> worker,
+                                               const Step<>& step) const {
+  auto worst = std::make_unique<PerWorker>(call.runtime, "(bad index)", sizeof(std::size_t), 1);
   std::vector<Operand> operands = inputs();
-  operands.push_back(bad.operand());
+  operands.push_back(worst->operand());
   operands.insert(operands.end(), outputs.begin(), outputs.end());
   Job job = call.jobOver(operands, worker);
   job.mayRepeat = false;
   step(job);
-  const std::size_t worst =
-      std::ranges::max(download<std::size_t>(bad.array(), {0, bad.array().size}));
-  if (worst >= binning.binCount && !bad.parts().empty()) {
-    throw std::out_of_range(message(call.name, "the index ", textOfIndex(worst, binning.isSigned),
+  return worst;
+}
+
+void BinCall::checkIndices(const PerWorker& worst) const {
+  if (worst.parts().empty()) return;
+  const Operand all{&worst.array(), {0, worst.array().size}};
+  const std::size_t index =
+      binning.findGreatest(call.jobOver({&all, 1}, worst.parts().front().device));
+  if (index >= binning.binCount) {
+    throw std::out_of_range(message(call.name, "the index ", textOfIndex(index, binning.isSigned),
                                     " is out of range for ", binning.binCount,
                                     binning.width == 1 ? " elements" : " rows"));
   }
-  return bad.parts();
 }
 
 void runBinning(const Binning& binning) {

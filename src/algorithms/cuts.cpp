@@ -2,58 +2,61 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace mirrored::detail {
 namespace {
 
 // A round narrows a cut by at least a third of the samples that it takes from each run. It costs a
 // wait, and some time for each sample.
-constexpr std::size_t kSamplesPerRound = 2048;
+constexpr std::size_t kSamplesPerRound = 4096;
 constexpr std::size_t kLeastSamplesPerRun = 12;
+constexpr std::size_t kLeastElementsPerSample = 64;
+// Walking past a sample costs this much less than fetching it alone.
+constexpr std::size_t kWalksPerFetch = 4;
+
+/// The multiples of `stride` in a range, by their numbers.
+Range multiplesIn(Range range, std::size_t stride) {
+  return {ceilDiv(range.begin, stride), ceilDiv(range.end, stride)};
+}
+
+/// What one cut does not know of one run: the elements that may lie on either side.
+struct Window {
+  Range elements;
+  std::size_t firstSample = 0;  ///< Among those of a round.
+};
 
 /// The search for one cut through all the runs.
 class Cut {
  public:
   /// `before` elements are to precede it.
-  Cut(std::span<const Range> runs, std::size_t before)
-      : windows_(runs.begin(), runs.end()), goal_(before + sumOf(&Range::begin)) {
+  Cut(std::span<const Range> runs, std::size_t before) {
+    for (const Range run : runs) windows.push_back({run});
+    goal_ = before + sums().begin;
     closeIfDecided();
   }
 
-  [[nodiscard]] bool isFound() const { return sumOf(&Range::begin) == goal_; }
-  /// Where it lies in a run, once it is found.
-  [[nodiscard]] std::size_t in(std::size_t run) const { return windows_[run].begin; }
+  std::vector<Window> windows;  ///< Once it is found, it lies where each begins.
 
-  /// Appends the positions that the next round needs, about `count` for each run.
-  void sample(std::size_t count, std::vector<std::size_t>& positions) {
-    stride_ = ceilDiv(sumOf(&Range::end) - sumOf(&Range::begin), count * windows_.size());
-    forEachSample([&](std::size_t, std::size_t position) { positions.push_back(position); });
-  }
+  [[nodiscard]] bool isFound() const { return sums().begin == goal_; }
 
   /// Walks through its samples in merged order. How much precedes one is known to within a stride
   /// in each other run, which for most of them tells on which side they are.
-  void narrow(std::span<const std::size_t> positions, std::span<const std::uint32_t> places) {
-    std::vector<std::pair<std::uint32_t, std::size_t>> merged;
-    forEachSample([&](std::size_t run, std::size_t position) {
-      const auto found = std::ranges::lower_bound(positions, position) - positions.begin();
-      merged.emplace_back(places[static_cast<std::size_t>(found)], run);
-    });
-    std::ranges::sort(merged);
-    const std::vector<Range> old = windows_;
-    const auto gapFrom = [&](std::size_t run, std::size_t first) {
-      return Range{first, std::min(first + stride_ - 1, old[run].end)};
-    };
+  void narrow(std::size_t stride, std::span<const std::uint32_t> places) {
+    const std::vector<std::uint32_t> merged = runsInMergedOrder(stride, places);
+    const std::vector<Window> old = windows;
     std::vector<Range> gaps;  // of each run: what lies between its last sample and its next
     Range preceding;          // their sums
-    for (std::size_t run = 0; run < old.size(); ++run) {
-      gaps.push_back(gapFrom(run, old[run].begin));
-      preceding = {preceding.begin + gaps[run].begin, preceding.end + gaps[run].end};
+    for (const auto& [elements, firstSample] : old) {
+      gaps.push_back(elements.intersect({0, roundUp(elements.begin, stride)}));
+      preceding = {preceding.begin + gaps.back().begin, preceding.end + gaps.back().end};
     }
-    for (const auto& [place, run] : merged) {
-      const Range gap = std::exchange(gaps[run], gapFrom(run, gaps[run].end + 1));
-      if (preceding.end < goal_) windows_[run].begin = gap.end + 1;
-      if (preceding.begin + gap.size() >= goal_)
-        windows_[run].end = std::min(windows_[run].end, gap.end);
+    for (const std::uint32_t run : merged) {
+      const Range gap = gaps[run];
+      Range& open = windows[run].elements;
+      if (preceding.end < goal_) open.begin = gap.end + 1;
+      if (preceding.begin + gap.size() >= goal_) open.end = std::min(open.end, gap.end);
+      gaps[run] = {gap.end + 1, std::min(gap.end + stride, old[run].elements.end)};
       preceding.begin += gaps[run].begin - gap.begin;
       preceding.end += gaps[run].end - gap.end;
     }
@@ -61,44 +64,81 @@ class Cut {
   }
 
  private:
-  [[nodiscard]] std::size_t sumOf(std::size_t Range::* side) const {
-    std::size_t sum = 0;
-    for (const Range window : windows_) sum += window.*side;
-    return sum;
+  [[nodiscard]] Range sums() const {
+    Range all;
+    for (const Window& window : windows)
+      all = {all.begin + window.elements.begin, all.end + window.elements.end};
+    return all;
   }
 
-  template <std::invocable<std::size_t, std::size_t> Visit>
-  void forEachSample(const Visit& visit) const {
-    for (std::size_t run = 0; run < windows_.size(); ++run) {
-      for (std::size_t i = windows_[run].begin + stride_ - 1; i < windows_[run].end; i += stride_)
-        visit(run, i);
-    }
+  /// The run of each of its samples, by a counting sort. Only these numbers are used, so that a
+  /// run's samples keep their order whatever their places.
+  [[nodiscard]] std::vector<std::uint32_t> runsInMergedOrder(
+      std::size_t stride, std::span<const std::uint32_t> places) const {
+    const auto forEachSample = [&](const auto& visit) {
+      for (std::uint32_t run = 0; const auto& [elements, firstSample] : windows) {
+        for (const std::size_t place :
+             places.subspan(firstSample, multiplesIn(elements, stride).size()))
+          visit(run, place);
+        ++run;
+      }
+    };
+    Range used;
+    forEachSample([&](std::uint32_t, std::size_t place) { used = used.hull({place, place + 1}); });
+    std::vector<std::uint32_t> next(used.size() + 1);
+    forEachSample([&](std::uint32_t, std::size_t place) { ++next[place - used.begin + 1]; });
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    std::vector<std::uint32_t> runs(next.back());
+    forEachSample(
+        [&](std::uint32_t run, std::size_t place) { runs[next[place - used.begin]++] = run; });
+    return runs;
   }
 
   void closeIfDecided() {
-    if (sumOf(&Range::end) != goal_) return;
-    for (Range& window : windows_) window.begin = window.end;
+    if (sums().end != goal_) return;
+    for (Window& window : windows) window.elements.begin = window.elements.end;
   }
 
-  std::vector<Range> windows_;  // of each run: the elements whose side is not known
-  std::size_t goal_;            // the sum of its positions in all the runs
-  std::size_t stride_ = 1;
+  std::size_t goal_ = 0;  // the sum of its positions in all the runs
 };
 
+/// One round. Its samples are the multiples of one stride, which cuts share where they overlap.
 void narrowAll(std::span<Cut* const> cuts, std::span<const Range> runs, const SampleOrder& order) {
-  const std::size_t each =
-      std::max(kLeastSamplesPerRun, kSamplesPerRound / (runs.size() * cuts.size()));
-  std::vector<std::size_t> positions;
-  for (Cut* const cut : cuts) cut->sample(each, positions);
-  std::ranges::sort(positions);
-  positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
-  std::vector<std::size_t> ends;
-  for (const Range run : runs) {
-    const auto end = std::ranges::lower_bound(positions, run.end) - positions.begin();
-    ends.push_back(static_cast<std::size_t>(end));
+  std::vector<Window*> windows;
+  std::size_t walked = 0;
+  for (Cut* const cut : cuts) {
+    for (Window& window : cut->windows) {
+      window.firstSample = 0;
+      walked += window.elements.size();
+      if (!window.elements.empty()) windows.push_back(&window);
+    }
   }
+  std::ranges::sort(windows, {}, [](const Window* window) { return window->elements.begin; });
+  std::size_t covered = 0;
+  for (std::size_t end = 0; const Window* const window : windows) {
+    covered += window->elements.intersect({end, SIZE_MAX}).size();
+    end = std::max(end, window->elements.end);
+  }
+  const std::size_t budget =
+      std::max(kLeastSamplesPerRun * runs.size() * cuts.size(),
+               std::min(kSamplesPerRound, runs.back().end / kLeastElementsPerSample));
+  std::size_t stride = ceilDiv(walked, kWalksPerFetch * budget);
+  if (stride > 1)
+    stride = std::max(stride, ceilDiv(covered, budget));  // neighbours are fetched together
+
+  std::vector<std::size_t> positions;
+  for (std::size_t next = 0; Window* const window : windows) {
+    const Range own = multiplesIn(window->elements, stride);
+    next = std::max(next, own.begin);
+    window->firstSample = positions.size() - (next - own.begin);
+    for (; next < own.end; ++next) positions.push_back(next * stride);
+  }
+  std::vector<std::size_t> ends;
+  for (const Range run : runs)
+    ends.push_back(
+        static_cast<std::size_t>(std::ranges::lower_bound(positions, run.end) - positions.begin()));
   const std::vector<std::uint32_t> places = order(positions, ends);
-  for (Cut* const cut : cuts) cut->narrow(positions, places);
+  for (Cut* const cut : cuts) cut->narrow(stride, places);
 }
 
 }  // namespace
@@ -121,7 +161,7 @@ std::vector<std::vector<Range>> findCuts(std::span<const Range> runs,
     std::size_t wanted = lengths[slab];  // it limits a piece only if two cuts cross
     for (std::size_t run = 0; run < runs.size(); ++run) {
       const std::size_t first = rest[run].begin;
-      rest[run].begin = std::clamp(cuts[slab].in(run), first, first + wanted);
+      rest[run].begin = std::clamp(cuts[slab].windows[run].elements.begin, first, first + wanted);
       wanted -= pieces[slab].emplace_back(Range{first, rest[run].begin}).size();
     }
   }

@@ -45,6 +45,7 @@ class Delivery {
       : bins_(bins), steps_(steps), results_(results) {}
 
   void run() {
+    results_.keys().array->mirror().countAsPartialResults();  // from here on, a list of bins
     const std::vector<Part> windows = cutIntoWindows();
     std::vector<std::size_t> borders;
     for (std::size_t k = 1; k < windows.size(); ++k)

@@ -145,8 +145,13 @@ Runs exchangeAmongRanks(const AlgorithmCall& call, const Records& from,
 void expectStreaming(const Records& records, Memory device) {
   for (const Column& column : records.columns) {
     Mirror& mirror = column.array->mirror();
-    const Lock lock = mirror.runtime().lock();
+    Lock lock = mirror.runtime().lock();
+    const bool isNew = !mirror.host().exists();
     mirror.allocateHost();
+    if (isNew && !records.owned.empty()) {
+      const Unlocked unlocked(lock);
+      mirror.host().memory().touchAll();
+    }
     mirror.host().memory().expectTraffic(mirror.runtime().device(device).backend,
                                          2 * records.count * column.bytesEach());
   }

@@ -13,8 +13,7 @@ namespace {
 
 // Short slabs leave room for the next upload, and evict less that is useful.
 constexpr std::size_t kSlabsPerDevice = 4;
-// One kernel needs room to keep everything. A result that is this much smaller moves out of it.
-constexpr std::size_t kMostSpareFactor = 4;
+
 // Growing from slab to slab copies what has been evicted, while spare room is only address space.
 constexpr std::size_t kGrowthFactor = 16;
 
@@ -32,18 +31,6 @@ class InTiles final : public Nesting {
   }
 
   const Tiling& tiling_;
-};
-
-/// A selection's input in one kernel, whose only item reads all of it.
-class InOneItem final : public Nesting {
- public:
-  InOneItem(const char* name, std::span<const Operand> input)
-      : Nesting(name, {input.begin(), input.end()}) {}
-
-  [[nodiscard]] Range innerOf(Range /*item*/) const override { return {0, innerCount()}; }
-
- private:
-  [[nodiscard]] Footprint spread() const override { return {0, innerCount()}; }
 };
 
 /// The pattern of a selection's output: each item writes what its tile keeps. It finds out where
@@ -188,26 +175,26 @@ class Selection {
   /// Returns false if `device` has no room after all, as when another program is using it.
   bool tryOneKernel(int device) {
     const Range all{0, elementCount_};
-    std::shared_ptr<Storage> roomy = makeDraft(out_, all.size(), call_.name);
+    std::shared_ptr<Storage> roomy = makeSizedDraft(out_, all.size(), call_.name);
     const InOneItem copied(call_.name, copied_);
     const InOneItem tested(call_.name, tested_);
     std::shared_ptr<Storage> positions = makePositions(all.size());
     roomy->distribute(Distribution::single(device));
-    setSize(*roomy, all.size(), call_.name);
+    std::size_t kept = 0;
     const std::vector<Operand> operands = followedBy(
         followedBy({allOf(roomy.get(), Mode::write), allOf(positions.get(), Mode::write)}, copied,
                    1),
         tested, 1);
     try {
-      setSize(*roomy, steps_.selectAll({call_.name, operands, call_.hasGpuCode}), call_.name);
+      kept = steps_.selectAll({call_.name, operands, call_.hasGpuCode});
     } catch (const OutOfMemory&) {
       return false;
     }
     draft_ = std::move(roomy);
     positions_ = std::move(positions);
-    if (positions_) setSize(*positions_, draft_->size, call_.name);
-    shares_[static_cast<std::size_t>(device)] = draft_->size;
-    if (draft_->size <= all.size() / kMostSpareFactor) trimDevices(*draft_, call_.name);
+    if (positions_) setSize(*positions_, kept, call_.name);
+    shares_[static_cast<std::size_t>(device)] = kept;
+    shortenDraft(*draft_, kept, call_.name);
     return true;
   }
 

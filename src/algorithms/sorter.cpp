@@ -1,8 +1,8 @@
 #include "algorithms/sorter.hpp"
 
 #include "algorithms/cuts.hpp"
+#include "coherence/range_list.hpp"
 #include "mirrored/runtime/resizing.hpp"
-#include "mirrored/runtime/subtrees.hpp"
 #include "runtime/patterns/packing.hpp"
 
 namespace mirrored::detail {
@@ -115,11 +115,9 @@ Records Sorter::takeSamples(const Records& from, std::span<const std::size_t> po
   const Column& keys = from.keys();
   const auto samples =
       makeWorkingArray(call_.runtime, "(samples)", keys.bytesEach(), positions.size());
-  std::vector<Move> moves;
-  moves.reserve(positions.size());
-  for (const std::size_t i : positions)
-    moves.push_back({keys.elementsOf({i, i + 1}), moves.size()});
-  pack(*keys.array, moves, *samples, reader, call_.name);
+  std::vector<Range> runs;
+  for (const std::size_t i : positions) appendRange(runs, {i, i + 1});
+  pack(*keys.array, movesOf(runs, {0, from.count}, keys.first), *samples, reader, call_.name);
   return Records::of({samples});
 }
 

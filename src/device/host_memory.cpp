@@ -11,6 +11,7 @@
 #include "device/stale_memory.hpp"
 #include "mirrored/device/errors.hpp"
 #include "mirrored/device/message.hpp"
+#include "mirrored/device/parallel.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -86,6 +87,12 @@ void HostMemory::prefault(Range bytes) {
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const std::size_t begin = bytes.begin / page * page;
   madvise(data_ + begin, bytes.end - begin, kPopulateWrite);
+}
+
+void HostMemory::touchAll() {
+  noteUse({0, mappedBytes_});
+  parallelFor(mappedBytes_ / kHugePage,
+              [&](std::size_t k) { madvise(data_ + k * kHugePage, kHugePage, kPopulateWrite); });
 }
 
 std::size_t HostMemory::pinPrice() const { return std::max(mappedBytes_ / kPinShare, kPinPrice); }

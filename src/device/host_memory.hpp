@@ -33,6 +33,8 @@ class HostMemory {
   void noteUse(Range bytes);
   /// Takes the page faults of a small range now. It changes no value.
   void prefault(Range bytes);
+  /// Takes the page faults of all its huge pages, on all threads. Pinning would take them on one.
+  void touchAll();
   /// Announces copies to or from this memory, and pins it once the traffic has earned that.
   void noteTraffic(Backend& backend, std::size_t bytes, std::size_t copies);
 

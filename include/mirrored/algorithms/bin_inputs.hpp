@@ -13,6 +13,7 @@ namespace mirrored::detail {
 template <Trivial Acc, bool InRows, Source Index, Source Values>
 struct BinInputs {
   using Value = Acc;
+  static constexpr bool kInRows = InRows;
   /// The position of the job's first output among its operands.
   static constexpr std::size_t kOutputs = kOperandsOf<Index, Values> + 2;
 
@@ -52,8 +53,12 @@ struct BinInputs {
     return InRows ? bin * width + columnOf(i) : bin;
   }
 
+  template <std::integral Bin, std::copy_constructible Given>
+  MIRRORED_DETAIL_INLINE MIRRORED_FN static Entry entryOf(Bin bin, const Given& value) {
+    return {toIndex(bin), static_cast<Acc>(value)};
+  }
   MIRRORED_DETAIL_INLINE MIRRORED_FN Entry operator[](std::size_t i) const {
-    return {toIndex(index[itemOf(i)]), static_cast<Acc>(values[i])};
+    return entryOf(index[itemOf(i)], values[i]);
   }
   /// Whether there is such a bin. If not, the call will throw.
   [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN bool admits(std::size_t bin) const {

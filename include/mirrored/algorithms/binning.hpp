@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "mirrored/algorithms/selection.hpp"
+#include "mirrored/algorithms/key_runs.hpp"
 #include "mirrored/algorithms/sorting.hpp"
 #include "mirrored/device/annotations.hpp"
 
@@ -27,8 +27,9 @@ struct TableSteps {
   Step<Range> tally;
   /// Adds the table that is its second operand to its first.
   Step<> fold;
-  /// Writes its first operand from the table that is its second. It is told where the first element
-  /// is in a plane, and the length of a plane.
+  /// Writes its first operand from the table that is its second, unless one of the `std::size_t`s
+  /// of its third is no bin. It is told where the first element is in a plane, and a plane's
+  /// length.
   Step<std::size_t, std::size_t> finish;
 };
 
@@ -60,8 +61,10 @@ struct AnyKeys {
 /// The steps that depend on the width of the keys.
 struct KeySteps {
   SortSteps sort;
-  /// Blocks for the runs of an array of keys, as in key_runs.hpp.
-  Selected (*findRuns)(const char* name, const std::shared_ptr<Storage>& keys);
+  /// Calls a function with the steps that reduce the runs of the given keys and values.
+  std::function<void(const std::shared_ptr<Storage>&, const std::shared_ptr<Storage>&,
+                     const std::function<void(const RunSteps&)>&)>
+      withRunSteps;
   /// As in searching.hpp, with needles and places that are `std::size_t`.
   Step<> search;
 };
@@ -72,10 +75,7 @@ struct PairSteps {
   Step<KeyLayout> makePairs;
   KeySteps narrowKeys;
   KeySteps wideKeys;
-  /// Queues the reduction of each run of some values into a second array.
-  std::function<void(const Selected&, const std::shared_ptr<Storage>&,
-                     const std::shared_ptr<Storage>&)>
-      reduceRuns;
+
   /// Turns the keys that are its operand into those of blocks that are longer by some bits.
   Step<KeyLayout, int> joinBlocks;
   /// Its operands are some bins of the output, and the keys and values that go there. It is told
@@ -95,6 +95,8 @@ struct Binning {
   const NumberFormat* numbers;  ///< Set if a pair's value is one number.
   bool replacesAll;             ///< Whether bins start from `init`, and not from what they hold.
   bool readsOutput;
+  /// Blocks for the greatest of the `std::size_t`s that are a job's operand.
+  std::size_t (*findGreatest)(const Job&);
   PairSteps pairs;
   std::optional<TableSteps> tables{};
 };

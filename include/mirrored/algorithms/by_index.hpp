@@ -27,6 +27,12 @@ struct Ones {
 
 inline namespace MIRRORED_DETAIL_COMPILER {
 
+/// `Binning::findGreatest`. A kernel that posts the value to the host is quicker than a download.
+template <std::unsigned_integral T>
+T findGreatest(const Job& job) {
+  return reduceJob<IndexBounds, BoundIndices>(job, Elements<T>()).most;
+}
+
 /// With `InRows`, an index names a row of `out`. With no `init`, bins start from what they hold.
 template <bool InRows, Operable Out, Trivial Acc, class Op, Input Index, Input Values>
 void binAs(const char* name, const Out& out, const Prefix<Acc>& init, const Op& op,
@@ -49,6 +55,7 @@ void binAs(const char* name, const Out& out, const Prefix<Acc>& init, const Op& 
                   .numbers = InRows ? nullptr : numberFormatOf<Acc>(),
                   .replacesAll = init.present,
                   .readsOutput = !std::same_as<Op, TakeLast>,
+                  .findGreatest = findGreatest<std::size_t>,
                   .pairs = pairStepsFor<InRows>(name, inputs, outcome, op)};
   using Code = typename decltype(codeFor<Acc, Op>())::type;
   [[maybe_unused]] std::conditional_t<std::is_void_v<Code>, NoPayload, Code> code;

@@ -82,13 +82,9 @@ std::size_t reduceByKey(MirroredVector<Key>& outKeys, MirroredVector<T>& outValu
     Operands<kOperandsOf<SourceOf<Keys>, SourceOf<Values>>> list;
     Storage& keyStorage = ownStorageOf(outKeys);
     Storage& valueStorage = ownStorageOf(outValues);
-    addInputs(list, 0, keys, values);
-    const char* const name = "reduceByKey";
-    runKeyedReduction({name, list.from(), kHasGpuCode}, keyStorage, valueStorage,
-                      {[&] { return findRuns<Key>(name, keyStorage, keys); },
-                       [&](const Selected& runs, const std::shared_ptr<Storage>& out) {
-                         reduceRuns<T>(name, runs, out, op, values);
-                       }});
+    const auto sources = addInputs(list, 0, keys, values);
+    runKeyedReduction({"reduceByKey", list.from(), kHasGpuCode}, keyStorage, valueStorage,
+                      runStepsFor<Key, T>("reduceByKey", op, keys, values, sources));
   }
   return outKeys.size();
 }

@@ -10,11 +10,12 @@
 
 namespace mirrored::detail {
 
-/// The exponents of some floats, as they are stored, except that a denormal has 1.
-struct Exponents {
-  std::uint32_t least;  ///< Of those that are finite and not zero.
-  std::uint32_t most;
-  std::uint32_t hasOthers;  ///< Whether there is an infinity or a NaN.
+/// The magnitudes of some floats, by their leading 32 bits. Two members are shifted so that what
+/// they leave out wraps round to the far end.
+struct Magnitudes {
+  std::uint32_t belowLeast;  ///< One less than the least that is not zero.
+  std::int32_t mostFinite;  ///< The most that is finite, with one added to its exponent.
+  std::uint32_t most;        ///< Of all, infinities and NaNs too.
 };
 
 /// The code of `float` or `double` under `Plus`.
@@ -27,30 +28,32 @@ class ExactSum {
   /// Beyond this, the bands would be too narrow.
   static constexpr std::size_t kMostValues = std::size_t{1} << 33;
 
-  /// Makes `Exponents` of a value, and of two such.
+  /// Makes `Magnitudes` of a value, and of two such.
   struct Survey {
     template <std::copy_constructible Value>
-    MIRRORED_FN Exponents operator()(const Value& value) const {
-      const Split split(static_cast<T>(value));
-      const bool counts = split.digits != 0 && split.exponent != kOtherExponent;
-      return {counts ? split.exponent : kOtherExponent, counts ? split.exponent : 0,
-              split.exponent == kOtherExponent};
+    MIRRORED_FN Magnitudes operator()(const Value& value) const {
+      const Bits bits = bitCast<Bits>(static_cast<T>(value)) & ~kSign;
+      const auto lead = static_cast<std::uint32_t>(bits >> kTrailingBits);
+      return {static_cast<std::uint32_t>((bits - 1) >> kTrailingBits),
+              static_cast<std::int32_t>(lead + kLeadUnit), lead};
     }
-    MIRRORED_FN Exponents operator()(const Exponents& a, const Exponents& b) const {
-      return {lesser(a.least, b.least), greater(a.most, b.most), a.hasOthers | b.hasOthers};
+    MIRRORED_FN Magnitudes operator()(const Magnitudes& a, const Magnitudes& b) const {
+      return {lesser(a.belowLeast, b.belowLeast), greater(a.mostFinite, b.mostFinite),
+              greater(a.most, b.most)};
     }
   };
 
   ExactSum() = default;
   /// For up to `count` values in each bin. The bands end at the top, so that most values share one.
-  ExactSum(const Exponents& seen, std::size_t count)
+  ExactSum(const Magnitudes& seen, std::size_t count)
       : band_(std::min(64 - kPartDigits - static_cast<unsigned>(std::bit_width(count - 1)),
                        kWidestBand)),
         overBand_(static_cast<unsigned>(ceilDiv(1U << 16U, band_))),
-        hasOthers_(seen.hasOthers != 0) {
-    const unsigned most = std::max(seen.most, 1U);
+        hasOthers_(seen.most / kLeadUnit == kOtherExponent) {
+    const unsigned most =
+        std::max(static_cast<unsigned>(std::max(seen.mostFinite, 0)) / kLeadUnit, 2U) - 1;
     const unsigned top = most + (kParts - 1) * kPartDigits;
-    bands_ = (top - std::min(seen.least, most)) / band_ + 1;
+    bands_ = (top - std::clamp(seen.belowLeast / kLeadUnit, 1U, most)) / band_ + 1;
     base_ = static_cast<int>(top + 1) - static_cast<int>(bands_ * band_);
   }
 
@@ -107,6 +110,8 @@ class ExactSum {
   static constexpr unsigned kOtherExponent = 2 * std::numeric_limits<T>::max_exponent - 1;
   static constexpr Bits kInfinity = kOtherExponent * kLeadingOne;
   static constexpr Bits kSign = kInfinity + kLeadingOne;
+  static constexpr unsigned kTrailingBits = 8 * sizeof(T) - 32;
+  static constexpr std::uint32_t kLeadUnit = kLeadingOne >> kTrailingBits;  // of the exponent
 
   /// A value is its digits times 2 to the power of its exponent, in a unit that is the same for
   /// all.

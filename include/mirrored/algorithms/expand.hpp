@@ -49,12 +49,12 @@ template <std::same_as<Range> Segment>
 Slice<std::size_t> originsOf(const char* name, const Slice<Segment>& segments, std::size_t total) {
   const auto ends = workingSlice<std::size_t>(segments.context(), "(ends)", segments.size());
   scan<false>(name, ends, mapped(LengthOf(), segments), Prefix<std::size_t>(), Plus());
-  const auto owners = workingSlice<std::size_t>(segments.context(), "(segments)", total);
-  searchAs(name, owners, ends, indices(total), NotAbove());
-  auto origins = workingSlice<std::size_t>(segments.context(), "(origins)", total);
-  mapAs(name, origins, OriginOf(), indices(total), gathered(segments, owners),
-        gathered(ends, owners));
-  return origins;
+  auto places = workingSlice<std::size_t>(segments.context(), "(origins)", total);
+  searchAs(name, places, ends, indices(total), NotAbove());  // of each value's segment, at first
+
+  mapAs(name, places, OriginOf(), indices(total), gathered(segments, places),
+        gathered(ends, places));
+  return places;
 }
 
 template <Element T, Element Value, std::integral Offset, Input Chosen>

@@ -86,12 +86,13 @@ struct MakePairsKernel {
 
   void operator()(const Launch& launch) const {
     const Placed* const outputs = launch.operands + Inputs::kOutputs;
-    forEachStep<int>(launch, launch.items.size() * inputs.width, Identity(),
-                     MakePair<Inputs>{inputs.at(launch),
-                                      layout,
-                                      launch.items.begin,
-                                      {outputs[0].data, layout.isWide},
-                                      reinterpret_cast<typename Inputs::Value*>(outputs[1].data)});
+    forEachStep<int, kLightSteps>(
+        launch, launch.items.size() * inputs.width, Identity(),
+        MakePair<Inputs>{inputs.at(launch),
+                         layout,
+                         launch.items.begin,
+                         {outputs[0].data, layout.isWide},
+                         reinterpret_cast<typename Inputs::Value*>(outputs[1].data)});
   }
 };
 
@@ -109,26 +110,36 @@ struct DeliveryKernel {
     const Placed* const all = launch.operands;
     auto* const out = reinterpret_cast<Out*>(all[0].data);
     if (outcome.init.present)
-      forEachStep<int>(launch, all[0].items.size(), Identity(),
-                       StartElement<Acc, Out>{outcome, out});
+      forEachStep<int, kLightSteps>(launch, all[0].items.size(), Identity(),
+                                    StartElement<Acc, Out>{outcome, out});
     if (all[1].items.empty()) return;
-    forEachStep<Acc>(launch, all[1].items.size() * width, op,
-                     DeliverValue<Acc, Out>{outcome,
-                                            out,
-                                            {all[1].data, hasWideKeys},
-                                            reinterpret_cast<const Acc*>(all[2].data),
-                                            firstBin,
-                                            width});
+    forEachStep<Acc, kLightSteps>(launch, all[1].items.size() * width, op,
+                                  DeliverValue<Acc, Out>{outcome,
+                                                         out,
+                                                         {all[1].data, hasWideKeys},
+                                                         reinterpret_cast<const Acc*>(all[2].data),
+                                                         firstBin,
+                                                         width});
   }
 };
 
-/// The steps for keys of one width. `Value` is as in `sortStepsFor`.
-template <std::unsigned_integral Key, class Value>
-KeySteps keyStepsFor() {
-  return {sortStepsFor<Key, Value>(Ascending()),
-          [](const char* name, const std::shared_ptr<Storage>& keys) {
-            return findRuns<Key>(name, *keys, sliceOf<const Key>(keys));
-          },
+/// The steps for keys of one width. They refer to `op`.
+template <std::unsigned_integral Key, bool InRows, Trivial Acc, class Op>
+KeySteps keyStepsFor(const char* name, const Op& op) {
+  const auto withRunSteps = [&op, name](const std::shared_ptr<Storage>& keyArray,
+                                        const std::shared_ptr<Storage>& values,
+                                        const std::function<void(const RunSteps&)>& use) {
+    const auto keys = sliceOf<const Key>(keyArray);
+    if constexpr (InRows) {
+      use({[&](Storage& out) { return findRuns<Key>(name, out, keys); },
+           [&](const Selected& runs, const std::shared_ptr<Storage>& out) {
+             reduceRunsOfRows<Acc>(name, runs, *out, op, *values);
+           }});
+    } else {
+      use(runStepsFor<Key, Acc>(name, op, keys, sliceOf<const Acc>(values), {}));
+    }
+  };
+  return {sortStepsFor<Key, std::conditional_t<InRows, void, Acc>>(Ascending()), withRunSteps,
           [](const Job& job) {
             runMap(job, SearchKernel<std::size_t, Key, Elements<std::size_t>, Ascending>{});
           }};
@@ -138,8 +149,9 @@ KeySteps keyStepsFor() {
 template <std::same_as<JoinBlock> Join>
 void joinBlocks(const Job& job, KeyLayout layout, int droppedBits) {
   runMap(job, [=](const Launch& launch) {
-    forEachStep<int>(launch, launch.items.size(), Identity(),
-                     Join{{launch.operands->data, layout.isWide}, layout.binBits, droppedBits});
+    forEachStep<int, kLightSteps>(
+        launch, launch.items.size(), Identity(),
+        Join{{launch.operands->data, layout.isWide}, layout.binBits, droppedBits});
   });
 }
 
@@ -147,22 +159,11 @@ void joinBlocks(const Job& job, KeyLayout layout, int droppedBits) {
 template <bool InRows, std::copy_constructible Inputs, Trivial Acc, Trivial Out, class Op>
 PairSteps pairStepsFor(const char* name, const Inputs& inputs, const Outcome<Acc, Out>& outcome,
                        const Op& op) {
-  using Value = std::conditional_t<InRows, void, Acc>;
-  const auto reduceEach = [&op, name](const Selected& runs, const std::shared_ptr<Storage>& values,
-                                      const std::shared_ptr<Storage>& out) {
-    if constexpr (InRows) {
-      reduceRunsOfRows<Acc>(name, runs, *out, op, *values);
-    } else {
-      reduceRuns<Acc>(name, runs, out, op, sliceOf<const Acc>(values));
-    }
-  };
   return {[&](const Job& job, KeyLayout layout) {
             runMap(job, MakePairsKernel<Inputs>{inputs, layout});
           },
-          keyStepsFor<std::uint32_t, Value>(),
-          keyStepsFor<std::uint64_t, Value>(),
-          reduceEach,
-          joinBlocks<JoinBlock>,
+          keyStepsFor<std::uint32_t, InRows, Acc>(name, op),
+          keyStepsFor<std::uint64_t, InRows, Acc>(name, op), joinBlocks<JoinBlock>,
           [&](const Job& job, std::size_t firstBin, bool hasWideKeys) {
             runMap(job,
                    DeliveryKernel<Acc, Out, Op>{outcome, op, inputs.width, firstBin, hasWideKeys});

@@ -5,6 +5,9 @@
 #include "mirrored/algorithms/select.hpp"
 #include "mirrored/skeletons/reduce_grid.hpp"
 #include "mirrored/skeletons/reduce_segments.hpp"
+#ifdef __CUDACC__
+#include "mirrored/algorithms/cuda/runs.cuh"
+#endif
 
 // Finds the runs of equal keys, and reduces the values of each as a segment.
 
@@ -99,22 +102,65 @@ struct ColumnSegments {
 
 inline namespace MIRRORED_DETAIL_COMPILER {
 
-/// Blocks for the runs of `keys`, whose first keys become a draft of `out`, which holds `T`s.
-template <Element T, Input Keys>
+/// The one pass, as a reduction of one item whose result is the number of runs.
+template <Trivial Key, Trivial Acc, class Op, Source Keys, Source Values>
+struct AllRunsKernel {
+  Op op;
+  Keys keys;
+  Values values;
+
+  [[nodiscard]] UserCode userCode() const {
+    return userCodeOf<Key, Acc>(std::tie(keys, values), op);
+  }
+
+  void operator()(const Launch& launch) const {
+    const RunOutputs<Key, Acc> out(launch.operands);
+    const Placed* const marker = launch.operands + out.kOperands;
+    const std::size_t count = marker->items.size();
+    const Keys ownKeys = placeBehind(keys, marker);
+    const Values ownValues = values.at(marker + 1 + kOperandsOf<Keys>, 0);
+    auto* const total = reinterpret_cast<std::size_t*>(launch.result);
+#ifdef __CUDACC__
+    if (launch.gpu != nullptr)
+      return cuda::reduceRuns(*launch.gpu, count, op, ownKeys, ownValues, out, total);
+#endif
+    *total =
+        cpu::select<true>(count, Identity(), AfterPrevious<Keys, Equal>{ownKeys, {}, 0, count - 1},
+                          ownKeys, std::span(out.keys, out.capacity), out.offsets);
+    if (*total > out.capacity) return;
+    out.offsets[*total] = count;
+    cpu::reduceSegments(
+        *total, Finish<Acc, Acc>{{}, out.values}, op,
+        SegmentsOf<Values, Elements<std::size_t>>{ownValues, {out.offsets}, {0, count}});
+  }
+};
+
+/// `RunSteps::findRuns`, for an array of `Key`s.
+template <Element Key, Input Keys>
 Selected findRuns(const char* name, Storage& out, const Keys& keys) {
-  Selected runs = selectInto<true, false, true, T>(
-      name, out, Identity(), AfterPreviousInput<Keys>{name, keys, {}, true},
-      AfterPreviousInput<Keys, Equal>{name, keys, {}, true});
-  dropEnd(runs, name);
-  return runs;
+  return selectInto<true, false, true, Key>(name, out, Identity(),
+                                            AfterPreviousInput<Keys>{name, keys, {}, true},
+                                            AfterPreviousInput<Keys, Equal>{name, keys, {}, true});
 }
 
-/// Queues the reduction of the values of each run into `out`, which holds `Acc`s.
-template <Element Acc, class Op, Input Values>
-void reduceRuns(const char* name, const Selected& runs, const std::shared_ptr<Storage>& out,
-                const Op& op, const Values& values) {
-  reduceEachSegment(name, sliceOf<Acc>(out), Prefix<Acc>(), op, values,
-                    sliceOf<const std::size_t>(runs.positions), runs.shares);
+/// The steps that give `Key`s and `Acc`s. They refer to `op` and to the inputs, whose `sources` are
+/// those of the job that the steps are used for.
+template <Element Key, Element Acc, class Op, Input Keys, Input Values>
+RunSteps runStepsFor(const char* name, const Op& op, const Keys& keys, const Values& values,
+                     [[maybe_unused]] const std::tuple<SourceOf<Keys>, SourceOf<Values>>& sources) {
+  RunSteps steps{[&, name](Storage& out) { return findRuns<Key>(name, out, keys); },
+                 [&, name](const Selected& runs, const std::shared_ptr<Storage>& out) {
+                   reduceEachSegment(name, sliceOf<Acc>(out), Prefix<Acc>(), op, values,
+                                     sliceOf<const std::size_t>(runs.positions), runs.shares);
+                 }};
+  // Larger ones would not fit in a tile, or in registers.
+  if constexpr (sizeof(Acc) <= 8 && sizeof(ItemOf<Keys>) <= 16 && Trivial<ItemOf<Keys>>) {
+    steps.reduceAll = [&op, sources](const Job& job) {
+      return runCounting(job, AllRunsKernel<Key, Acc, Op, SourceOf<Keys>, SourceOf<Values>>{
+                                  op, std::get<0>(sources), std::get<1>(sources)});
+    };
+  }
+  return steps;
 }
 
 /// `ColumnsKernel`, for rows behind a marker.
@@ -126,7 +172,8 @@ struct LongRunKernel : ColumnsKernel<Acc, Acc, Acc, Op> {
   }
 };
 
-/// `reduceRuns`, column by column, for two arrays each of whose elements is a row of `Acc`s.
+/// `RunSteps::reduceEach`, column by column, for two arrays each of whose elements is a row of
+/// `Acc`s.
 template <Element Acc, class Op>
 void reduceRunsOfRows(const char* name, const Selected& runs, Storage& out, const Op& op,
                       Storage& rows) {

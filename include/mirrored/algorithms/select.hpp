@@ -112,16 +112,19 @@ struct SelectKernel {
       return cuda::select<Keeps, TestsItself>(*launch.gpu, output.items.size(), pred, placed,
                                               copied, out, positions, kept);
 #endif
-    *kept = cpu::select<Keeps>(output.items.size(), pred, placed, copied, out, positions);
-  }
-
-  [[nodiscard]] std::size_t run(const Job& job) const {
-    std::size_t kept = 0;
-    // With one item there is nothing to combine.
-    runReduction(job, {*this, *this, sizeof(kept), true, numberFormatOf<std::size_t>()}, &kept);
-    return kept;
+    *kept = cpu::select<Keeps>(output.items.size(), pred, placed, copied,
+                               std::span(out, output.items.size()), positions);
   }
 };
+
+/// Runs a job of one item, and blocks for the number that its kernel gives as its result.
+template <std::invocable<const Launch&> Kernel>
+std::size_t runCounting(const Job& job, const Kernel& kernel) {
+  std::size_t count = 0;
+  // With one item there is nothing to combine.
+  runReduction(job, {kernel, kernel, sizeof(count), true, numberFormatOf<std::size_t>()}, &count);
+  return count;
+}
 
 /// `SelectionSteps::scan`. It is a template so that only files that select compile its kernels.
 template <std::unsigned_integral Count>
@@ -168,7 +171,7 @@ Selected selectInto(const char* name, Storage& out, Pred pred, const In& in, con
   const auto copy = [&](const Job& job, const Tiling& tiling) {
     runMap(job, CopyPickedKernel<T, SourceOf<In>>{all.in, tiling});
   };
-  const auto selectAll = [&](const Job& job) { return all.run(job); };
+  const auto selectAll = [&](const Job& job) { return runCounting(job, all); };
   SelectionSteps steps{std::cref(pick),      std::cref(copy),         {},
                        std::cref(selectAll), scanCounts<std::size_t>, readCount<std::size_t>};
   if constexpr (Lists) {

@@ -62,22 +62,23 @@ struct PlaceSample {
   }
 };
 
-/// The bits that are set in some keys, and those that are clear in some.
+/// What is to be known of the bits of some keys.
 template <Number Key>
 struct SurveyKeys {
+  static constexpr bool kIsFloat = std::floating_point<Key>;
   using Word = Unsigned<greater(sizeof(Key), sizeof(std::uint32_t))>;
   struct Bits {
-    Word set;
-    Word clear;
-    Word hasNan;
+    Word set;  ///< In any.
+    Word
+        other;  ///< Of integers, those that are clear in any. Of floats, the most without the sign.
   };
 
   MIRRORED_FN Bits operator()(Key key) const {
     const Word bits = bitCast<Unsigned<sizeof(Key)>>(key);
-    return {bits, ~bits, isNan(key)};
+    return {bits, kIsFloat ? bits & (~Word{0} >> 1U) : ~bits};
   }
   MIRRORED_FN Bits operator()(const Bits& a, const Bits& b) const {
-    return {a.set | b.set, a.clear | b.clear, a.hasNan | b.hasNan};
+    return {a.set | b.set, kIsFloat ? greater(a.other, b.other) : a.other | b.other};
   }
 };
 
@@ -103,8 +104,8 @@ struct OrderKernel {
     if constexpr (Permutes) {
       out.payload = spare.take<Payload>();
       in.payload = ordering.isInPlace ? out.payload : spare.take<Payload>();
-      forEachStep<int>(launch, ordering.count, Identity(),
-                       NumberRecords{reinterpret_cast<Place*>(in.payload)});
+      forEachStep<int, kLightSteps>(launch, ordering.count, Identity(),
+                                    NumberRecords{reinterpret_cast<Place*>(in.payload)});
     } else if constexpr (Both::kHasPayload) {
       in.payload = reinterpret_cast<Payload*>(inputOf(launch, 1));
       out.payload = reinterpret_cast<Payload*>(outputOf(launch, 1));
@@ -199,9 +200,10 @@ struct OrderKernel {
     const auto tryWords = [&]<std::size_t Size>(std::integral_constant<std::size_t, Size>) {
       using Word = Opaque<Size, Size>;
       if (all % Size != 0) return false;
-      forEachStep<int>(launch, ordering.count * (bytes / Size), Identity(),
-                       MoveWord<Word>{reinterpret_cast<const Word*>(from),
-                                      reinterpret_cast<Word*>(to), places, bytes / Size});
+      forEachStep<int, kLightSteps>(
+          launch, ordering.count * (bytes / Size), Identity(),
+          MoveWord<Word>{reinterpret_cast<const Word*>(from), reinterpret_cast<Word*>(to), places,
+                         bytes / Size});
       return true;
     };
     if (bytes == 0 || tryWords(std::integral_constant<std::size_t, 16>())) return;
@@ -231,9 +233,14 @@ struct PlaceSamplesKernel {
 template <Number Key>
 KeyHints surveyKeys(const Job& job) {
   using Survey = SurveyKeys<Key>;
-  const auto [set, clear, hasNan] = reduceJob<typename Survey::Bits, Survey>(job, Elements<Key>());
-  const bool hasSign = std::floating_point<Key> && set >> (8 * sizeof(Key) - 1) != 0;
-  return {hasSign ? KeyHints().varying : set & clear, hasNan != 0};
+  const auto [set, other] = reduceJob<typename Survey::Bits, Survey>(job, Elements<Key>());
+  if constexpr (Survey::kIsFloat) {
+    const bool hasSign = set >> (8 * sizeof(Key) - 1) != 0;
+    return {hasSign ? KeyHints().varying : set,
+            other > bitCast<typename Survey::Word>(std::numeric_limits<Key>::infinity())};
+  } else {
+    return {set & other};
+  }
 }
 
 /// Whether values of this type go through a sort with their keys.

@@ -47,10 +47,15 @@ struct ReadWords {
   Out* out;
   const typename Code::Word* words;
   std::size_t planeLength;
+  Span<const std::size_t> worstIndices;
+  std::size_t binCount;
 
   MIRRORED_DETAIL_ANY_SPACE
   template <class Op>
   MIRRORED_FN void operator()(const Op& op, std::size_t i) const {
+    for (const std::size_t worst : worstIndices) {
+      if (worst >= binCount) return;
+    }
     const Prefix<Acc> all = code.read(words + i, planeLength);
     all.present ? outcome(op, out + i, all.slot.value) : outcome.empty(out + i);
   }
@@ -96,19 +101,24 @@ TableSteps tableStepsFor(Code& code, const Inputs& inputs, const Outcome<Acc, Ou
   const auto countPlanes = [&]([[maybe_unused]] const Job& job,
                                [[maybe_unused]] std::size_t count) {
     if constexpr (std::floating_point<Acc>)
-      code = Code(reduceJob<Exponents, typename Code::Survey>(job, inputs.values), count);
+      code = Code(reduceJob<Magnitudes, typename Code::Survey>(job, inputs.values), count);
     return code.planeCount();
   };
   const auto tally = [&](const Job& job, Range window) {
     runMap(job, TallyKernel<Inputs, Code>{{inputs, code, window}});
   };
   const auto finish = [&](const Job& job, std::size_t first, std::size_t planeLength) {
-    runMap(job, [=](const Launch& launch) {
+    runMap(job, [=, binCount = inputs.binCount](const Launch& launch) {
       const Placed* const all = launch.operands;
       forEachStep<Acc>(launch, all[0].items.size(), op,
-                       ReadWords<Acc, Out, Code>{outcome, code, reinterpret_cast<Out*>(all[0].data),
-                                                 reinterpret_cast<const Word*>(all[1].data) + first,
-                                                 planeLength});
+                       ReadWords<Acc, Out, Code>{
+                           outcome,
+                           code,
+                           reinterpret_cast<Out*>(all[0].data),
+                           reinterpret_cast<const Word*>(all[1].data) + first,
+                           planeLength,
+                           {reinterpret_cast<const std::size_t*>(all[2].data), all[2].items.size()},
+                           binCount});
     });
   };
   return {sizeof(Word), Code::kTakesMax, Code::kMostValues,

@@ -50,6 +50,11 @@ std::shared_ptr<Storage> makeWorkingArray(Runtime& runtime, const char* name,
 /// An empty array in which jobs can make the next contents of `target`, with at least its capacity
 /// and `capacity`. It is a blank in all else.
 std::shared_ptr<Storage> makeDraft(Storage& target, std::size_t capacity, const char* operation);
+/// The same with `count` zeros.
+std::shared_ptr<Storage> makeSizedDraft(Storage& target, std::size_t count, const char* operation);
+/// Keeps the first `count` elements. If those are few, they move to device memory of their own
+/// size.
+void shortenDraft(Storage& draft, std::size_t count, const char* operation);
 /// Replaces the contents of `target` by taking over the memory of its draft, which is left empty.
 /// `target` keeps its name, distribution and slices, and its capacity does not shrink.
 void assignDraft(Storage& target, Storage& draft, const char* operation);

@@ -13,15 +13,19 @@
 namespace mirrored::detail {
 inline namespace MIRRORED_DETAIL_COMPILER {
 
-/// Runs or queues `step(op, i)` for each i below `count`, where `launch` runs.
-template <Trivial Acc, class Op, std::copy_constructible Step>
+/// Runs or queues `step(op, i)` for each i below `count`, where `launch` runs. On a GPU, a thread
+/// takes `Each` of them.
+template <Trivial Acc, unsigned Each = 1, class Op, std::copy_constructible Step>
 void forEachStep([[maybe_unused]] const Launch& launch, std::size_t count, const Op& op,
                  const Step& step) {
 #ifdef __CUDACC__
-  if (launch.gpu != nullptr) return cuda::forEachStep<Acc>(*launch.gpu, count, op, step);
+  if (launch.gpu != nullptr) return cuda::forEachStep<Acc, Each>(*launch.gpu, count, op, step);
 #endif
   cpu::forEachStep<Acc>(count, op, step);
 }
+
+/// For steps that only move a value: with a thread each, starting the blocks would take longer.
+inline constexpr unsigned kLightSteps = 4;
 
 /// Reduces `f(sources[i]...)` over a part. The sources are the job's first operands, or follow
 /// `Skipped` others.

@@ -75,6 +75,18 @@ class Nesting : public ItemPattern, public Inspector {
   std::vector<Wrapped> wrapped_;
 };
 
+/// An input of a job whose only item reads all of it.
+class InOneItem final : public Nesting {
+ public:
+  InOneItem(const char* name, std::span<const Operand> input)
+      : Nesting(name, {input.begin(), input.end()}) {}
+
+  [[nodiscard]] Range innerOf(Range /*item*/) const override { return {0, innerCount()}; }
+
+ private:
+  [[nodiscard]] Footprint spread() const override { return {0, innerCount()}; }
+};
+
 /// Some consecutive positions of an input, numbered from 0.
 class Excerpt final : public Nesting {
  public:

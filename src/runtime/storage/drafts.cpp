@@ -38,6 +38,19 @@ std::shared_ptr<Storage> makeDraft(Storage& target, std::size_t capacity, const 
   return draft;
 }
 
+std::shared_ptr<Storage> makeSizedDraft(Storage& target, std::size_t count, const char* operation) {
+  auto draft = makeDraft(target, count, operation);
+  setSize(*draft, count, operation);
+  return draft;
+}
+
+void shortenDraft(Storage& draft, std::size_t count, const char* operation) {
+  constexpr std::size_t kMostSpareFactor = 4;
+  const bool isRoomy = count <= draft.size / kMostSpareFactor;
+  setSize(draft, count, operation);
+  if (isRoomy) trimDevices(draft, operation);
+}
+
 void assignDraft(Storage& target, Storage& draft, const char* operation) {
   Mirror& to = target.mirror();
   Mirror& from = draft.mirror();

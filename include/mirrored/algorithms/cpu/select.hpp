@@ -1,6 +1,7 @@
 #pragma once
 
 #include <numeric>
+#include <span>
 
 #include "mirrored/algorithms/tiling.hpp"
 #include "mirrored/skeletons/cpu/basics.hpp"
@@ -58,17 +59,18 @@ void copyPicked(const TileRun& run, const S& in, const PickedTiles<Out>& tiles) 
   });
 }
 
-/// Picks, scans and copies `count` elements, and returns how many it has put in `out`. Their
-/// `positions` may be null.
+/// Picks, scans and copies `count` elements, and returns how many it keeps. It writes nothing if
+/// `out` has no room for those. Their `positions` may be null.
 template <bool Keeps, class Pred, Source Tested, Source In, Trivial Out>
 std::size_t select(std::size_t count, const Pred& pred, const Tested& tested, const In& in,
-                   Out* out, std::size_t* positions) {
+                   std::span<Out> out, std::size_t* positions) {
   std::vector<std::size_t> ends(ceilDiv(count, kTileLength));
   std::vector<PickWord> picks(ends.size() * kTileColumns);
   const TileRun all{0, 0, count};
   pickTiles<Keeps>(all, pred, tested, picks.data(), ends.data());
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  copyPicked(all, in, PickedTiles<Out>{picks.data(), ends.data(), 0, out});
+  if (ends.back() > out.size()) return ends.back();
+  copyPicked(all, in, PickedTiles<Out>{picks.data(), ends.data(), 0, out.data()});
   if (positions != nullptr)
     copyPicked(all, Counter(), PickedTiles<std::size_t>{picks.data(), ends.data(), 0, positions});
   return ends.back();

@@ -56,7 +56,7 @@ void copyPicked(const Gpu& gpu, const TileRun& run, const S& in, const PickedTil
 
 /// Starts bringing the tile some megabytes after this one into the cache, so that memory stays busy
 /// while blocks wait.
-template <Source S>
+template <std::size_t Length = kTileLength, Source S>
 __device__ __forceinline__ void prefetchAhead([[maybe_unused]] const S& source,
                                               [[maybe_unused]] Range tile,
                                               [[maybe_unused]] std::size_t count) {
@@ -66,9 +66,9 @@ __device__ __forceinline__ void prefetchAhead([[maybe_unused]] const S& source,
     if (tile.end + kAhead > count) return;
     const char* const start = reinterpret_cast<const char*>(source.data + tile.begin + kAhead);
 #pragma unroll
-    for (unsigned line = 0; line < kTileLength * kBytesRead<S> / kLineBytes; line += kLanes) {
+    for (unsigned line = 0; line < Length * kBytesRead<S> / kLineBytes; line += kLanes) {
       const unsigned offset = (line + laneIndex()) * kLineBytes;
-      if (offset < kTileLength * kBytesRead<S>) prefetchLine(start + offset);
+      if (offset < Length * kBytesRead<S>) prefetchLine(start + offset);
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include "mirrored/algorithms/tally.hpp"
 #include "mirrored/skeletons/cuda/blocks.cuh"
+#include "mirrored/skeletons/cuda/packs.cuh"
 
 // A block that has room for the whole table adds into a copy of its own. Otherwise it adds into the
 // device's table, except for the places that it meets first, among which are the hot ones.
@@ -32,16 +33,35 @@ template <unsigned Threads, std::copy_constructible All, class Add>
 __device__ __forceinline__ void addInBatches(const All& addends, Range values, std::size_t stride,
                                              const Add& add) {
   typename All::Pending pending;
-  std::size_t i = values.begin + threadIdx.x;
-  for (; i + (kTallyBatch - 1) * Threads < values.end; i += stride) {
-    const auto entries =
-        generate<kTallyBatch>([&](std::size_t k) { return addends.inputs[i + k * Threads]; });
+  constexpr std::size_t kPack = 4;
+  constexpr std::size_t kRows = kTallyBatch / kPack;
+  constexpr std::size_t kRowLength = Threads * kPack;
+  const auto& inputs = addends.inputs;
+  std::size_t batch = values.begin;
+  for (; batch + kRows * kRowLength <= values.end; batch += stride) {
+    const std::size_t first = batch + threadIdx.x * kPack;
+    const auto placeOf = [&](std::size_t k) { return first + k / kPack * kRowLength + k % kPack; };
+    const auto rows = loadRows<kPack, kRows>(inputs.values, first, kRowLength);
+    const auto entries = [&] {
+      if constexpr (decltype(addends.inputs)::kInRows) {
+        return generate<kTallyBatch>([&](std::size_t k) {
+          return inputs.entryOf(inputs.index[inputs.itemOf(placeOf(k))],
+                                rows[k / kPack][k % kPack]);
+        });
+      } else {
+        const auto bins = loadRows<kPack, kRows>(inputs.index, first, kRowLength);
+        return generate<kTallyBatch>([&](std::size_t k) {
+          return inputs.entryOf(bins[k / kPack][k % kPack], rows[k / kPack][k % kPack]);
+        });
+      }
+    }();
 #pragma unroll
     for (std::size_t k = 0; k < kTallyBatch; ++k)
-      addends.take(i + k * Threads, entries[k], pending, add);
+      addends.take(placeOf(k), entries[k], pending, add);
   }
 #pragma unroll 1
-  for (; i < values.end; i += Threads) addends.take(i, addends.inputs[i], pending, add);
+  for (std::size_t i = batch + threadIdx.x; i < values.end; i += Threads)
+    addends.take(i, inputs[i], pending, add);
   pending.flush(add);
 }
 

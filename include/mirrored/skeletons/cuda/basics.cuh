@@ -103,16 +103,21 @@ struct Sealed {
   }
 };
 
-template <Trivial Acc, class Op, std::copy_constructible Step>
+template <Trivial Acc, unsigned Each, class Op, std::copy_constructible Step>
 __global__ void __launch_bounds__(kThreads) stepKernel(std::size_t count, Op op, Step step) {
   static_cast<void>(&checkOperatorIsMarked<Op, Acc>);
-  if (threadIndex() < count) step(Sealed<Acc, Op>{op}, threadIndex());
+  const std::size_t first = std::size_t{blockIdx.x} * Each * kThreads + threadIdx.x;
+#pragma unroll
+  for (unsigned k = 0; k < Each; ++k) {
+    if (first + k * kThreads < count) step(Sealed<Acc, Op>{op}, first + k * kThreads);
+  }
 }
 
-/// Queues `step(op, i)` for each i below `count`.
-template <Trivial Acc, class Op, std::copy_constructible Step>
+/// Queues `step(op, i)` for each i below `count`. A thread takes `Each` of them.
+template <Trivial Acc, unsigned Each = 1, class Op, std::copy_constructible Step>
 void forEachStep(const Gpu& gpu, std::size_t count, const Op& op, const Step& step) {
-  queueKernel(gpu, ceilDiv(count, kThreads), stepKernel<Acc, Op, Step>, count, op, step);
+  queueKernel(gpu, ceilDiv(count, std::size_t{Each} * kThreads), stepKernel<Acc, Each, Op, Step>,
+              count, op, step);
 }
 
 }  // namespace mirrored::detail::cuda

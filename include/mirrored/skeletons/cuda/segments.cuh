@@ -39,8 +39,9 @@ __device__ __forceinline__ void queuePieces(const PieceQueue<Acc>& queue, std::s
     const auto lane = static_cast<unsigned>(__ffs(static_cast<int>(lanes)) - 1);
     const unsigned start = fromLane(first, lane);
     const unsigned end = start + fromLane(pieces, lane);
+    const std::size_t owner = fromLane(segment, lane);
     for (unsigned k = start + 1 + laneIndex(); k < end; k += kLanes)
-      queue.pieces[k] = {segment - laneIndex() + lane, start, 0};
+      queue.pieces[k] = {owner, start, 0};
   }
 }
 
@@ -112,10 +113,11 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-/// Queues the reduction of `count` segments.
-template <Trivial Acc, Trivial Out, class Op, Source Segments>
-void reduceSegments(Gpu& gpu, std::size_t count, const Finish<Acc, Out>& finish, const Op& op,
-                    const Segments& segments) {
+/// Has `fill` queue a kernel that queues the pieces of at most `count` segments, and then queues
+/// their reduction.
+template <Trivial Acc, Trivial Out, class Op, Source Segments, std::invocable<PieceQueue<Acc>> Fill>
+void reduceInPieces(Gpu& gpu, std::size_t count, const Finish<Acc, Out>& finish, const Op& op,
+                    const Segments& segments, const Fill& fill) {
   using Queue = PieceQueue<Acc>;
   constexpr std::size_t kPiecesWanted = std::size_t{1} << 16;
   constexpr std::size_t kMostBlocks = 4096;
@@ -124,7 +126,7 @@ void reduceSegments(Gpu& gpu, std::size_t count, const Finish<Acc, Out>& finish,
   const std::size_t values = segments.held.size();
   const std::size_t length = std::clamp(std::bit_ceil(values) / kPiecesWanted,
                                         std::max<std::size_t>(Shape::kWide, 512), Shape::kMaxSpan);
-  const std::size_t most = lesser(count, values / (kShortSegment + 1)) + values / length;
+  const std::size_t most = count + values / length;
   const std::size_t pieceBytes = roundUp(most * sizeof(typename Queue::Piece), kAlignment);
   std::byte* const scratch = gpu.scratch(kAlignment + pieceBytes + most * sizeof(Acc));
   const Queue queue{static_cast<unsigned>(length), reinterpret_cast<unsigned*>(scratch),
@@ -132,11 +134,21 @@ void reduceSegments(Gpu& gpu, std::size_t count, const Finish<Acc, Out>& finish,
                     reinterpret_cast<Slot<Acc>*>(scratch + kAlignment + pieceBytes)};
   if (most != 0)
     checkCuda(cudaMemsetAsync(scratch, 0, sizeof(unsigned), gpu.stream()), "cudaMemsetAsync");
-  queueKernel(gpu, ceilDiv(count, kThreads), shortSegmentsKernel<Acc, Out, Op, Segments>, count,
-              queue, finish, op, segments);
+  fill(queue);
   if (most == 0) return;
   queueKernel(gpu, lesser(ceilDiv(most, kWarps), kMostBlocks), piecesKernel<Acc, Out, Op, Segments>,
               queue, finish, op, segments);
+}
+
+/// Queues the reduction of `count` segments.
+template <Trivial Acc, Trivial Out, class Op, Source Segments>
+void reduceSegments(Gpu& gpu, std::size_t count, const Finish<Acc, Out>& finish, const Op& op,
+                    const Segments& segments) {
+  const std::size_t mostLong = lesser(count, segments.held.size() / (kShortSegment + 1));
+  reduceInPieces(gpu, mostLong, finish, op, segments, [&](const PieceQueue<Acc>& queue) {
+    queueKernel(gpu, ceilDiv(count, kThreads), shortSegmentsKernel<Acc, Out, Op, Segments>, count,
+                queue, finish, op, segments);
+  });
 }
 
 }  // namespace mirrored::detail::cuda
