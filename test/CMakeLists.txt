@@ -67,20 +67,23 @@ add_test(NAME units COMMAND units)
 set(skeleton_tests absurd element_sizes grid manual map memory numbers reduce reproducible sampler
   samples scan select stencil verify)
 set(input_tests box bytes computed gather inputs_manual segments window)
+set(algorithm_tests algorithm_bytes algorithms_large algorithms_manual by_index by_key search sort)
 set(container_tests access allocator buffer distribution reentry slice_view span texture transfers
   vector)
-foreach(tests skeleton_tests input_tests container_tests)
+foreach(tests skeleton_tests input_tests algorithm_tests container_tests)
   list(TRANSFORM ${tests} REPLACE .+ suite/\\0_test.cpp)
 endforeach()
 set(specs ${host_specs})
 if(MIRRORED_TEST_ON_GPU)
-  mirrored_compile_for_gpu(${skeleton_tests} ${input_tests} model/model_test.cpp model/own_kernels.cpp)
+  mirrored_compile_for_gpu(${skeleton_tests} ${input_tests} ${algorithm_tests}
+    model/model_test.cpp model/own_kernels.cpp)
   list(APPEND specs ${gpu_specs})
 endif()
 add_test_objects(container_tests ${container_tests})
 add_test_objects(input_tests ${input_tests})
+add_test_objects(algorithm_tests ${algorithm_tests})
 add_test_program(suite ${skeleton_tests})
-target_link_libraries(suite PRIVATE container_tests input_tests)
+target_link_libraries(suite PRIVATE algorithm_tests container_tests input_tests)
 foreach(target input_tests suite)
   target_include_directories(${target} PRIVATE ../samples)
 endforeach()
@@ -101,7 +104,7 @@ add_device_tests(verified "${verified_specs}" ${CMAKE_COMMAND} -E env MIRRORED_V
 
 list(FILTER specs EXCLUDE REGEX emulated)
 add_device_tests(large "${specs}" suite
-  --run_test=reductions/sizesAre64Bit:selections/countsAre64Bit:buffers/aBufferCanExceed4GiB)
+  --run_test=reductions/sizesAre64Bit:selections/countsAre64Bit:buffers/aBufferCanExceed4GiB:past31Bits)
 
 add_test_program(faults faults/captures_test.cpp faults/emulator_test.cpp faults/faults_test.cpp)
 add_test(NAME faults COMMAND faults)

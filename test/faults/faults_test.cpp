@@ -10,6 +10,9 @@ using mirrored::Fault;
 
 enum class Outcome : std::uint8_t { done, outOfMemory, deviceError };
 
+/// What is either old or new after a `DeviceError`.
+enum class Whole : std::uint8_t { everything, eachContainer, eachElement };
+
 bool isOldOrNew(const std::vector<int>& now, const std::vector<int>& before,
                 const std::vector<int>& after) {
   for (std::size_t i = 0; i < now.size() && now.size() == before.size(); ++i) {
@@ -21,9 +24,9 @@ bool isOldOrNew(const std::vector<int>& now, const std::vector<int>& before,
 /// An operation from one start, and what it does when nothing fails.
 class Trial {
  public:
-  Trial(const Operation& operation, bool isPiecewise, int devices, Start start)
+  Trial(const Operation& operation, Whole whole, int devices, Start start)
       : operation_(operation),
-        isPiecewise_(isPiecewise),
+        whole_(whole),
         spec_("emulated:" + std::to_string(devices)),
         start_(start) {
     before_ = Scene(Context(spec_), start).values();
@@ -83,8 +86,10 @@ class Trial {
 
   void checkValues(std::size_t k, const std::vector<int>& now, Outcome outcome) const {
     BOOST_TEST_INFO("thing " << k);
-    if (outcome == Outcome::deviceError && isPiecewise_) {
+    if (outcome == Outcome::deviceError && whole_ == Whole::eachElement) {
       BOOST_REQUIRE(isOldOrNew(now, before_[k], after_[k]));
+    } else if (outcome == Outcome::deviceError && whole_ == Whole::eachContainer) {
+      BOOST_REQUIRE(now == before_[k] || now == after_[k]);
     } else {
       BOOST_REQUIRE(now == (outcome == Outcome::done ? after_ : before_)[k]);
     }
@@ -122,14 +127,14 @@ class Trial {
   }
 
   const Operation& operation_;
-  bool isPiecewise_;
+  Whole whole_;
   std::string spec_;
   Start start_;
   Values before_;
   Values after_;
 };
 
-std::size_t failEverything(const Operation& operation, bool isPiecewise) {
+std::size_t failEverything(const Operation& operation, Whole whole) {
   constexpr std::pair<int, Start> kStarts[] = {{3, Start::onHost},
                                                {3, Start::onDevices},
                                                {1, Start::mixed},
@@ -141,7 +146,7 @@ std::size_t failEverything(const Operation& operation, bool isPiecewise) {
   for (const auto& [devices, start] : kStarts) {
     BOOST_TEST_CHECKPOINT(operation.name << " on " << devices << ", start "
                                          << static_cast<int>(start));
-    const Trial trial(operation, isPiecewise, devices, start);
+    const Trial trial(operation, whole, devices, start);
     for (const Fault fault : {Fault::allocation, Fault::hostAllocation}) {
       injected += trial.failEachStep(fault, false) + trial.failEachStep(fault, true);
     }
@@ -152,17 +157,23 @@ std::size_t failEverything(const Operation& operation, bool isPiecewise) {
   return injected;
 }
 
-void failAll(std::span<const Operation> operations, bool isPiecewise) {
+void failAll(std::span<const Operation> operations, Whole whole) {
   std::size_t injected = 0;
-  for (const Operation& operation : operations) injected += failEverything(operation, isPiecewise);
+  for (const Operation& operation : operations) injected += failEverything(operation, whole);
   BOOST_CHECK_GT(injected, 10 * operations.size());
   BOOST_TEST_MESSAGE(injected << " faults in " << operations.size() << " operations");
 }
 
 }  // namespace
 
-BOOST_AUTO_TEST_CASE(aFailedOperationChangesNothing) { failAll(kAllOrNothing, false); }
+BOOST_AUTO_TEST_CASE(aFailedOperationChangesNothing) { failAll(kAllOrNothing, Whole::everything); }
 
-BOOST_AUTO_TEST_CASE(aFailedWriteLeavesEachElementOldOrNew) { failAll(kPiecewise, true); }
+BOOST_AUTO_TEST_CASE(aFailedWriteLeavesEachElementOldOrNew) {
+  failAll(kPiecewise, Whole::eachElement);
+}
+
+BOOST_AUTO_TEST_CASE(aFailureWithTwoResultsLeavesEachOldOrNew) {
+  failAll(kTwoResults, Whole::eachContainer);
+}
 
 }  // namespace faults

@@ -24,6 +24,9 @@ inline constexpr auto kPick = [](std::size_t i, mirrored::Span<const int> all) {
 
 inline constexpr auto kIsOdd = [](auto x) { return x % 2 != 0; };
 
+inline constexpr auto kSameHundred = [](int x, int y) { return x / 100 == y / 100; };
+inline constexpr auto kLast = [](int /*x*/, int y) { return y; };
+
 inline constexpr auto kHalves = [](mirrored::Window<int> a, mirrored::Window<int> b) {
   return std::tuple(a[-1] + b[1], a[1]);
 };
@@ -38,6 +41,12 @@ inline void fillOnDevice(const mirrored::DeviceView<int>& view) {
 /// Multiples of a number, as indices or offsets.
 inline auto multiples(std::size_t count, std::size_t step) {
   return mirrored::mapped([=](std::size_t i) { return i * step; }, mirrored::indices(count));
+}
+
+/// Numbers below `bound` in no order, made from any values.
+inline auto hashesOf(const Slice<const int>& values, std::size_t bound) {
+  return mirrored::mapped([=](int x) { return static_cast<std::size_t>(x + 9) * 7919 % bound; },
+                          values);
 }
 
 /// Gathers scattered elements of a long vector, which is in several places, by a stored index.
@@ -127,6 +136,10 @@ inline constexpr Operation kAllOrNothing[] = {
     OPERATION(mirrored::copyIf(s.a, kIsOdd, mirrored::indices(3 * kSize))),
     OPERATION(mirrored::copyIf(
         s.a, [](int x) { return x < 80; }, s.a.slice(9, 900))),
+    OPERATION(mirrored::unique(s.a, kSameHundred)),
+    OPERATION(
+        mirrored::expand(s.b, s.a, multiples(kFew + 1, 15), hashesOf(s.b.slice(290, 20), kFew))),
+    OPERATION(s.see(static_cast<int>(mirrored::argMax(s.a).index))),
     OPERATION(s.see(contentsOf(DeviceBuffer<int>(counting(500), s.context)))),
     OPERATION(s.see(contentsOf(s.buffer.clone()))),
     OPERATION(s.buffer.copyFromHost(std::vector<int>(kFew, 9))),
@@ -173,6 +186,21 @@ inline constexpr Operation kPiecewise[] = {
         mirrored::segments(mirrored::gathered(s.a, multiples(600, 2)), multiples(301, 2)))),
     OPERATION(mirrored::reduceSegments(s.b.slice(298, 3), 1, mirrored::Plus{}, s.a,
                                        Ints({0, 2, kSize - 1, kSize}, s.context))),
+    OPERATION(mirrored::sort(s.a.slice(100, 620), std::greater<>{})),
+    OPERATION(mirrored::sortByKey(s.a.slice(295, kRows), s.grid, std::greater<>{})),
+    OPERATION(mirrored::histogram(s.b.slice(280, kFew), hashesOf(s.a, kFew))),
+    OPERATION(mirrored::reduceByIndex(s.b.slice(299, 2), 1, kLast, hashesOf(s.a.slice(330, 140), 2),
+                                      s.a.slice(330, 140))),
+    OPERATION(mirrored::scatter(s.b, hashesOf(s.a.slice(350, kFew), kSize), s.a.slice(0, kFew))),
+    OPERATION(mirrored::scatter(s.b.slice(295, 9), hashesOf(s.a, 9), s.span, mirrored::Plus{})),
+    OPERATION(mirrored::inclusiveScanByKey(s.a, s.b, s.a)),
+    OPERATION(
+        mirrored::lowerBound(s.b.slice(280, kFew), s.a.slice(310, 580), s.a.slice(350, kFew))),
+};
+
+/// If one of these gives a `DeviceError`, each of its outputs is old or new.
+inline constexpr Operation kTwoResults[] = {
+    OPERATION(mirrored::reduceByKey(s.a, s.b, s.span, s.grid.flat())),
 };
 
 #undef OPERATION

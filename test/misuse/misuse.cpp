@@ -111,5 +111,24 @@ void selections(Floats& a, const MirroredVector<Pair>& pairs) {
   copyIf(a, [](auto) { return true; }, whole(a));  // error: deleted
   copyIf(a, [](float x) { return x > 0; }, Shared());  // error: deleted
 }
+
+void sorts(Floats& a, const Floats& constant, MirroredVector<Pair>& pairs) {
+  sort(pairs);  // error: keys have no operator<
+  sort(a, [](float x) { return x > 0; });  // error: comparator must take two keys
+  sort(constant);  // error: deleted
+  sortByKey(a, constant);  // error: deleted
+  unique(pairs);  // error: keys have no operator==
+  unique(a.slice(0, 1));  // error: deleted
+}
+
+void keyed(Floats& a, MirroredVector<int>& index, MirroredVector<Pair>& pairs, const MirroredVector<double>& wide) {
+  histogram(index, wide);  // error: must be integers
+  histogram(pairs, index);  // error: counts must be numbers
+  scatter(a, index, pairs);  // error: values must convert to the output's
+  reduceByIndex(a, 0.F, [](float x) { return x; }, index, a);  // error: take two accumulators
+  reduceByKey(pairs, a, index, a);  // error: keys must convert
+  lowerBound(a, index, index);  // error: must hold integers
+  lowerBound(index, Shared(), a);  // error: deleted
+}
 // clang-format on
 #endif

@@ -79,6 +79,15 @@ class Budget {
     undownloaded_ += part.model.size_bytes();
   }
 
+  /// An algorithm sends `count` elements of its own to other devices: through the host if there is
+  /// no link, and under eviction in several passes.
+  void exchanges(std::size_t count) {
+    constexpr std::size_t kPasses = 8;
+    const std::size_t bytes = count * sizeof(unsigned) * (evicts ? kPasses : 1);
+    allowed_.across += devices_ == 1 ? 0 : bytes;
+    if (evicts || lacksLinks) allowed_.up += bytes, passing_ += bytes;
+  }
+
   void uploads(std::size_t bytes) { allowed_.up += bytes; }
 
   void deviceReleases(const Part& part) {
@@ -99,11 +108,11 @@ class Budget {
   void settle() {
     const Traffic moved = takeTraffic(context_);
     if (evicts) allowed_.down = undownloaded_;
-    allowed_.down = std::min(allowed_.down, undownloaded_);
+    allowed_.down = std::min(allowed_.down, undownloaded_) + passing_;
     if (moved.up > allowed_.up || moved.down > allowed_.down || moved.across > allowed_.across) {
       BOOST_FAIL("moved " << moved << ", where at most " << allowed_ << " may");
     }
-    undownloaded_ -= moved.down;
+    undownloaded_ -= moved.down - std::min(moved.down, std::exchange(passing_, 0));
     allowed_ = {};
   }
 
@@ -117,6 +126,7 @@ class Budget {
   std::size_t devices_;
   Traffic allowed_;
   std::size_t undownloaded_ = 0;
+  std::size_t passing_ = 0;  // what this step may download that is no container's
 };
 
 }  // namespace model

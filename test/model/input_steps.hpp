@@ -118,15 +118,20 @@ inline void gatherElements(World& w) {
   w.budget.devicesWrite(out);
 }
 
+/// Makes the host write these values into a part.
+inline void writeOnHost(Part part, const std::vector<unsigned>& values) {
+  std::ranges::copy(values, part.model.begin());
+  std::ranges::copy(values, part.ours.hostWrite().begin());
+  Budget::hostWrites(part);
+}
+
 inline void workOnSegments(World& w) {
   Chance chance(w.anyValue());
   const std::vector<unsigned> starts = chance.offsets(1 + w.below(90), 50, w.below(9));
   const Part out = w.part(0, starts.size() - 1);
   const Part values = w.part(1, starts.back());
-  Part offsets = w.part(2, starts.size());
-  std::ranges::copy(starts, offsets.model.begin());
-  std::ranges::copy(starts, offsets.ours.hostWrite().begin());
-  Budget::hostWrites(offsets);
+  const Part offsets = w.part(2, starts.size());
+  writeOnHost(offsets, starts);
   if (w.coin()) {
     mirrored::map(out.ours, HashSegment{}, mirrored::segments(values.ours, offsets.ours));
     std::ranges::copy(serialHashes(values.model, starts), out.model.begin());

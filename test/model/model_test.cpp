@@ -1,6 +1,7 @@
 // Seeded random programs over the public interface, against a serial model and a budget of bytes.
 // MODEL_OPERATIONS sets how many steps run.
 
+#include "algorithm_steps.hpp"
 #include "device_steps.hpp"
 #include "host_steps.hpp"
 #include "input_steps.hpp"
@@ -34,6 +35,12 @@ constexpr std::array kSteps{touchElements,
                             mapScaledWindows,
                             gatherElements,
                             workOnSegments,
+                            sortParts,
+                            combineByIndex,
+                            keepUnique,
+                            workOnRuns,
+                            searchParts,
+                            expandSegments,
                             runOwnKernel,
                             writeThroughAKeptDevicePointer,
                             exchangeWithTheBuffer,

@@ -129,7 +129,16 @@ inline void scanPart(World& w) {
   w.budget.devicesRead(in), w.budget.devicesWrite(out);
 }
 
-/// Selects from any twin, the output included, and then pads the output with zeros.
+/// A vector has been replaced by the devices. Pads it with zeros.
+inline void takeResult(World& w, Twin& twin, const std::vector<unsigned>& result) {
+  twin.model = result;
+  twin.doubts.assign(result.size(), {});
+  w.budget.devicesWrite(Part(twin));
+  const std::size_t size = std::max(result.size(), w.minSize);
+  std::get<Vector>(twin.container).resize(size), twin.model.resize(size), twin.doubts.resize(size);
+}
+
+/// Selects from any twin, the output included.
 inline void selectIntoAVector(World& w) {
   Twin& twin = w.anyVector();
   auto& out = std::get<Vector>(twin.container);
@@ -145,11 +154,7 @@ inline void selectIntoAVector(World& w) {
   BOOST_REQUIRE_EQUAL(
       removes ? mirrored::removeIf(out, pred) : mirrored::copyIf(out, pred, in.ours, tested.ours),
       kept.size());
-  twin.model = kept;
-  twin.doubts.assign(kept.size(), {});
-  w.budget.devicesWrite(Part(twin));
-  const std::size_t size = std::max(kept.size(), w.minSize);
-  out.resize(size), twin.model.resize(size), twin.doubts.resize(size);
+  takeResult(w, twin, kept);
 }
 
 inline void applyStencil(World& w) {

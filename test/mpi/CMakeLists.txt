@@ -1,5 +1,5 @@
-set(sources containers_test.cpp errors_test.cpp halo_exchange_test.cpp inputs_test.cpp
-  large_test.cpp skeletons_test.cpp stencils_test.cpp world.cpp)
+set(sources algorithms_test.cpp containers_test.cpp errors_test.cpp halo_exchange_test.cpp
+  inputs_test.cpp large_test.cpp skeletons_test.cpp stencils_test.cpp world.cpp)
 if(MIRRORED_TEST_ON_GPU)
   mirrored_compile_for_gpu(${sources})
 endif()
@@ -23,7 +23,7 @@ foreach(run IN LISTS runs)
   add_mpi_test(mpi.${ranks} ${spec} ${start} ${ranks} $<TARGET_FILE:mpi_suite>)
 endforeach()
 add_mpi_test(verified.mpi.3 ${heat_spec} ${start} 3 $<TARGET_FILE:mpi_suite>
-  --run_test=distributedSkeletons:distributedInputs/any*:distributedStencils/anyRadius*,floats*)
+  --run_test=distributedSkeletons:distributedInputs/any*:distributedAlgorithms/any*:distributedStencils/anyRadius*,floats*)
 set_property(TEST verified.mpi.3.${heat_spec} APPEND PROPERTY ENVIRONMENT MIRRORED_VERIFY=1)
 include(CheckCXXSymbolExists)
 set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_CXX)
