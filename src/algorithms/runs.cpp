@@ -49,7 +49,7 @@ struct RunReduction {
 
   /// Gives nothing if `worker` has no room.
   [[nodiscard]] std::optional<ReducedRuns> inOnePass(Memory worker, std::size_t capacity) const {
-    const std::size_t notes = capacity + 2 + std::min(capacity, count / kLongestShortRun);
+    const std::size_t notes = capacity + 3 + std::min(capacity, count / kLongestShortRun);
     std::size_t bytes =
         capacity * (keys.elementSize + values.elementSize) + notes * sizeof(std::size_t);
     for (const Operand& input : inputs) {

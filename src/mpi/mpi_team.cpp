@@ -65,6 +65,7 @@ class PreparedJob {
                                   ? kernels_.tree->valueBytes
                                   : output->range.size() * output->storage->elementSize;
     const std::size_t total = local_.total();
+    if (output == nullptr && total == 0) return;
     AlignedBytes values(bytes);
     combineNow(local_.jobOver(inputs_), *kernels_.tree,
                {.items = {total, total}, .total = total, .stack = root, .result = values.data()},

@@ -15,16 +15,6 @@ struct TakeLast {
   }
 };
 
-/// The values of a histogram, as an input and as its source.
-template <std::integral Count>
-struct Ones {
-  static constexpr Traits kTraits{.operands = 0, .hasLength = false};
-
-  MIRRORED_FN Count operator[](std::size_t /*i*/) const { return 1; }
-  [[nodiscard]] Ones at(const Placed* /*placed*/, std::size_t /*first*/) const { return {}; }
-  Ones addTo(OperandList& /*list*/) const { return {}; }
-};
-
 inline namespace MIRRORED_DETAIL_COMPILER {
 
 /// `Binning::findGreatest`. A kernel that posts the value to the host is quicker than a download.

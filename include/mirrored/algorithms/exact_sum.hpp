@@ -14,7 +14,7 @@ namespace mirrored::detail {
 /// they leave out wraps round to the far end.
 struct Magnitudes {
   std::uint32_t belowLeast;  ///< One less than the least that is not zero.
-  std::int32_t mostFinite;  ///< The most that is finite, with one added to its exponent.
+  std::int32_t mostFinite;   ///< The most that is finite, with one added to its exponent.
   std::uint32_t most;        ///< Of all, infinities and NaNs too.
 };
 
@@ -114,7 +114,7 @@ class ExactSum {
   static constexpr std::uint32_t kLeadUnit = kLeadingOne >> kTrailingBits;  // of the exponent
 
   /// A value is its digits times 2 to the power of its exponent, in a unit that is the same for
-  /// all.
+  /// all. The exponent is as it is stored, except that a denormal has 1.
   struct Split {
     MIRRORED_DETAIL_INLINE MIRRORED_FN explicit Split(T value) {
       const auto bits = bitCast<Bits>(value);

@@ -29,12 +29,14 @@ struct RunOutputs {
         keys(reinterpret_cast<Key*>(placed[0].data)),
         values(reinterpret_cast<Acc*>(placed[1].data)),
         offsets(reinterpret_cast<std::size_t*>(placed[2].data)),
-        longRuns(offsets + capacity + 1) {}
+        fit(offsets + capacity + 1),
+        longRuns(fit + 1) {}
 
   std::size_t capacity;
   Key* keys;
   Acc* values;
   std::size_t* offsets;   ///< Only those of the long runs need be written.
+  std::size_t* fit;       ///< Whether there was room.
   std::size_t* longRuns;  ///< Their number, and then each of them.
 };
 

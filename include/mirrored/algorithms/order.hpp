@@ -60,19 +60,6 @@ struct [[gnu::may_alias]] alignas(Alignment) Opaque {
 template <Trivial T>
 using OpaqueOf = Opaque<sizeof(T), alignof(T)>;
 
-/// Compares the `T`s that keys hold.
-template <Trivial T, std::copy_constructible Less>
-struct AsElements {
-  Less less;
-
-  template <Trivial Key>
-  MIRRORED_DETAIL_INLINE MIRRORED_FN bool operator()(const Key& a, const Key& b) const {
-    const T left = bitCast<T>(a);
-    const T right = bitCast<T>(b);
-    return static_cast<bool>(less(left, right));
-  }
-};
-
 template <class Less, class T>
 concept Descends = OneOf<Less, std::greater<>, std::greater<T>>;
 
@@ -81,6 +68,21 @@ template <class T, class Less>
 concept SortsByDigits =
     ((std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8) || OneOf<T, float, double>) &&
     (OneOf<Less, Ascending, std::less<>, std::less<T>> || Descends<Less, T>);
+
+/// Compares the `T`s that keys hold. The standard orders are none where there is a NaN, so under
+/// them too it comes last.
+template <Trivial T, std::copy_constructible Less>
+struct AsElements {
+  Less less;
+
+  template <Trivial Key>
+  MIRRORED_DETAIL_INLINE MIRRORED_FN bool operator()(const Key& a, const Key& b) const {
+    const T left = bitCast<T>(a);
+    const T right = bitCast<T>(b);
+    return static_cast<bool>(less(left, right)) ||
+           (SortsByDigits<T, Less> && isNan(right) && !isNan(left));
+  }
+};
 
 /// Stands for the values of a sort that has none.
 struct NoPayload {};

@@ -7,9 +7,9 @@
 #include "mirrored/skeletons/inputs/segments.hpp"
 
 // One pass over keys and values. A warp stages a tile's values, and lists where its runs start.
-// Once it knows how many runs precede, each lane reduces one after another of them. It reads a
-// little beyond its tile, so that only long runs are left over. Those are listed, and done as the
-// pieces of segments. Every run gets the tree that it would get as a segment.
+// While it waits to learn how many runs precede, each lane reduces one after another of them. It
+// reads a little beyond its tile, so that only long runs are left over. Those are listed, and done
+// as the pieces of segments. Every run gets the tree that it would get as a segment.
 
 namespace mirrored::detail::cuda {
 
@@ -68,15 +68,21 @@ struct RunTile {
     return !IsWhole && count - first < kLength ? own - 1 : own;
   }
 
-  /// The tree over a short run.
+  /// Replaces the first value of each short one of its `own` runs by the tree over all of them.
   template <class Op>
-  __device__ __forceinline__ Acc reduce(const Op& op, unsigned start, unsigned length) const {
-    const auto treeFrom = [&](unsigned skipped) {
-      return shortTree<Acc>(op, lesser(length - skipped, kShortSegment),
-                            [&](unsigned k) { return values[start + skipped + k].value; });
-    };
-    const Acc left = treeFrom(0);
-    return length > kShortSegment ? op(left, treeFrom(kShortSegment)) : left;
+  __device__ __forceinline__ void reduce(const Op& op, unsigned own) {
+#pragma unroll 1
+    for (unsigned run = laneIndex(); run < own; run += kLanes) {
+      Slot<Acc>* const first = values + starts[run];
+      const unsigned length = starts[run + 1] - starts[run];
+      if (length > kLongestShortRun) continue;
+      const auto treeFrom = [&](unsigned skipped) {
+        return shortTree<Acc>(op, lesser(length - skipped, kShortSegment),
+                              [&](unsigned k) { return first[skipped + k].value; });
+      };
+      const Acc left = treeFrom(0);
+      new (first) Slot<Acc>(length > kShortSegment ? op(left, treeFrom(kShortSegment)) : left);
+    }
   }
 };
 
@@ -86,6 +92,7 @@ __global__ void __launch_bounds__(kThreads, blocksThatFit(4))
                     Values values, RunOutputs<Key, Acc> out, std::size_t* total) {
   static_cast<void>(&checkOperatorIsMarked<Op, Acc>);
   using Tile = RunTile<Acc>;
+  constexpr unsigned kRunsAtOnce = 4;
   Tile& tile = sharedSlots<Tile, kWarps>()[warpIndex()].value;
   const std::size_t first = threadIndex() / kLanes * Tile::kLength;
   unsigned own = 0;
@@ -96,31 +103,40 @@ __global__ void __launch_bounds__(kThreads, blocksThatFit(4))
   }
   prefetchAhead<Tile::kLength>(keys, {first, first + Tile::kLength}, count);
   prefetchAhead<Tile::kLength>(values, {first, first + Tile::kLength}, count);
-  const std::size_t before = keptBefore(lookback, own, total);
+  const std::size_t before =
+      keptBefore(lookback, own, total, [&] { tile.reduce(Sealed<Acc, Op>{userOp}, own); });
+  const bool isLast = blockIdx.x + 1 == gridDim.x && threadIdx.x + 1 == kThreads;
+  if (isLast) *out.fit = before + own <= out.capacity ? 1 : 0;
   if (before + own > out.capacity) return;
+  if (isLast) out.offsets[before + own] = count;
   if (laneIndex() == 0 && own != 0) out.offsets[before] = first + tile.starts[0];
-  if (blockIdx.x + 1 == gridDim.x && threadIdx.x + 1 == kThreads) out.offsets[before + own] = count;
-  for (unsigned k = laneIndex(); k < own; k += kLanes) {
-    const unsigned start = tile.starts[k];
-    const unsigned end = tile.starts[k + 1];
-    const auto key = static_cast<Key>(keys[first + start]);
-    if (end - start <= kLongestShortRun) {
-      new (out.values + before + k) Acc(tile.reduce(Sealed<Acc, Op>{userOp}, start, end - start));
-    } else {
-      out.offsets[before + k] = first + start;
-      if (end != UINT16_MAX) out.offsets[before + k + 1] = first + end;
-      out.longRuns[1 + countOne(out.longRuns[0])] = before + k;
+  for (unsigned batch = laneIndex(); batch < own; batch += kRunsAtOnce * kLanes) {
+    const auto heads = generate<kRunsAtOnce>([&](std::size_t k) {
+      return static_cast<Key>(
+          keys[first + tile.starts[lesser(batch + static_cast<unsigned>(k) * kLanes, own - 1)]]);
+    });
+#pragma unroll
+    for (unsigned k = 0; k < kRunsAtOnce; ++k) {
+      const unsigned run = batch + k * kLanes;
+      if (run >= own) break;
+      const unsigned start = tile.starts[run];
+      const unsigned end = tile.starts[run + 1];
+      new (out.keys + before + run) Key(heads[k]);
+      new (out.values + before + run) Acc(tile.values[start].value);
+      if (end - start <= kLongestShortRun) continue;
+      out.offsets[before + run] = first + start;
+      if (end != UINT16_MAX) out.offsets[before + run + 1] = first + end;
+      out.longRuns[1 + countOne(out.longRuns[0])] = before + run;
     }
-    new (out.keys + before + k) Key(key);
   }
 }
 
 /// If the runs did not fit, the end of a long one may be missing, so none is queued.
 template <Trivial Key, Trivial Acc>
 __global__ void __launch_bounds__(kThreads)
-    queueLongRunsKernel(PieceQueue<Acc> queue, RunOutputs<Key, Acc> out, const std::size_t* total) {
+    queueLongRunsKernel(PieceQueue<Acc> queue, RunOutputs<Key, Acc> out) {
   const std::size_t count = out.longRuns[0];
-  if (threadIndex() - laneIndex() >= count || *total > out.capacity) return;
+  if (*out.fit == 0) return;
   for (std::size_t i = threadIndex(); i - laneIndex() < count;
        i += std::size_t{gridDim.x} * kThreads) {
     const std::size_t run = i < count ? out.longRuns[1 + i] : 0;
@@ -144,7 +160,7 @@ void reduceRuns(Gpu& gpu, std::size_t count, const Op& op, const Keys& keys, con
   reduceInPieces(gpu, mostLong, Finish<Acc, Acc>{{}, out.values}, op, segments,
                  [&](const PieceQueue<Acc>& queue) {
                    queueKernel(gpu, lesser(ceilDiv(mostLong, kThreads), kMostQueueingBlocks),
-                               queueLongRunsKernel<Key, Acc>, queue, out, total);
+                               queueLongRunsKernel<Key, Acc>, queue, out);
                  });
 }
 

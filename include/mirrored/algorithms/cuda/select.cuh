@@ -74,12 +74,15 @@ __device__ __forceinline__ void prefetchAhead([[maybe_unused]] const S& source,
 }
 
 /// Gives each warp the number of elements that are kept before its own `count`, and leaves the sum
-/// of all at `total`. All threads call it.
+/// of all at `total`. All threads call it. `meanwhile` is as in `scanWarps`.
+template <class Meanwhile = Nothing>
 __device__ __forceinline__ std::size_t keptBefore(const Lookback<std::size_t>& lookback,
-                                                  unsigned count, std::size_t* total) {
+                                                  unsigned count, std::size_t* total,
+                                                  const Meanwhile& meanwhile = {}) {
   Slot<std::size_t>* const ofWarps = sharedSlots<std::size_t, kWarps>();
   if (laneIndex() == 0) ofWarps[warpIndex()] = std::size_t{count};
-  scanWarps(Plus(), lookback, Crew{.blocks = gridDim.x}, Prefix<std::size_t>::of(0), ofWarps);
+  scanWarps(Plus(), lookback, Crew{.blocks = gridDim.x}, Prefix<std::size_t>::of(0), ofWarps,
+            meanwhile);
   const std::size_t before = ofWarps[warpIndex()].value;
   if (blockIdx.x + 1 == gridDim.x && threadIdx.x + 1 == kThreads) *total = before + count;
   return before;

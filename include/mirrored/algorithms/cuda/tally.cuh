@@ -29,7 +29,7 @@ __device__ __forceinline__ void combineInBlock(Word& shared, Word word) {
 }
 
 /// Hands `add` the addends of some `values`, of which a block takes a batch at every `stride`.
-template <unsigned Threads, std::copy_constructible All, class Add>
+template <unsigned Threads, bool Holds, std::copy_constructible All, class Add>
 __device__ __forceinline__ void addInBatches(const All& addends, Range values, std::size_t stride,
                                              const Add& add) {
   typename All::Pending pending;
@@ -57,11 +57,11 @@ __device__ __forceinline__ void addInBatches(const All& addends, Range values, s
     }();
 #pragma unroll
     for (std::size_t k = 0; k < kTallyBatch; ++k)
-      addends.take(placeOf(k), entries[k], pending, add);
+      addends.template take<Holds>(placeOf(k), entries[k], pending, add);
   }
 #pragma unroll 1
   for (std::size_t i = batch + threadIdx.x; i < values.end; i += Threads)
-    addends.take(i, inputs[i], pending, add);
+    addends.template take<Holds>(i, inputs[i], pending, add);
   pending.flush(add);
 }
 
@@ -74,10 +74,13 @@ __global__ void __launch_bounds__(kTallyThreads)
   for (unsigned k = threadIdx.x; k < length; k += kTallyThreads) own[k] = 0;
   __syncthreads();
   constexpr std::size_t kStep = std::size_t{kTallyBatch} * kTallyThreads;
-  addInBatches<kTallyThreads>(addends, {blockIdx.x * kStep, count}, gridDim.x * kStep,
-                              [&](const Addend<Word>& next) {
-                                combineInBlock<All::kTakesMax>(own[next.place], next.word);
-                              });
+  // Shared memory counts a warp's ones for one address in a single step.
+  constexpr bool kCounts =
+      kAreOnes<decltype(addends.inputs.values)> && sizeof(Word) == sizeof(unsigned);
+  addInBatches<kTallyThreads, !kCounts>(
+      addends, {blockIdx.x * kStep, count}, gridDim.x * kStep, [&](const Addend<Word>& next) {
+        combineInBlock<All::kTakesMax>(own[next.place], next.word);
+      });
   __syncthreads();
   for (unsigned k = threadIdx.x; k < length; k += kTallyThreads) {
     if (own[k] != 0) combineAtomically<All::kTakesMax>(table[k], own[k]);
@@ -95,16 +98,17 @@ __global__ void __launch_bounds__(kThreads)
   for (unsigned k = threadIdx.x; k < kLines; k += kThreads) places[k] = kFree, words[k] = 0;
   __syncthreads();
   const std::size_t first = blockIdx.x * kCachedTallyLength;
-  addInBatches<kThreads>(addends, {first, lesser(first + kCachedTallyLength, count)},
-                         std::size_t{kTallyBatch} * kThreads, [&](const Addend<Word>& next) {
-                           const unsigned line = next.place * 0x9E3779B1U >> (32 - kCacheBits);
-                           const unsigned holder = atomicCAS(places + line, kFree, next.place);
-                           if (holder == kFree || holder == next.place) {
-                             combineInBlock<All::kTakesMax>(words[line], next.word);
-                           } else {
-                             combineAtomically<All::kTakesMax>(table[next.place], next.word);
-                           }
-                         });
+  addInBatches<kThreads, true>(
+      addends, {first, lesser(first + kCachedTallyLength, count)},
+      std::size_t{kTallyBatch} * kThreads, [&](const Addend<Word>& next) {
+        const unsigned line = next.place * 0x9E3779B1U >> (32 - kCacheBits);
+        const unsigned holder = atomicCAS(places + line, kFree, next.place);
+        if (holder == kFree || holder == next.place) {
+          combineInBlock<All::kTakesMax>(words[line], next.word);
+        } else {
+          combineAtomically<All::kTakesMax>(table[next.place], next.word);
+        }
+      });
   __syncthreads();
   for (unsigned k = threadIdx.x; k < kLines; k += kThreads) {
     if (words[k] != 0) combineAtomically<All::kTakesMax>(table[places[k]], words[k]);

@@ -95,7 +95,8 @@ struct Sealed {
   template <class... Arguments>
   __device__ __forceinline__ Acc operator()(const Arguments&... arguments) const {
     Acc value = static_cast<Acc>(function(arguments...));
-    if constexpr (!Trivial<Acc> || std::has_unique_object_representations_v<Acc>) {
+    if constexpr (!Trivial<Acc> || std::has_unique_object_representations_v<Acc> ||
+                  (Number<Acc> && kIsOneOperation<F>)) {
       return value;
     } else {
       return changeWords(value, [](unsigned word) { return word ^ blockIdx.z; });

@@ -44,20 +44,25 @@ struct WarpScan {
   }
 };
 
-/// Replaces the values of a tile's warps by what precedes each of them. All threads call it.
-template <Trivial Acc, class Op>
+struct Nothing {
+  __device__ void operator()() const {}
+};
+
+/// Replaces the values of a tile's warps by what precedes each of them. All threads call it. They
+/// run `meanwhile` between the posting of their tile's value and the wait for the others.
+template <Trivial Acc, class Op, class Meanwhile = Nothing>
 __device__ __forceinline__ void scanWarps(const Op& op, const Lookback<Acc>& lookback,
                                           const Crew& crew, const Prefix<Acc>& carry,
-                                          Slot<Acc>* ofWarps) {
+                                          Slot<Acc>* ofWarps, const Meanwhile& meanwhile = {}) {
   Slot<Acc>* const nodes = sharedSlots<Acc, Lookback<Acc>::kMaxNodes>();
   Slot<WarpScan<Acc, 1>> scan;
   __syncthreads();
-  if (warpIndex() < Lookback<Acc>::kLevels) {
-    lookback.gather(op, crew, warpIndex(), nodes);
-  } else {
+  if (warpIndex() == Lookback<Acc>::kLevels) {
     scan = WarpScan<Acc, 1>::climb(op, {{ofWarps[lesser(laneIndex(), kWarps - 1)].value}});
     lookback.post(op, crew, fromLane(scan.value.node, kWarps - 1));
   }
+  meanwhile();
+  if (warpIndex() < Lookback<Acc>::kLevels) lookback.gather(op, crew, warpIndex(), nodes);
   __syncthreads();
   if (warpIndex() == Lookback<Acc>::kLevels) {
     scan.value.descend(op, Lookback<Acc>::prefix(op, crew, carry, nodes),
