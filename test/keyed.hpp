@@ -103,10 +103,11 @@ struct OwnSum {
   MIRRORED_FN float operator()(float a, float b) const { return a + b; }
 };
 
+template <class Less = std::less<>>
 struct NansLast {
   template <class T>
   bool operator()(T a, T b) const {
-    return !std::isnan(a) && (std::isnan(b) || a < b);
+    return !std::isnan(a) && (std::isnan(b) || Less{}(a, b));
   }
 };
 

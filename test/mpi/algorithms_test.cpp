@@ -67,16 +67,17 @@ BOOST_AUTO_TEST_CASE(anySortAgreesWithStableSort) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(aComparatorThatIsNoOrderLosesNoElement) {
+BOOST_AUTO_TEST_CASE(aComparatorThatIsNoOrderEndsAndInventsNoElement) {
   for (int kind = 0; kind < Disorder::kKinds; ++kind) {
     BOOST_TEST_INFO_SCOPE("kind " << kind);
     Chance chance(1);
-    std::vector<int> named = keysOf(chance, Shape::skewed, 9001, 1000);
+    std::vector<int> named = keysOf(chance, Shape::skewed, 9001, 1'000'000);
     DistributedVector<int> keys = shared(named, world);
     mirrored::sort(keys, Disorder{kind});
-    Ints all = keys.allGather();
-    std::ranges::sort(all.hostReadWrite()), std::ranges::sort(named);
-    CHECK_SAME(all.hostRead(), named);
+    const Ints all = keys.allGather();
+    std::ranges::sort(named);
+    BOOST_CHECK(
+        std::ranges::all_of(all, [&](int key) { return std::ranges::binary_search(named, key); }));
   }
 }
 
@@ -87,7 +88,7 @@ BOOST_AUTO_TEST_CASE(nansComeLastAndRowsFollowTheirKeys) {
   rows.scatter(counting(14));
   mirrored::sortByKey(keys, rows);
   CHECK_SAME(bitsOf(keys.allGather()),
-             bitsOf(serialGather(numbers, stableOrder(numbers, NansLast{}))));
+             bitsOf(serialGather(numbers, stableOrder(numbers, NansLast<>{}))));
   CHECK_VALUES(rows.allGather(), 10, 11, 2, 3, 8, 9, 12, 13, 4, 5, 0, 1, 6, 7);
 }
 

@@ -89,12 +89,14 @@ BOOST_AUTO_TEST_CASE(lowerBoundAgreesWithTheStandardLibrary) {
               keysOf(chance, Shape::uniform, many() / 4, 1'000'001), SIZE_MAX);
 }
 
-BOOST_AUTO_TEST_CASE(theDefaultOrderIsThatOfSort) {
+BOOST_AUTO_TEST_CASE(nansComeLastAsInASort) {
   Floats sorted{-kInfinity, -1, 0.F, -0.F, 1, kInfinity, -kNan, kNan};
   sorted.distribute(uneven());
   Ints out(7);
   lowerBound(out, sorted, Floats{kNan, -kNan, kInfinity, -0.F, 0.F, 0.5F, -kInfinity});
   CHECK_VALUES(out, 6, 6, 5, 2, 2, 4, 0);
+  lowerBound(out.slice(0, 3), Floats{2, 1, kNan, kNan}, Floats{kNan, 0, 1}, std::greater<>{});
+  CHECK_VALUES(out.slice(0, 3), 2, 2, 1);
 }
 
 BOOST_AUTO_TEST_CASE(needlesMayBeComputed) {
