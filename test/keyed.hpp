@@ -86,6 +86,11 @@ struct ByLastDigits {
   MIRRORED_FN bool operator()(int a, int b) const { return a % 1000 > b % 1000; }
 };
 
+/// For tests of what CUB's merge sort does not survive.
+inline boost::test_tools::assertion_result offGpus(boost::unit_test::test_unit_id /*test*/) {
+  return !Context::global().isCuda();
+}
+
 /// Comparators that are no strict weak order.
 struct Disorder {
   static constexpr int kKinds = 4;

@@ -102,6 +102,12 @@ void AlgorithmCall::write(const std::function<void()>& job) {
   hasWritten_ = true;
 }
 
+void AlgorithmCall::agreeToWrite() {
+  if (team_ == nullptr) return;
+  team_->agree();
+  hasWritten_ = true;
+}
+
 Job AlgorithmCall::jobOver(std::span<const Operand> operands, std::optional<Memory> worker) const {
   return {.name = name,
           .operands = operands,

@@ -43,8 +43,8 @@ class AlgorithmCall {
   void run(const std::function<void()>& steps);
   /// Runs a job that writes one of the user's containers.
   void write(const std::function<void()>& job);
-  /// Comes after the last collective step, from which on other ranks may write.
-  void noteOthersMayWrite() { hasWritten_ = team_ != nullptr; }
+  /// Over MPI, comes before a rank's first write: all ranks agree, and from then on any may write.
+  void agreeToWrite();
 
   /// A job of this call. If a `worker` is given, that does all of it.
   [[nodiscard]] Job jobOver(std::span<const Operand> operands,

@@ -55,6 +55,8 @@ class BinCall {
   /// The bins that this process has in its output, and the container's first element of them.
   [[nodiscard]] Range heldBins() const;
   [[nodiscard]] Column output() const;
+  /// The devices that own those bins, counted from the first.
+  [[nodiscard]] std::vector<Part> owners() const;
 
   /// The operands of a job over the values alone.
   [[nodiscard]] std::vector<Operand> values() const;
@@ -73,7 +75,7 @@ class BinCall {
 };
 
 /// Each device adds its values into a table of all the bins, and the tables are added up.
-void binInTables(const BinCall& bins);
+void binInTables(const BinCall& bins, const TableSteps& steps);
 /// The values are sorted by their indices, and each run of them is reduced.
 void binInPairs(const BinCall& bins);
 

@@ -54,7 +54,7 @@ class PairReduction {
       const std::vector<Range> toEach(static_cast<std::size_t>(rankCount()), {0, pairs.count});
       pairs = exchangeAmongRanks(call_, pairs, toEach).records;
     }
-    call_.noteOthersMayWrite();
+    call_.agreeToWrite();
     deliver(bins_, keySteps(), pairs);
   }
 
@@ -91,8 +91,36 @@ class PairReduction {
            << layout_.binBits;
   }
 
+  /// Each device sorts its `parts`, and merges the pairs of the bins that it owns.
+  Records sortedTowardsOwners(Sorter& sorter, const Records& pairs,
+                              std::span<const Part> parts) const {
+    std::vector<Part> shares = bins_.owners();
+    std::vector<std::size_t> borders;
+    borders.reserve(shares.size());
+    for (Part& share : shares) borders.push_back(std::exchange(share.items, {}).end);
+    Runs runs{pairs, {}};
+    for (const Part& part : parts) {
+      sorter.sort(pairs.slice(part.items), pairs.slice(part.items));
+      runs.ends.push_back(part.items.end);
+    }
+    for (const Part& part : parts) {
+      const auto ends = placesAmong(call_, keySteps(), pairs.slice(part.items), borders);
+      for (std::size_t k = 0; k < ends.size(); ++k)
+        shares[k].items.end += ends[k] - (k == 0 ? 0 : ends[k - 1]);
+    }
+    Records merged = pairs.blank(pairs.count);
+    distributeAs(*merged.keys().array, shares);
+    sorter.merge(runs, merged);
+    return merged;
+  }
+
   Records sorted(Records pairs) {
     Sorter sorter(call_, keySteps().sort, KeyHints{(std::uint64_t{1} << keyBits()) - 1});
+    if (!hasRanks() && layout_.blockBits == positionBits_) {
+      const std::vector<Part> parts =
+          call_.partsOf({{Operand{pairs.keys().array, {0, pairs.count}}}});
+      if (parts.size() > 1) return sortedTowardsOwners(sorter, pairs, parts);
+    }
     sorter.sort(pairs, pairs);
     if (!hasRanks()) return pairs;
     std::vector<std::size_t> borders;

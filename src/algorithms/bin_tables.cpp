@@ -14,8 +14,10 @@ constexpr std::size_t kTablesPerDevice = 4;
 /// the inputs are read once for each window of those elements.
 class Tabulation {
  public:
-  explicit Tabulation(const BinCall& bins)
-      : bins_(bins), planes_(steps_.countPlanes(call_.jobOver(bins.values()), bins.count)) {}
+  Tabulation(const BinCall& bins, const TableSteps& steps)
+      : bins_(bins),
+        steps_(steps),
+        planes_(steps_.countPlanes(call_.jobOver(bins.values()), bins.count)) {}
 
   void run() {
     const Range all{0, bins_.binning.out.range.size()};
@@ -89,25 +91,18 @@ class Tabulation {
     const Range bytes = own.scaled(steps_.wordBytes);
     call_.team()->combine({words.host + bytes.begin, bytes.size()}, steps_.wordBytes,
                           steps_.takesMax);
-    call_.noteOthersMayWrite();
-  }
-
-  [[nodiscard]] Memory firstOwner() const {
-    const Column out = bins_.output();
-    return call_.partsOf({{Operand{out.array, out.elementsOf({0, bins_.heldBins().size()})}}})
-        .front()
-        .device;
+    call_.agreeToWrite();
   }
 
   const BinCall& bins_;
   AlgorithmCall& call_ = bins_.call;
-  const TableSteps& steps_ = *bins_.binning.tables;
+  const TableSteps& steps_;
   const std::size_t planes_;
-  const Memory home_ = firstOwner();  // where the tables are added up
+  const Memory home_ = bins_.owners().front().device;  // where the tables are added up
 };
 
 }  // namespace
 
-void binInTables(const BinCall& bins) { Tabulation(bins).run(); }
+void binInTables(const BinCall& bins, const TableSteps& steps) { Tabulation(bins, steps).run(); }
 
 }  // namespace mirrored::detail

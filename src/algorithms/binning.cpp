@@ -94,6 +94,13 @@ Column BinCall::output() const {
   return {binning.out.storage, binning.out.range.begin, binning.width};
 }
 
+std::vector<Part> BinCall::owners() const {
+  const Operand all{.storage = binning.out.storage,
+                    .range = output().elementsOf({0, heldBins().size()}),
+                    .itemLength = binning.width};
+  return call.partsOf({&all, 1});
+}
+
 Operand BinCall::anchor() const {
   const std::span<const Operand> all = binning.inputs.operands;
   const auto shared = std::ranges::find_if(all, [](const Operand& any) { return any.team; });
@@ -151,9 +158,10 @@ void runBinning(const Binning& binning) {
     const bool hasFewBins =
         bins.count / kIndicesPerTabledBin >= binning.binCount ||
         (binning.replacesAll && binning.out.range.size() <= kAlwaysTabledElements);
-    const bool usesTables = binning.tables && hasFewBins && binning.binCount != 0 &&
-                            bins.count != 0 && bins.count <= binning.tables->mostIndices;
-    usesTables ? binInTables(bins) : binInPairs(bins);
+    if (binning.tables && hasFewBins && binning.binCount != 0 && bins.count != 0 &&
+        bins.count <= binning.tables->mostIndices)
+      return binInTables(bins, *binning.tables);
+    binInPairs(bins);
   });
 }
 

@@ -58,11 +58,8 @@ class Delivery {
 
  private:
   [[nodiscard]] std::vector<Part> cutIntoWindows() const {
-    const Operand all{.storage = out_.array,
-                      .range = out_.elementsOf({0, bins_.heldBins().size()}),
-                      .itemLength = out_.width};
     std::vector<Part> windows;
-    for (const Part& part : call_.partsOf({&all, 1})) {
+    for (const Part& part : bins_.owners()) {
       const std::size_t length = part.items.size();
       const std::size_t wanted =
           length * out_.bytesEach() + std::min(length, results_.count) * results_.bytesEach();
@@ -77,13 +74,23 @@ class Delivery {
 
   /// The bin of a result whose key the host has.
   [[nodiscard]] std::size_t binOf(std::size_t result) const {
-    Storage& keys = *results_.keys().array;
-    return AnyKeys{keys.host, keys.elementSize > sizeof(std::uint32_t)}[result] - firstBin_;
+    return AnyKeys{results_.keys().array->host, hasWideKeys_}[result] - firstBin_;
+  }
+
+  /// Whether the host has `hull` of the output, and `device` would have to evict to make room for
+  /// it.
+  [[nodiscard]] bool staysOnHost(Memory device, Range hull) const {
+    Mirror& mirror = out_.array->mirror();
+    const Lock lock = call_.runtime.lock();
+    const Device& owner = call_.runtime.device(device);
+    return bins_.binning.combinesAlikeOnHost && isKnownToHost(mirror.validity(), hull) &&
+           !mirror.devices().find(device, hull) &&
+           owner.allocatedBytes() + mirror.bytesOf(hull).size() > owner.ceiling();
   }
 
   /// Narrows `window` to the bins of some results, and gives the elements to count as changed. None
-  /// means all of that window.
-  SomeRuns runsToChange(Memory device, Range& window, Range results) const {
+  /// means all of that window. It may hand the work from `device` to the host.
+  SomeRuns runsToChange(Memory& device, Range& window, Range results) const {
     const auto isElsewhere = [=](Holders all) { return all != Holders::only(device); };
     if (!isDevice(device) || countWhere(*out_.array, out_.elementsOf(window), isElsewhere) == 0)
       return {};
@@ -100,6 +107,7 @@ class Delivery {
         *out_.array, hull, [=](Holders all) { return !all.has(device) && !all.has(kZeros); });
     const bool takesBlocks =
         lacking * out_.array->elementSize <= results.size() * (out_.bytesEach() + kBytesPerCopy);
+    if (staysOnHost(device, hull)) device = kHost;
     if (takesBlocks) startBringing(call_, {{{out_.array, hull.begin}}, hull.size()}, device);
     const std::size_t unit =
         takesBlocks ? std::size_t{1} << blockShift(out_.array->elementSize) : 1;
@@ -129,8 +137,7 @@ class Delivery {
       call_.runOn(device,
                   {out, allOf(keys, results), allOf(*results_.columns.back().array, results)},
                   [&](const Job& job) {
-                    bins_.binning.pairs.deliver(job, firstBin_ + window.begin,
-                                                keys.elementSize > sizeof(std::uint32_t));
+                    bins_.binning.pairs.deliver(job, firstBin_ + window.begin, hasWideKeys_);
                   });
     });
   }
@@ -139,6 +146,7 @@ class Delivery {
   const KeySteps& steps_;
   const Records& results_;
   AlgorithmCall& call_ = bins_.call;
+  const bool hasWideKeys_ = results_.keys().bytesEach() > sizeof(std::uint32_t);
   const Column out_ = bins_.output();
   const std::size_t firstBin_ = bins_.heldBins().begin;
 };
@@ -151,10 +159,11 @@ std::vector<std::size_t> placesAmong(const AlgorithmCall& call, const KeySteps& 
   if (all.empty() || sorted.count == 0) return std::vector<std::size_t>(all.size());
   const auto sought = makeWorkingArray(call.runtime, "(places)", needles);
   const auto places = makeWorkingArray(call.runtime, "(places)", sizeof(std::size_t), all.size());
-  const Operand operands[] = {{places.get(), all, {}, Mode::write},
-                              allOf(nullptr),
-                              allOf(sorted.keys().array),
-                              {sought.get(), all}};
+  const Operand operands[] = {
+      {places.get(), all, {}, Mode::write},
+      allOf(nullptr),
+      allOf(*sorted.keys().array, sorted.keys().elementsOf({0, sorted.count})),
+      {sought.get(), all}};
   runSearch(call.jobOver(operands), SIZE_MAX, steps.search);
   const auto found = download<std::size_t>(*places, all);
   return {found.begin(), found.end()};

@@ -57,8 +57,8 @@ struct RunReduction {
         bytes += input.pattern->footprint(input).upTo(count) * input.storage->elementSize;
     }
     if (!call.mayHaveRoom(worker, bytes)) return {};
-    const ReducedRuns out{makeSizedDraft(keys, capacity, call.name),
-                          makeSizedDraft(values, capacity, call.name)};
+    ReducedRuns out{makeSizedDraft(keys, capacity, call.name),
+                    makeSizedDraft(values, capacity, call.name)};
     const auto offsets = makeWorkingArray(call.runtime, "(positions)", sizeof(std::size_t), notes);
     std::vector operands{allOf(out.keys.get(), Mode::write), allOf(out.values.get(), Mode::write),
                          allOf(offsets.get(), Mode::write)};

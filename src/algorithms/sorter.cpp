@@ -92,8 +92,10 @@ void Sorter::sortSlabs(const Records& from, const Records& to, std::span<const P
 
 void Sorter::mergeSlabs(const Runs& from, const Records& to, std::span<const Part> slabs) {
   std::vector<Range> runs;
+  runs.reserve(from.ends.size());
   for (const std::size_t end : from.ends) runs.push_back({runs.empty() ? 0 : runs.back().end, end});
   std::vector<std::size_t> lengths;
+  lengths.reserve(slabs.size());
   for (const Part& slab : slabs) lengths.push_back(slab.items.size());
   const Memory judge = slabs.front().device;
   if (streams_) expectStreaming(to, judge);

@@ -37,6 +37,7 @@ void sortAmongRanks(AlgorithmCall& call, Sorter& sorter, const Records& block,
   sorter.sort(block, sorted);
   std::vector<Range> runs;
   std::vector<std::size_t> lengths;
+  lengths.reserve(static_cast<std::size_t>(blocks.partCount()));
   for (int rank = 0; rank < blocks.partCount(); ++rank)
     lengths.push_back(runs.emplace_back(blocks.part(rank)).size());
   const auto cuts = findCuts(runs, lengths, [&](auto positions, auto ends) {
@@ -53,7 +54,7 @@ void sortAmongRanks(AlgorithmCall& call, Sorter& sorter, const Records& block,
   for (const auto& ofRank : cuts)
     pieces.push_back(ofRank[static_cast<std::size_t>(self)].countedFrom(own.begin));
   const Runs arrived = exchangeAmongRanks(call, sorted, pieces);
-  call.noteOthersMayWrite();
+  call.agreeToWrite();
   sorter.merge(arrived, block);
 }
 

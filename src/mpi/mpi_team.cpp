@@ -112,7 +112,13 @@ Partition MpiTeam::split(const Job& whole) const {
 // Each collective step begins with an agreement, at which a rank that has failed meets the others.
 void MpiTeam::together(const Job& call, std::size_t resultBytes,
                        const std::function<void()>& steps) {
-  Agreement agreement(*comm, signatureOf(call, resultBytes));
+  Signature signature = signatureOf(call, resultBytes);
+  for (const Operand& operand : call.operands) {
+    if (const std::optional<Length> length = operand.length())
+      addToHash(signature.inputs,
+                {length->elements, operand.storage == nullptr ? 0 : operand.storage->elementSize});
+  }
+  Agreement agreement(*comm, signature);
   agreement.settle(nullptr);
   comm->ongoing = &agreement;
   const std::exception_ptr failure = failureOf(steps);
@@ -123,7 +129,7 @@ void MpiTeam::together(const Job& call, std::size_t resultBytes,
 
 std::vector<std::size_t> MpiTeam::swapCounts(std::span<const std::size_t> counts) {
   std::vector<std::size_t> told(counts.size());
-  comm->ongoing->settle(nullptr);
+  agree();
   checkMpi(MPI_Alltoall(counts.data(), 1, MPI_UINT64_T, told.data(), 1, MPI_UINT64_T, comm->handle),
            "MPI_Alltoall");
   return told;
@@ -138,7 +144,7 @@ void MpiTeam::exchange(const std::byte* from, std::span<const Range> sent, std::
     if (!sent[k].empty()) sends.push_back({comm->rank, other, {sent[k]}});
     if (!received[k].empty()) receives.push_back({other, comm->rank, {received[k]}});
   }
-  comm->ongoing->settle(nullptr);
+  agree();
   Messages messages(*comm);
   messages.receive(receives, 1, [=](std::size_t byte) { return to + byte; });
   messages.send(sends, 1, [=](std::size_t byte) { return from + byte; });
@@ -146,7 +152,7 @@ void MpiTeam::exchange(const std::byte* from, std::span<const Range> sent, std::
 }
 
 void MpiTeam::combine(std::span<std::byte> words, std::size_t wordBytes, bool takesMax) {
-  comm->ongoing->settle(nullptr);
+  agree();
   forEachPiece(words.size(), [&](std::size_t offset, int bytes) {
     checkMpi(MPI_Allreduce(MPI_IN_PLACE, &words[offset], bytes / static_cast<int>(wordBytes),
                            wordBytes == sizeof(std::uint32_t) ? MPI_UINT32_T : MPI_UINT64_T,

@@ -21,6 +21,7 @@ class MpiTeam final : public Team {
   [[nodiscard]] Partition split(const Job& whole) const override;
   void together(const Job& call, std::size_t resultBytes,
                 const std::function<void()>& steps) override;
+  void agree() override { comm->ongoing->settle(nullptr); }
   std::vector<std::size_t> swapCounts(std::span<const std::size_t> counts) override;
   void exchange(const std::byte* from, std::span<const Range> sent, std::byte* to,
                 std::span<const Range> received) override;

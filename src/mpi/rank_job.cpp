@@ -40,6 +40,10 @@ Range ownBlockOf(const Operand& whole) {
   return partOf(whole, mpiTeamOf(whole).comm->rank, whole.range.size());
 }
 
+void addToHash(std::size_t& hash, std::initializer_list<std::size_t> numbers) {
+  for (const std::size_t number : numbers) hash = (hash ^ number) * 0x100000001B3U + 1;
+}
+
 Signature signatureOf(const Job& whole, std::size_t partialBytes) {
   const Operand* model = &firstShared(whole);
   Halo halo;
@@ -50,10 +54,8 @@ Signature signatureOf(const Job& whole, std::size_t partialBytes) {
       halo = *far;
       model = &operand;
     }
-    for (const std::size_t number :
-         {operand.range.size(), operand.storage->elementSize, halo.radius, halo.variant}) {
-      inputs = (inputs ^ number) * 0x100000001B3U + 1;
-    }
+    addToHash(inputs,
+              {operand.range.size(), operand.storage->elementSize, halo.radius, halo.variant});
   }
   return {.name = whole.name,
           .size = model->range.size(),

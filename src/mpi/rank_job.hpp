@@ -16,6 +16,9 @@ std::size_t elementsPerRow(const Operand& whole);
 /// The elements of a shared operand that this rank has.
 Range ownBlockOf(const Operand& whole);
 
+/// Mixes numbers into `Signature::inputs`.
+void addToHash(std::size_t& hash, std::initializer_list<std::size_t> numbers);
+
 /// The signature of a job whose ranks pass on partial results of `partialBytes`.
 Signature signatureOf(const Job& whole, std::size_t partialBytes);
 

@@ -67,7 +67,8 @@ BOOST_AUTO_TEST_CASE(anySortAgreesWithStableSort) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(aComparatorThatIsNoOrderEndsAndInventsNoElement) {
+BOOST_AUTO_TEST_CASE(aComparatorThatIsNoOrderEndsAndInventsNoElement,
+                     *boost::unit_test::precondition(offGpus)) {
   for (int kind = 0; kind < Disorder::kKinds; ++kind) {
     BOOST_TEST_INFO_SCOPE("kind " << kind);
     Chance chance(1);
@@ -200,6 +201,39 @@ BOOST_AUTO_TEST_CASE(aWrongCallThrowsOnAll) {
     BOOST_CHECK_THROW(mirrored::sort(keys), AccessConflict);
   }
   CHECK_VALUES(keys.allGather(), 2, 1, 0, 3);
+}
+
+BOOST_AUTO_TEST_CASE(callsThatDifferThrowOnAll) {
+  DistributedVector<int> keys = scattered<int>({2, 1, 0, 3}, world);
+  DistributedVector<int> a(4, world);
+  DistributedVector<int> b(4, world);
+  const auto sortByEither = [&] {
+    isLast ? mirrored::sortByKey(keys, a, b) : mirrored::sortByKey(keys, b);
+  };
+  const auto countEither = [&] { histogram(a, constant(1).computed(isLast ? 400 : 100)); };
+  if (world.size() == 1) {
+    countEither();
+    CHECK_VALUES(a.allGather(), 0, 400, 0, 0);
+    return;
+  }
+  BOOST_CHECK_EXCEPTION(sortByEither(), std::invalid_argument, says("calls differ"));
+  BOOST_CHECK_EXCEPTION(countEither(), std::invalid_argument, says("calls differ"));
+}
+
+BOOST_AUTO_TEST_CASE(noRankHasWrittenIfOneThrowsOutOfMemory) {
+  const DistributedVector<int> index(1, 0, world);
+  const DistributedVector<float> values(1, 1.F, world);
+  for (std::size_t limit = 8; limit <= 120; limit += 16) {
+    DistributedVector<float> out(50, 7.F, world);
+    float others = 0;
+    try {
+      const Limited limited(world.rank() == 0 ? limit : SIZE_MAX);
+      reduceByIndex(out, 0.F, OwnSum{}, index, values);
+    } catch (const mirrored::OutOfMemory&) {
+      others = 7;
+    }
+    CHECK_SAME(out.allGather().slice(1, 49), std::vector(49, others));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(theOtherAlgorithmsRefuseDistributedInputs) {

@@ -329,6 +329,44 @@ BOOST_AUTO_TEST_CASE(rowsMayBeGatheredOrABoxAndTheOutputASlice) {
   CHECK_VALUES(narrow, 1, 0, 0, 2);
 }
 
+BOOST_AUTO_TEST_CASE(theOutputMayBeABox) {
+  MirroredGrid<int> out({3, 3}, -1);
+  histogram(out.box({1, 1}, {2, 2}), Ints{3, 0, 3});
+  CHECK_VALUES(out, -1, -1, -1, -1, 1, 0, -1, 0, 2);
+  scatter(out.box({0, 0}, {3, 2}), Ints{2}, gridOf<int>({7, 8}, 1, 2));
+  CHECK_VALUES(out, -1, -1, -1, -1, 1, 0, 7, 8, 2);
+}
+
+BOOST_AUTO_TEST_CASE(aPairGoesStraightToItsOwner) {
+  constexpr std::size_t kPairs = 1U << 17U;
+  constexpr int kQuarter = 1 << 18;
+  const Context four(specOf(4));
+  Pattern inLastQuarter = hashedBelow(kQuarter);
+  inLastQuarter.plus = 3 * kQuarter;
+  const std::vector<int> named = inLastQuarter.stored(kPairs);
+  const Ints index = onDevices(named, four);
+  const Ints values = onDevices(counting(kPairs), four);
+  Ints out = onDevices(std::vector<int>(std::size_t{4} * kQuarter), four);
+  four.resetStats();
+  scatter(out, index, values);
+  BOOST_CHECK_EQUAL(takeTraffic(four), (Traffic{.across = kPairs / 4 * 3 * 2 * sizeof(int)}));
+  CHECK_SAME(out.hostRead(),
+             serialScatter(std::vector<int>(out.size()), named, counting(kPairs), TakeLast{}));
+}
+
+BOOST_AUTO_TEST_CASE(aSparseScatterEvictsNothing) {
+  constexpr int kCount = 1 << 18;
+  const Context one(specOf(1));
+  one.setMemoryLimit(kCount * sizeof(int) * 3 / 2);
+  const Ints busy = onDevices(counting(kCount), one);
+  Ints out(kCount, 5, one);
+  one.resetStats();
+  scatter(out, Ints({0, kCount - 1}, one), Ints({1, 2}, one), Plus{});
+  BOOST_CHECK_LT(takeAllBytes(one), kKiB);
+  CHECK_SAME(out.hostRead(),
+             serialScatter(std::vector(kCount, 5), {0, kCount - 1}, {1, 2}, Plus{}));
+}
+
 BOOST_AUTO_TEST_CASE(littleCrossesIfTheBinsAreFew) {
   const Context four(specOf(4));
   const Ints index = onDevices(hashedBelow(16).stored(kLarge), four);

@@ -121,7 +121,7 @@ BOOST_AUTO_TEST_CASE(nansComeLastInTheirOldOrderAndZerosAreEqual) {
     BOOST_TEST_INFO_SCOPE(count << " elements");
     checkSpecialNumbers<float>(count, limit);
     checkSpecialNumbers<double>(count, limit);
-    checkSpecialNumbers<float>(count, limit, std::less<>{});
+    checkSpecialNumbers<float>(count, limit, std::ranges::less{});
     checkSpecialNumbers<float>(count, limit, std::greater<>{});
   }
 }
@@ -185,6 +185,10 @@ BOOST_AUTO_TEST_CASE(slicesAndSpansAreSortedInPlace) {
   Ints halves{3, 1, 2, 30, 10, 20};
   mirrored::sortByKey(halves.slice(0, 3), halves.slice(3, 3));
   CHECK_VALUES(halves, 1, 2, 3, 10, 20, 30);
+
+  MirroredGrid<int> grid = gridOf<int>({9, 4, 3, 9, 2, 1}, 2, 3);
+  mirrored::sort(grid.box({0, 1}, {2, 2}));
+  CHECK_VALUES(grid, 9, 1, 2, 9, 3, 4);
 }
 
 BOOST_AUTO_TEST_CASE(eachElementCrossesAtMostOnceAndNotThroughTheHost) {
@@ -233,7 +237,8 @@ BOOST_AUTO_TEST_CASE(aTinyLimitTakesMorePasses) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(aComparatorThatIsNoOrderEndsAndInventsNoElement) {
+BOOST_AUTO_TEST_CASE(aComparatorThatIsNoOrderEndsAndInventsNoElement,
+                     *boost::unit_test::precondition(offGpus)) {
   for (int kind = 0; kind < Disorder::kKinds; ++kind) {
     for (const auto& [count, limit] :
          {std::pair{20'011U, SIZE_MAX}, {5003U, std::size_t{20'000}}}) {

@@ -95,6 +95,7 @@ struct Binning {
   const NumberFormat* numbers;  ///< Set if a pair's value is one number.
   bool replacesAll;             ///< Whether bins start from `init`, and not from what they hold.
   bool readsOutput;
+  bool combinesAlikeOnHost;  ///< Whether the operator is known to give the same bits there.
   /// Blocks for the greatest of the `std::size_t`s that are a job's operand.
   std::size_t (*findGreatest)(const Job&);
   PairSteps pairs;

@@ -35,27 +35,35 @@ void binAs(const char* name, const Out& out, const Prefix<Acc>& init, const Op& 
       bins, addAlone(list, values), InRows ? output.shape.extents[0] : output.range.size(),
       InRows ? rowLengthOf(output.shape) : 1};
   const Outcome<Acc, ValueOf<Out>> outcome{init};
-  Binning binning{.inputs = {name, list.from(), kHasGpuCode},
-                  .firstValue = firstValue,
-                  .isSigned = std::is_signed_v<ItemOf<Index>>,
-                  .out = output,
-                  .binCount = inputs.binCount,
-                  .width = inputs.width,
-                  .valueBytes = sizeof(Acc),
-                  .numbers = InRows ? nullptr : numberFormatOf<Acc>(),
-                  .replacesAll = init.present,
-                  .readsOutput = !std::same_as<Op, TakeLast>,
-                  .findGreatest = findGreatest<std::size_t>,
-                  .pairs = pairStepsFor<InRows>(name, inputs, outcome, op)};
+  Binning binning{
+      .inputs = {name, list.from(), kHasGpuCode},
+      .firstValue = firstValue,
+      .isSigned = std::is_signed_v<ItemOf<Index>>,
+      .out = output,
+      .binCount = inputs.binCount,
+      .width = inputs.width,
+      .valueBytes = sizeof(Acc),
+      .numbers = InRows ? nullptr : numberFormatOf<Acc>(),
+      .replacesAll = init.present,
+      .readsOutput = !std::same_as<Op, TakeLast>,
+      .combinesAlikeOnHost = std::same_as<Op, TakeLast> || (Number<Acc> && kIsOneOperation<Op>),
+      .findGreatest = findGreatest<std::size_t>,
+      .pairs = pairStepsFor<InRows>(name, inputs, outcome, op)};
   using Code = typename decltype(codeFor<Acc, Op>())::type;
   [[maybe_unused]] std::conditional_t<std::is_void_v<Code>, NoPayload, Code> code;
   if constexpr (!std::is_void_v<Code>) binning.tables = tableStepsFor(code, inputs, outcome, op);
   runBinning(binning);
 }
 
-/// Whether an index names a row of this container.
+/// `binAs`, for a box too.
+template <bool InRows, Writable Out, class... Arguments>
+void binInto(const char* name, Out&& out, const Arguments&... arguments) {
+  changeUnboxed(name, out, [&](const auto& dense) { binAs<InRows>(name, dense, arguments...); });
+}
+
+/// Whether an index names a row of this output.
 template <class Out>
-concept HasRows = AnyGrid<std::remove_cvref_t<Out>> && (std::remove_cvref_t<Out>::rank > 1);
+concept HasRows = GridOrBox<std::remove_cvref_t<Out>> && (std::remove_cvref_t<Out>::rank > 1);
 
 }  // namespace MIRRORED_DETAIL_COMPILER
 }  // namespace detail
@@ -70,7 +78,7 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 /// any devices, ranks and memory limit. It blocks to look at the indices, and throws
 /// `std::out_of_range` for one outside `out` before it writes anything. `out` may overlap no input.
 /// The other errors are those of `map`.
-template <detail::Output Out, class Init, class Op, detail::SizedInput Index,
+template <detail::Writable Out, class Init, class Op, detail::SizedInput Index,
           detail::SizedInput Values>
 void reduceByIndex(Out&& out, const Init& init, Op op, const Index& index, const Values& values) {
   using namespace detail;
@@ -78,15 +86,15 @@ void reduceByIndex(Out&& out, const Init& init, Op op, const Index& index, const
   using Acc = typename Given::Acc;
   if constexpr (checkIntegers<Index>() &&
                 AccumulatorCheck<Acc, typename Given::Op, ItemOf<Values>>::value) {
-    checkResult<Acc, std::remove_cvref_t<Out>>();
-    binAs<HasRows<Out>>("reduceByIndex", out, Prefix<Acc>::of(Given::init(init)),
-                        Given::op(std::move(op)), index, values);
+    checkResult<Acc, MirroredVector<ValueOf<Out>>>();
+    binInto<HasRows<Out>>("reduceByIndex", out, Prefix<Acc>::of(Given::init(init)),
+                          Given::op(std::move(op)), index, values);
   }
 }
 
 /// Sets `counts[b]` to the number of indices that are b. They name the elements of a grid in
 /// row-major order. Otherwise as `reduceByIndex`.
-template <detail::Output Out, detail::SizedInput Index>
+template <detail::Writable Out, detail::SizedInput Index>
 void histogram(Out&& counts, const Index& index) {
   using namespace detail;
   using T = ValueOf<Out>;
@@ -95,21 +103,22 @@ void histogram(Out&& counts, const Index& index) {
   using Count = std::conditional_t<
       std::integral<T>, Unsigned<lesser<std::size_t>(std::bit_floor(sizeof(T)), 8)>, std::uint64_t>;
   if constexpr (checkIntegers<Index>() && Number<T>)
-    binAs<false>("histogram", counts, Prefix<Count>::of(0), Plus(), index, Ones<Count>());
+    binInto<false>("histogram", counts, Prefix<Count>::of(0), Plus(), index, Ones<Count>());
 }
 
 /// Combines each `values[i]` into `out[index[i]]`, in order of i and in the type of `out`. The rest
-/// of `out` stays as it is, and where it is. Otherwise as `reduceByIndex`.
-template <detail::Output Out, detail::SizedInput Index, detail::SizedInput Values, class Op>
+/// of `out` stays as it is. With few indices, it also stays where it is. Otherwise as
+/// `reduceByIndex`.
+template <detail::Writable Out, detail::SizedInput Index, detail::SizedInput Values, class Op>
 void scatter(Out&& out, const Index& index, const Values& values, Op op) {
   using namespace detail;
   if constexpr (checkIntegers<Index>() && AccumulatorCheck<ValueOf<Out>, Op, ItemOf<Values>>::value)
-    binAs<HasRows<Out>>("scatter", out, Prefix<ValueOf<Out>>(), op, index, values);
+    binInto<HasRows<Out>>("scatter", out, Prefix<ValueOf<Out>>(), op, index, values);
 }
 
 /// Sets `out[index[i]] = values[i]`. Of those with the same index, the last wins. Otherwise as the
 /// `scatter` that has an operator.
-template <detail::Output Out, detail::SizedInput Index, detail::SizedInput Values>
+template <detail::Writable Out, detail::SizedInput Index, detail::SizedInput Values>
 void scatter(Out&& out, const Index& index, const Values& values) {
   using namespace detail;
   constexpr bool kConverts = std::is_convertible_v<ItemOf<Values>, ValueOf<Out>>;
@@ -118,7 +127,7 @@ void scatter(Out&& out, const Index& index, const Values& values) {
                 "mirrored: scatter takes elements of at most 1024 bytes; make longer ones the rows "
                 "of a grid");
   if constexpr (checkIntegers<Index>() && kConverts)
-    binAs<HasRows<Out>>("scatter", out, Prefix<ValueOf<Out>>(), TakeLast(), index, values);
+    binInto<HasRows<Out>>("scatter", out, Prefix<ValueOf<Out>>(), TakeLast(), index, values);
 }
 
 /// @cond

@@ -24,7 +24,7 @@ class ExactSum {
  public:
   using Word = std::uint64_t;
   static constexpr bool kTakesMax = false;
-  static constexpr std::size_t kParts = sizeof(T) / sizeof(float);
+  static constexpr std::size_t kParts = std::same_as<T, float> ? 1 : 2;
   /// Beyond this, the bands would be too narrow.
   static constexpr std::size_t kMostValues = std::size_t{1} << 33;
 

@@ -61,26 +61,34 @@ template <Trivial T>
 using OpaqueOf = Opaque<sizeof(T), alignof(T)>;
 
 template <class Less, class T>
-concept Descends = OneOf<Less, std::greater<>, std::greater<T>>;
+concept Descends = OneOf<Less, std::greater<>, std::greater<T>, std::ranges::greater>;
+
+/// Whether `Less` is the standard library's name for `<` or `>`.
+template <class Less, class T>
+concept StandardOrder =
+    OneOf<Less, std::less<>, std::less<T>, std::ranges::less> || Descends<Less, T>;
 
 /// Whether `T`s come in the order of their digits, unless there is a NaN.
 template <class T, class Less>
 concept SortsByDigits =
     ((std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8) || OneOf<T, float, double>) &&
-    (OneOf<Less, Ascending, std::less<>, std::less<T>> || Descends<Less, T>);
+    (std::same_as<Less, Ascending> || StandardOrder<Less, T>);
 
-/// Compares the `T`s that keys hold. The standard orders are none where there is a NaN, so under
-/// them too it comes last.
+/// `less(a, b)`. The standard orders are none where there is a NaN, so under them too it comes
+/// last.
+template <std::copy_constructible Less, std::copy_constructible A, std::copy_constructible B>
+MIRRORED_DETAIL_INLINE MIRRORED_FN bool precedes(const Less& less, const A& a, const B& b) {
+  return static_cast<bool>(less(a, b)) || (StandardOrder<Less, A> && isNan(b) && !isNan(a));
+}
+
+/// Compares the `T`s that keys hold.
 template <Trivial T, std::copy_constructible Less>
 struct AsElements {
   Less less;
 
   template <Trivial Key>
   MIRRORED_DETAIL_INLINE MIRRORED_FN bool operator()(const Key& a, const Key& b) const {
-    const T left = bitCast<T>(a);
-    const T right = bitCast<T>(b);
-    return static_cast<bool>(less(left, right)) ||
-           (SortsByDigits<T, Less> && isNan(right) && !isNan(left));
+    return precedes(less, bitCast<T>(a), bitCast<T>(b));
   }
 };
 

@@ -21,9 +21,8 @@ struct FindPlace {
   template <class Op>
   MIRRORED_FN void operator()(const Op& /*op*/, std::size_t i) const {
     const auto& needle = needles[i];
-    const std::size_t place = firstWhere({0, sorted.size()}, [&](std::size_t k) {
-      return !static_cast<bool>(less(sorted[k], needle));
-    });
+    const std::size_t place = firstWhere(
+        {0, sorted.size()}, [&](std::size_t k) { return !precedes(less, sorted[k], needle); });
     out[i] =
         static_cast<Out>(place + (earlier == nullptr ? 0 : static_cast<std::size_t>(earlier[i])));
   }

@@ -45,16 +45,16 @@ constexpr bool areSortable() {
 
 inline namespace MIRRORED_DETAIL_COMPILER {
 
-/// Sorts a container in place, and keeps equal elements in their order. Without `less`, NaNs come
-/// last.
+/// Sorts a container or box in place, and keeps equal elements in their order. Without `less`, NaNs
+/// come last.
 ///
 /// Work follows its distribution, and each element goes at most once from one device to another.
 /// It may block. After `OutOfMemory` nothing has changed; after a `DeviceError`, part may have been
 /// overwritten. The other errors are those of `map`.
-template <detail::Output Container, class Less = detail::Ascending>
+template <detail::Writable Container, class Less = detail::Ascending>
   requires(!detail::Input<Less>)
 void sort(Container&& v, Less less = {}) {
-  detail::sortAs("sort", less, v);
+  detail::changeUnboxed("sort", v, [&](const auto& dense) { detail::sortAs("sort", less, dense); });
 }
 
 /// `sortByKey(keys, values...)` and `sortByKey(keys, values..., less)` sort `keys` as `sort` does,

@@ -145,7 +145,6 @@ struct OrderKernel {
   }
 
 #ifdef __CUDACC__
-  // Sorting runs that lie one after another merges them too.
   void orderOn(Gpu& gpu, const Both& in, const Both& out, Spare spare) const {
     const auto count = static_cast<Place>(ordering.count);
     if constexpr (sizeof(T) <= cuda::kMostMergedBytes) {
@@ -156,6 +155,7 @@ struct OrderKernel {
       if (!ordering.ends.empty())
         return merge(in, out, takeFrom(spare), cuda::CopyPairs{gpu, count}, mergeTwo);
     }
+    // Runs of larger keys are merged by sorting them again.
     if constexpr (kByDigits) {
       if (!ordering.hints.hasNan)
         return cuda::sortByDigits<Descends<Less, T>>(gpu, in, out, spare, count, bits());

@@ -43,7 +43,7 @@ struct Halo {
   std::size_t variant = 0;  ///< A hash of all else that decides which rows it reads.
 };
 
-/// The only elements that a device's work changes of an operand that it updates.
+/// The only elements that the work changes of an operand that it updates.
 struct Scattered {
   std::span<const Range> runs{};  ///< Sorted. If there are none, any element may change.
   bool needsOldValues = true;

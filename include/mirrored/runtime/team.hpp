@@ -22,6 +22,8 @@ class Team {
   /// process, or `call` or `resultBytes` differ between them, it throws on all.
   virtual void together(const Job& call, std::size_t resultBytes,
                         const std::function<void()>& steps) = 0;
+  /// Throws if another process has failed so far.
+  virtual void agree() = 0;
   /// Tells each process its one of `counts`, and returns what each has told this one.
   virtual std::vector<std::size_t> swapCounts(std::span<const std::size_t> counts) = 0;
   /// Sends each process its range of the bytes `from`, and receives its range of the bytes `to`.

@@ -33,5 +33,18 @@ decltype(auto) unboxed([[maybe_unused]] const char* name, const Grid& grid) {
   }
 }
 
+/// Calls `change` with `out`, or if that is a box with a grid of its values, which it then copies
+/// back.
+template <Writable Out, class Change>
+void changeUnboxed(const char* name, Out&& out, const Change& change) {
+  if constexpr (AnyBox<std::remove_cvref_t<Out>>) {
+    const auto dense = unboxed(name, out);
+    change(dense);
+    mapAs(name, out, Identity(), dense);
+  } else {
+    change(out);
+  }
+}
+
 }  // namespace MIRRORED_DETAIL_COMPILER
 }  // namespace mirrored::detail

@@ -92,7 +92,10 @@ void Executor::runOnHost(const LaunchPlan& plan, const KernelRef& kernel, Launch
   // Outputs are recorded as written last, when nothing can fail any more.
   for (const Operand& operand : job_.operands) {
     if (operand.mode == Mode::read) continue;
-    operand.storage->mirror().recordHostWrite(operand.touchedBy(launch.items).elements);
+    const Range all = operand.touchedBy(launch.items).elements;
+    const std::span<const Range> some = operand.pattern->scattered().runs;
+    for (const Range run : some.empty() ? std::span(&all, 1) : some)
+      operand.storage->mirror().recordHostWrite(run);
   }
   lock_.unlock();
   complete(launch, placed);
