@@ -99,7 +99,10 @@ class Delivery {
     for (const std::size_t end : {results.begin, results.end - 1})
       copyDeviceToHost(keys, {end, end + 1});
     window = {binOf(results.begin), binOf(results.end - 1) + 1};
-    if (2 * results.size() > window.size()) return {};
+    SomeRuns some;
+    some.needsOldValues = bins_.binning.readsOutput;
+    if (results.size() == window.size()) some.runs = {out_.elementsOf(window)};
+    if (2 * results.size() > window.size()) return some;
 
     // Whole blocks keep the directory short, but only a device that has them can take them over.
     const Range hull = out_.elementsOf(window);
@@ -112,8 +115,7 @@ class Delivery {
     const std::size_t unit =
         takesBlocks ? std::size_t{1} << blockShift(out_.array->elementSize) : 1;
     copyDeviceToHost(keys, results);
-    SomeRuns some;
-    some.needsOldValues = takesBlocks || bins_.binning.readsOutput;
+    some.needsOldValues = some.needsOldValues || takesBlocks;
     for (std::size_t k = results.begin, done = hull.begin; k < results.end; ++k) {
       const Range row = out_.elementsOf({binOf(k), binOf(k) + 1});
       if (row.end <= done) continue;

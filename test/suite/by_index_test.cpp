@@ -354,6 +354,16 @@ BOOST_AUTO_TEST_CASE(aPairGoesStraightToItsOwner) {
              serialScatter(std::vector<int>(out.size()), named, counting(kPairs), TakeLast{}));
 }
 
+BOOST_AUTO_TEST_CASE(aScatterDoesNotUploadWhatItReplaces) {
+  const Context one(specOf(1));
+  Ints out(kShared, 5, one);
+  const Ints index = onDevices(counting(kShared), one);
+  one.resetStats();
+  scatter(out, index, index);
+  BOOST_CHECK_EQUAL(takeTraffic(one), Traffic{});
+  CHECK_SAME(out.hostRead(), counting(kShared));
+}
+
 BOOST_AUTO_TEST_CASE(aSparseScatterEvictsNothing) {
   constexpr int kCount = 1 << 18;
   const Context one(specOf(1));

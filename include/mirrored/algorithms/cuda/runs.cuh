@@ -13,14 +13,14 @@
 
 namespace mirrored::detail::cuda {
 
-static_assert(kLongestShortRun == 2 * kShortSegment);
+static_assert(kLongestShortRun == std::size_t{2} * kShortSegment);
 
 /// A warp's tile, in shared memory.
 template <Trivial Acc>
 struct RunTile {
   static constexpr unsigned kBatch = sizeof(Acc) <= 4 ? 10 : 8;
   static constexpr unsigned kRows = sizeof(Acc) <= 4 ? 3 * kBatch : 2 * kBatch;
-  static constexpr unsigned kLength = kRows * kLanes - kLongestShortRun;
+  static constexpr unsigned kLength = kRows * kLanes - unsigned{kLongestShortRun};
 
   Slot<Acc> values[kRows * kLanes];
   std::uint16_t starts[kRows * kLanes + 1];
@@ -30,7 +30,7 @@ struct RunTile {
   template <bool IsWhole, Source Keys, Source Values>
   __device__ __forceinline__ unsigned load(std::size_t first, std::size_t count, const Keys& keys,
                                            const Values& in) {
-    using Key = std::remove_cvref_t<ArgumentOf<Keys>>;
+    using Key = std::remove_cvref_t<decltype(keys[0])>;
     const auto indexOf = [&](unsigned k) {
       return IsWhole ? first + laneIndex() + k : lesser(first + laneIndex() + k, count - 1);
     };

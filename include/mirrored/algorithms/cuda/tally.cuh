@@ -9,6 +9,9 @@
 
 namespace mirrored::detail::cuda {
 
+template <class All>
+concept AnyAddends = std::unsigned_integral<typename All::Word>;
+
 inline constexpr unsigned kTallyThreads = 1024;
 inline constexpr unsigned kTallyBatch = 8;
 inline constexpr unsigned kCacheBits = 10;
@@ -29,7 +32,7 @@ __device__ __forceinline__ void combineInBlock(Word& shared, Word word) {
 }
 
 /// Hands `add` the addends of some `values`, of which a block takes a batch at every `stride`.
-template <unsigned Threads, bool Holds, std::copy_constructible All, class Add>
+template <unsigned Threads, bool Holds, AnyAddends All, class Add>
 __device__ __forceinline__ void addInBatches(const All& addends, Range values, std::size_t stride,
                                              const Add& add) {
   typename All::Pending pending;
@@ -65,7 +68,7 @@ __device__ __forceinline__ void addInBatches(const All& addends, Range values, s
   pending.flush(add);
 }
 
-template <std::copy_constructible All>
+template <AnyAddends All>
 __global__ void __launch_bounds__(kTallyThreads)
     ownTableKernel(std::size_t count, All addends, typename All::Word* table, unsigned length) {
   using Word = typename All::Word;
@@ -87,7 +90,7 @@ __global__ void __launch_bounds__(kTallyThreads)
   }
 }
 
-template <std::copy_constructible All>
+template <AnyAddends All>
 __global__ void __launch_bounds__(kThreads)
     cachedTableKernel(std::size_t count, All addends, typename All::Word* table) {
   using Word = typename All::Word;
@@ -124,7 +127,7 @@ inline std::size_t attributeOfDevice(cudaDeviceAttr attribute) {
 }
 
 /// Queues the addition of `count` values to a table.
-template <std::copy_constructible All>
+template <AnyAddends All>
 void tally(const Gpu& gpu, std::size_t count, const All& addends,
            std::span<typename All::Word> table) {
   const std::size_t room = attributeOfDevice(cudaDevAttrMaxSharedMemoryPerBlockOptin);

@@ -109,7 +109,7 @@ __global__ void __launch_bounds__(kThreads) stepKernel(std::size_t count, Op op,
   static_cast<void>(&checkOperatorIsMarked<Op, Acc>);
   const std::size_t first = std::size_t{blockIdx.x} * Each * kThreads + threadIdx.x;
 #pragma unroll
-  for (unsigned k = 0; k < Each; ++k) {
+  for (std::size_t k = 0; k < Each; ++k) {
     if (first + k * kThreads < count) step(Sealed<Acc, Op>{op}, first + k * kThreads);
   }
 }
