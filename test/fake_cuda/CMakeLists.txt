@@ -7,7 +7,7 @@ target_link_libraries(fake_cuda PUBLIC mirrored::mirrored)
 mirrored_warn(fake_cuda)
 mirrored_join_sources(fake_cuda)
 
-# skeletons.cpp stands in front of the library's entry point for jobs.
+# skeletons.cpp stands in front of the library's entry points for jobs and algorithms.
 file(STRINGS entry_points.hpp entry_points REGEX "^#define")
 list(TRANSFORM entry_points REPLACE ".*\"(.*)\"" "LINKER:--wrap=\\1")
 target_link_options(fake_cuda INTERFACE ${entry_points})

@@ -3,6 +3,8 @@
 
 #include "entry_points.hpp"
 #include "fake_cuda.hpp"
+#include "mirrored/algorithms/binning.hpp"
+#include "mirrored/algorithms/searching.hpp"
 #include "mirrored/device/cuda_check.hpp"
 #include "mirrored/runtime/team.hpp"
 #include "runtime/resident/texture.hpp"
@@ -14,8 +16,21 @@ using namespace mirrored::detail;
 
 void realRunJob(const Job&, const Kernels&) asm("__real_" RUN_JOB);
 void wrappedRunJob(const Job&, const Kernels&) asm("__wrap_" RUN_JOB);
+void realRunSort(const Job&, const SortSteps&) asm("__real_" RUN_SORT);
+void wrappedRunSort(const Job&, const SortSteps&) asm("__wrap_" RUN_SORT);
+void realRunSearch(const Job&, std::size_t, const Step<>&) asm("__real_" RUN_SEARCH);
+void wrappedRunSearch(const Job&, std::size_t, const Step<>&) asm("__wrap_" RUN_SEARCH);
+void realRunBinning(const Binning&) asm("__real_" RUN_BINNING);
+void wrappedRunBinning(const Binning&) asm("__wrap_" RUN_BINNING);
+void realRunByKey(const Job&, Storage&, Storage&, const RunSteps&) asm("__real_" BY_KEY);
+void wrappedRunByKey(const Job&, Storage&, Storage&, const RunSteps&) asm("__wrap_" BY_KEY);
 
 namespace {
+
+Job withGpuCode(Job job) {
+  job.hasGpuCode = true;
+  return job;
+}
 
 class OnCard {
  public:
@@ -73,8 +88,6 @@ struct TreeOnCard {
 void wrappedRunJob(const Job& job, const Kernels& kernels) {
   // A map over MPI comes here again as this rank's part, with other operands.
   if (teamOf(job) != nullptr && kernels.tree == nullptr) return realRunJob(job, kernels);
-  Job onCards = job;
-  onCards.hasGpuCode = true;
   std::optional<OnCard> write;
   std::optional<KernelRef> writeRef;
   std::optional<TreeOnCard> tree;
@@ -82,7 +95,25 @@ void wrappedRunJob(const Job& job, const Kernels& kernels) {
   if (kernels.write != nullptr)
     fronts.write = &writeRef.emplace(write.emplace(job, *kernels.write));
   if (kernels.tree != nullptr) fronts.tree = &tree.emplace(job, *kernels.tree).kernels;
-  realRunJob(onCards, fronts);
+  realRunJob(withGpuCode(job), fronts);
+}
+
+void wrappedRunSort(const Job& job, const SortSteps& steps) {
+  realRunSort(withGpuCode(job), steps);
+}
+
+void wrappedRunSearch(const Job& job, std::size_t mostInOutput, const Step<>& search) {
+  realRunSearch(withGpuCode(job), mostInOutput, search);
+}
+
+void wrappedRunBinning(const Binning& binning) {
+  Binning onCards = binning;
+  onCards.inputs.hasGpuCode = true;
+  realRunBinning(onCards);
+}
+
+void wrappedRunByKey(const Job& inputs, Storage& keys, Storage& values, const RunSteps& steps) {
+  realRunByKey(withGpuCode(inputs), keys, values, steps);
 }
 
 }  // namespace fake
