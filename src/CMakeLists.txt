@@ -16,12 +16,17 @@ mirrored_add_library(mirrored mirrored
   coherence/directory.cpp
   coherence/planner.cpp
   device/backend.cpp
+  device/batch/batcher.cpp
+  device/batch/command_list.cpp
+  device/batch/graph_cache.cpp
+  device/batch/rhythm.cpp
   device/cpu_backend.cpp
   device/device_block.cpp
   device/devices.cpp
   device/environment.cpp
   device/link_probe.cpp
   device/emulated/emulated_backend.cpp
+  device/emulated/emulated_graph.cpp
   device/emulated/emulated_heap.cpp
   device/emulated/emulated_stream.cpp
   device/host_memory.cpp
@@ -46,6 +51,7 @@ mirrored_add_library(mirrored mirrored
   runtime/jobs/round.cpp
   runtime/jobs/run_job.cpp
   runtime/jobs/scheduler.cpp
+  runtime/launch_batch.cpp
   runtime/mirror/allocation.cpp
   runtime/mirror/block_flags.cpp
   runtime/mirror/block_writes.cpp
@@ -90,6 +96,7 @@ mirrored_add_library(mirrored mirrored
   runtime/transfer.cpp
   runtime/verifier.cpp
   trace/activity.cpp
+  trace/batch_summary.cpp
   trace/summary.cpp
   trace/text.cpp
   trace/timeline.cpp
@@ -113,10 +120,12 @@ if(MIRRORED_ENABLE_CUDA)
     device/cuda/cuda_array.cpp
     device/cuda/cuda_backend.cpp
     device/cuda/cuda_context.cpp
+    device/cuda/cuda_graph.cpp
     device/cuda/cuda_pool.cpp
     device/cuda/cuda_stamp.cpp
     device/cuda/cuda_stream.cpp
     device/cuda/driver.cpp
+    device/cuda/kernel_launch.cpp
     device/cuda/profiler.cpp)
   # The library's own kernels are tiny, and a driver older than the toolkit cannot compile them for
   # a GPU that they lack code for. So they get every major architecture, beside any that are listed.

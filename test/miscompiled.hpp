@@ -9,7 +9,7 @@ MIRRORED_FN inline bool isRecomputed() {
 #ifdef __CUDA_ARCH__
   return false;
 #else
-  return mirrored::detail::OneThread::isAskedFor();
+  return mirrored::detail::OneThread::isOpen();
 #endif
 }
 

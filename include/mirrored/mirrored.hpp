@@ -9,6 +9,7 @@
 #include "mirrored/containers/texture_array.hpp"
 #include "mirrored/containers/vector.hpp"
 #include "mirrored/runtime/emulator.hpp"
+#include "mirrored/runtime/launch_batch.hpp"
 #include "mirrored/runtime/memory_manager.hpp"
 #include "mirrored/skeletons/inputs/gathered.hpp"
 #include "mirrored/skeletons/inputs/mapped.hpp"

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include "device/batch/command.hpp"
 #include "device/stream.hpp"
 #include "mirrored/device/allocator.hpp"
 #include "mirrored/device/stream_ref.hpp"
@@ -13,6 +14,8 @@
 
 namespace mirrored::detail {
 
+class CommandList;
+class Graph;
 class HostMemory;
 class TexelArray;
 struct TexelLayout;
@@ -38,6 +41,14 @@ inline constexpr std::size_t kAlignment = 256;
 /// The most that `Backend::sendInline` takes.
 inline constexpr std::size_t kMaxInlineBytes = 256;
 
+/// The most copies that a launch batch holds for one transfer.
+inline constexpr std::size_t kMostHeldCopies = 128;
+
+/// Whether a launch batch may hold these copies, which are for the work lane.
+inline bool mayBeHeld(Route route, std::span<const Copy> copies) {
+  return (route == Route::local || route == Route::zero) && copies.size() <= kMostHeldCopies;
+}
+
 /// What emulated devices put in memory that has no defined value.
 inline constexpr int kPoison = 0xFB;
 
@@ -49,6 +60,15 @@ class Backend {
 
   /// What `DeviceBlock` uses instead of `allocate` and `deallocate`, if the user has set one.
   std::shared_ptr<Allocator> allocator;
+
+  /// Whether it has had memory from an allocator, which other cards' kernels may not reach.
+  bool hasForeignMemory = false;
+
+  /// Makes it the device `index` of a context, whose launch batches `batcher` serves.
+  void attach(Batcher& batcher, int index);
+  /// Null unless it is attached.
+  [[nodiscard]] Batcher* batcher() const { return batcher_; }
+  [[nodiscard]] int index() const { return index_; }
 
   [[nodiscard]] virtual DeviceKind kind() const = 0;
   /// The CUDA ordinal, or -1.
@@ -79,7 +99,7 @@ class Backend {
   /// A source of memory that other processes can map, or null if any is as good.
   [[nodiscard]] virtual std::shared_ptr<Allocator> exportingAllocator() const { return nullptr; }
   /// Waits for the queued frees, and gives up the memory that is kept for reuse.
-  virtual void reclaim() { stream(Lane::work).synchronize(); }
+  virtual void reclaim();
 
   /// A texture's memory for work queued later on `lane`, or null if the device is full.
   virtual std::unique_ptr<TexelArray> allocateArray(const TexelLayout& layout, Lane lane) = 0;
@@ -109,15 +129,27 @@ class Backend {
   /// Host memory that kernels can write to, or null if none can be had.
   virtual std::shared_ptr<std::byte> allocateMapped(std::size_t bytes);
 
-  /// Whether a kernel is kept and run later, rather than called at once to queue itself.
-  [[nodiscard]] bool defersKernels() const { return kind() == DeviceKind::emulated; }
+  /// Queues a command on the work lane, where a launch batch may hold it for a while.
+  void submit(Command&& command);
+  /// Issues what launch batches hold. Any other work for the work lane must call it first.
+  void flush();
+  /// Queues a command on the work lane at once.
+  virtual void issue(Command&& command) = 0;
+  /// A graph of a list that begins on this device. Throws `DeviceError` if there can be none.
+  virtual std::unique_ptr<Graph> makeGraph(const CommandList& list) = 0;
+  /// The time by which a launch batch tells whether calls keep coming.
+  [[nodiscard]] virtual Clock::time_point now() const { return Clock::now(); }
+
   /// A lane's `cudaStream_t`, or null.
   virtual CUstream_st* nativeStream(Lane /*lane*/) { return nullptr; }
-  /// Runs `kernel` for the work lane, with this device current. A device that defers kernels is
-  /// told an address in each piece of `memory` that it uses.
-  virtual void launch(std::function<void()> kernel, std::span<const std::byte* const> memory) = 0;
+  /// Calls the host's part of a kernel, which queues its work, with this device current.
+  virtual void launch(const std::function<void()>& kernel) { kernel(); }
   /// Calls the user's code at once, with this device current.
   virtual void callNow(const std::function<void()>& call) { call(); }
+
+ private:
+  Batcher* batcher_ = nullptr;
+  int index_ = 0;
 };
 
 }  // namespace mirrored::detail

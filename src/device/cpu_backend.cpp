@@ -3,7 +3,9 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "device/batch/graph.hpp"
 #include "device/devices.hpp"
+#include "device/error_codes.hpp"
 
 namespace mirrored::detail {
 
@@ -32,6 +34,10 @@ void CpuBackend::copy(Route route, std::span<const Copy> copies, bool /*pinned*/
 }
 
 void CpuBackend::sendInline(const Copy& copy) { copyOnHost(Route::upload, {{copy}}); }
+
+std::unique_ptr<Graph> CpuBackend::makeGraph(const CommandList& /*list*/) {
+  throw deviceError(ErrorCode::invalidValue, "LaunchBatch", "the host has no graphs");
+}
 
 void copyOnHost(Route route, std::span<const Copy> copies) {
   for (const Copy& copy : copies) {

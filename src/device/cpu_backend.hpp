@@ -18,9 +18,8 @@ class CpuBackend : public Backend {
   void fillOn(Stream& user, std::byte* memory, int value, std::size_t bytes) override;
   void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) override;
   void sendInline(const Copy& copy) override;
-  void launch(std::function<void()> kernel, std::span<const std::byte* const> /*memory*/) override {
-    kernel();
-  }
+  void issue(Command&& command) override { command.body(command.call.arguments); }
+  std::unique_ptr<Graph> makeGraph(const CommandList& list) override;
 
  private:
   InlineStream stream_;

@@ -1,6 +1,6 @@
 #include "device/device_block.hpp"
 
-#include "device/quietly.hpp"
+#include "device/batch/batcher.hpp"
 #include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
@@ -31,14 +31,17 @@ DeviceBlock::~DeviceBlock() {
           [&] { uses_.orderBefore(backend_.stream(Lane::work), kEverything, Access::write); })) {
     uses_.waitForAll();
   }
-  quietly([&] { allocator_ ? returnToAllocator() : backend_.deallocate(data_, bytes_); });
+  quietly([&] { allocator_ ? returnToAllocator() : returnToDevice(); });
 }
 
 bool DeviceBlock::tryAllocate(Lane lane) {
   if (!allocator_) {
-    data_ = backend_.allocate(bytes_, lane);
+    Batcher* const batcher = backend_.batcher();
+    if (batcher != nullptr && lane == Lane::work) data_ = batcher->takeSpare(backend_, bytes_);
+    if (data_ == nullptr) data_ = backend_.allocate(bytes_, lane);
     return data_ != nullptr;
   }
+  backend_.hasForeignMemory = true;
   try {
     backend_.callNow([&] {
       data_ = static_cast<std::byte*>(allocator_->allocate(bytes_, backend_.nativeStream(lane)));
@@ -49,7 +52,15 @@ bool DeviceBlock::tryAllocate(Lane lane) {
   return data_ != nullptr;
 }
 
+void DeviceBlock::returnToDevice() {
+  Batcher* const batcher = backend_.batcher();
+  if (batcher == nullptr || !batcher->isOpen()) return backend_.deallocate(data_, bytes_);
+  batcher->keepSpare(backend_, data_, bytes_);
+}
+
 void DeviceBlock::returnToAllocator() {
+  if (Batcher* const batcher = backend_.batcher())
+    quietly([&] { batcher->flush("freeing memory to an Allocator"); });
   CUstream_st* const stream = backend_.nativeStream(Lane::work);
   if (stream == nullptr || !allocator_->streamOrdered()) {
     quietly([&] { backend_.stream(Lane::work).synchronize(); });  // a failed device uses no memory

@@ -25,6 +25,7 @@ class DeviceBlock {
       : backend_(backend), allocator_(std::move(allocator)), bytes_(bytes) {}
 
   bool tryAllocate(Lane lane);
+  void returnToDevice();
   void returnToAllocator();
 
   Backend& backend_;

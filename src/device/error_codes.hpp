@@ -29,4 +29,10 @@ DeviceError deviceError(ErrorCode code, const char* operation, const Parts&... w
                     "memory ran out with the output partly written (", error.what(), ')');
 }
 
+/// Throws for a call that relied on work which a launch batch then failed to issue.
+[[noreturn]] inline void throwLostWork(const char* operation) {
+  throw deviceError(ErrorCode::unknown, operation,
+                    "work that a LaunchBatch held could not be issued");
+}
+
 }  // namespace mirrored::detail

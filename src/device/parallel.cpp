@@ -19,7 +19,7 @@ bool isForkedChild = false;
 }  // namespace
 
 void parallelFor(std::size_t count, void (*call)(const void*, std::size_t), const void* body) {
-  if (count == 1 || isForkedChild || OneThread::isAskedFor()) {
+  if (count == 1 || isForkedChild || OneThread::isOpen()) {
     for (std::size_t i = 0; i < count; ++i) call(body, i);
     return;
   }

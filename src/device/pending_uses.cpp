@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "coherence/range_list.hpp"
+#include "device/error_codes.hpp"
 #include "device/quietly.hpp"
 
 namespace mirrored::detail {
@@ -14,6 +15,7 @@ bool PendingUses::Use::conflictsWith(Range range, Access other) const {
 }
 
 void PendingUses::add(Range range, Access access, const Fence& fence) {
+  noteLosses();
   for (Use& old : uses_) {
     const bool repeats = old.hull == range && old.access == access && old.scattered.empty() &&
                          fence.follows(old.fence);
@@ -37,6 +39,12 @@ void PendingUses::add(std::span<const Range> ranges, Access access, const Fence&
 }
 
 void PendingUses::orderBefore(Stream& stream, Range range, Access access) {
+  noteLosses();
+  if (lost_ && reads(access) && !lost_->allOf(range, [](Range, bool isLost) { return !isLost; })) {
+    throw deviceError(ErrorCode::unknown, "LaunchBatch", "some of the elements ", range,
+                      " have no value, because the work that should have written them could not be "
+                      "issued; write them again");
+  }
   if (std::ranges::all_of(uses_, [&](const Use& use) { return use.fence.isOn(stream); })) return;
   std::erase_if(uses_, [&](const Use& use) {
     return !use.fence.isOn(stream) && use.conflictsWith(range, access) && use.fence.reached();
@@ -54,6 +62,7 @@ void PendingUses::collectConflicts(Range range, Access access, std::vector<Fence
 }
 
 bool PendingUses::isFreeFor(Range range, Access access) {
+  noteLosses();
   const auto conflicts = [&](const Use& use) { return use.conflictsWith(range, access); };
   std::erase_if(uses_, [&](const Use& use) { return conflicts(use) && use.fence.reached(); });
   return std::ranges::none_of(uses_, conflicts);
@@ -75,7 +84,19 @@ void PendingUses::waitForAll() noexcept {
   uses_.clear();
 }
 
+// A lane that loses work is drained, so nothing need be ordered after a lost use.
+void PendingUses::collectLosses() {
+  losses_ = Stream::losses();
+  for (const Use& use : uses_) {
+    if (!writes(use.access) || !use.fence.isLost()) continue;
+    if (!lost_) lost_ = std::make_unique<RangeMap<bool>>();
+    lost_->assign(use.hull, true);
+  }
+  std::erase_if(uses_, [](const Use& use) { return use.fence.isLost(); });
+}
+
 void PendingUses::append(Use use) {
+  noteLosses();
   uses_.push_back(std::move(use));
   if (uses_.size() >= compactAt_) compact();
 }

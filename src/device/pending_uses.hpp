@@ -1,14 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
+#include "coherence/range_map.hpp"
 #include "device/stream.hpp"
-#include "mirrored/coherence/range.hpp"
 
 namespace mirrored::detail {
 
-/// The queued work that may still be using a piece of memory.
+/// The queued work that may still be using a piece of memory, and the writes to it that were lost.
 class PendingUses {
  public:
   /// Records work that was first ordered after everything that it conflicts with.
@@ -16,7 +17,13 @@ class PendingUses {
   /// The same for scattered work, on sorted `ranges` and nothing between them.
   void add(std::span<const Range> ranges, Access access, const Fence& fence);
 
-  /// Makes `stream` wait for the work that conflicts with an access.
+  /// Records that all of `range` has new values, whatever was lost there.
+  void noteOverwritten(Range range) {
+    if (lost_) lost_->assign(range, false);
+  }
+
+  /// Makes `stream` wait for the work that conflicts with an access. Throws `DeviceError` if that
+  /// would read what lost work should have written.
   void orderBefore(Stream& stream, Range range, Access access);
   /// Appends the ends of the unfinished work that conflicts with an access.
   void collectConflicts(Range range, Access access, std::vector<Fence>& fences);
@@ -39,6 +46,11 @@ class PendingUses {
     [[nodiscard]] bool conflictsWith(Range range, Access other) const;
   };
 
+  void noteLosses() {
+    if (losses_ != Stream::losses()) [[unlikely]]
+      collectLosses();
+  }
+  void collectLosses();
   void append(Use use);
   void compact();
 
@@ -46,6 +58,8 @@ class PendingUses {
 
   std::vector<Use> uses_;
   std::size_t compactAt_ = kFewUses;
+  std::size_t losses_ = 0;                // those of all streams, when `uses_` was last searched
+  std::unique_ptr<RangeMap<bool>> lost_;  // null if nothing ever was
 };
 
 }  // namespace mirrored::detail

@@ -1,6 +1,6 @@
 #include "device/stream.hpp"
 
-#include "device/quietly.hpp"
+#include "device/batch/batcher.hpp"
 
 namespace mirrored::detail {
 
@@ -15,24 +15,25 @@ bool Fence::reached() const {
 void Fence::wait() const {
   if (stream_ != nullptr && stream_->reached_ >= ticket_) return;
   if (event_) {
-    event_->wait();
-    if (stream_ != nullptr) stream_->noteReached(ticket_);
+    flushAndWait(stream_ == nullptr ? nullptr : stream_->batcher_, [&] {
+      event_->wait();
+      if (stream_ != nullptr) stream_->noteReached(ticket_);
+    });
   } else if (stream_ != nullptr) {
     stream_->synchronize();
   }
 }
 
-Fence Stream::mark() {
-  Fence fence;
-  fence.stream_ = this;
-  fence.ticket_ = ++issued_;
-  return fence;
+bool Fence::isLost() const {
+  return stream_ != nullptr && std::ranges::any_of(stream_->lost_, [&](Range tickets) {
+           return tickets.contains({ticket_, ticket_ + 1});
+         });
 }
 
 // Work that is queued must get its fence, which is right without an event too.
 Fence Stream::markExactly() {
   Fence fence = mark();
-  quietly([&] { fence.event_ = record(); });
+  if (!isHolding()) quietly([&] { fence.event_ = record(); });
   return fence;
 }
 
@@ -59,14 +60,38 @@ Fence& Stream::lastMark() {
 
 void Stream::waitFor(Fence& fence) {
   if (fence.isOn(*this) || fence.reached()) return;
+  const bool isHeld = fence.stream_ != nullptr && fence.ticket_ > fence.stream_->heldAfter_;
+  if (isHeld && fence.stream_->batcher_->holdWait(*this, fence)) return;
   if (!fence.event_) fence.event_ = fence.stream_->record();
   if (fence.event_) enqueueWait(fence.event_);
 }
 
+// Another thread may have begun to hold work since the flush.
 void Stream::synchronize() {
-  const std::uint64_t ticket = issued_;
-  drain();
-  noteReached(ticket);
+  flushAndWait(batcher_, [&] {
+    const std::uint64_t marked = issued_;
+    const std::uint64_t ticket = std::min<std::uint64_t>(marked, heldAfter_);
+    drain();
+    noteReached(ticket);
+  });
+}
+
+std::uint64_t Stream::beginHolding() {
+  if (!isHolding()) heldAfter_ = issued_.load();
+  return issued_;
+}
+
+void Stream::loseAfter(std::uint64_t ticket) {
+  lost_.push_back({ticket + 1, issued_ + 1});
+  ++losses_;
+}
+
+void Stream::follow(Stream& other) noexcept {
+  if (!quietly([&] { enqueueWait(other.record()); })) other.drainQuietly();
+}
+
+void Stream::drainQuietly() noexcept {
+  quietly([&] { drain(); });
 }
 
 void Stream::noteReached(std::uint64_t ticket) {

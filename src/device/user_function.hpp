@@ -1,5 +1,7 @@
 #pragma once
 
+#include "device/thread_scope.hpp"
+
 namespace mirrored::detail {
 
 /// Marks, for the length of a scope, that this thread copies or runs a skeleton's function on
@@ -21,18 +23,7 @@ class UserFunction {
   const void* const outer_ = owner_;
 };
 
-/// Keeps this thread's `parallelFor` loops on this thread, for the length of a scope.
-class OneThread {
- public:
-  OneThread() { ++scopes_; }
-  OneThread(const OneThread&) = delete;
-  OneThread& operator=(const OneThread&) = delete;
-  ~OneThread() { --scopes_; }
-
-  static bool isAskedFor() { return scopes_ != 0; }
-
- private:
-  static inline thread_local int scopes_ = 0;
-};
+/// While one lives, this thread's `parallelFor` loops stay on this thread.
+using OneThread = ThreadScope<struct OneThreadTag>;
 
 }  // namespace mirrored::detail

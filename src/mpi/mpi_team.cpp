@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "device/batch/batcher.hpp"
 #include "halo_step.hpp"
 #include "mirrored/runtime/views.hpp"
 #include "rank_lender.hpp"
@@ -91,6 +92,7 @@ class PreparedJob {
 }  // namespace
 
 void MpiTeam::run(const Job& whole, const Kernels& kernels) {
+  const Unbatched unbatched;  // the devices are to work while this rank waits for others
   std::optional<PreparedJob> prepared;
   const Signature signature =
       signatureOf(whole, kernels.tree == nullptr ? 0 : kernels.tree->valueBytes);

@@ -65,6 +65,7 @@ void Parcel::pack(Storage& source, Range range, std::size_t offset) {
                        onDevice_ ? nullptr : &storage_->mirror().host().memory()};
   copyOut(source.mirror(), range, place, runtime().stats);
   if (!onDevice_) return;
+  runtime().batcher().flush();
   // Copies within a device have no event of their own.
   packing_.orderBefore(work(), range, Access::write);
   packing_.add(range, Access::write, work().markExactly());

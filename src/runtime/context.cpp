@@ -75,7 +75,7 @@ int Context::cudaOrdinal(int device) const {
 }
 
 void Context::synchronize() const {
-  detail::Lock lock = runtime_->lock();
+  detail::Call lock(*runtime_, "synchronize");
   for (int device = 0; device < deviceCount(); ++device)
     runtime_->device(device).followResidentWork();
   lock.unlock();

@@ -19,7 +19,7 @@ Device::Device(Backend& backend, Memory index) : backend(backend), index(index) 
   if (backend.kind() != DeviceKind::cuda) return;
   scratch_ = allocateTemporary(kFirstScratchBytes);
   counter_ = allocateTemporary(sizeof(unsigned));
-  backend.copy(Route::zero, {{{counter_->data(), nullptr, sizeof(unsigned)}}}, false, Lane::work);
+  Device::zero(counter_->data(), sizeof(unsigned));
 }
 
 void Device::throwNoRoom(std::size_t bytes, const char* operation) const {
@@ -87,6 +87,16 @@ std::shared_ptr<std::byte> Device::takeMailbox() {
 
 void Device::returnMailbox(std::shared_ptr<std::byte> mailbox) {
   mailboxes_.push_back(std::move(mailbox));
+}
+
+void Device::zero(void* memory, std::size_t bytes) const {
+  backend.copy(Route::zero, {{{static_cast<std::byte*>(memory), nullptr, bytes}}}, false,
+               Lane::work);
+}
+
+CUstream_st* Device::stream() const {
+  backend.flush();
+  return backend.nativeStream(Lane::work);
 }
 
 std::byte* Device::scratch(std::size_t bytes) {

@@ -76,7 +76,9 @@ class Device final : public Gpu {
   std::shared_ptr<std::byte> takeMailbox();
   void returnMailbox(std::shared_ptr<std::byte> mailbox);
 
-  [[nodiscard]] CUstream_st* stream() const override { return backend.nativeStream(Lane::work); }
+  void launch(const KernelCall& call) const override { backend.submit({call}); }
+  void zero(void* memory, std::size_t bytes) const override;
+  [[nodiscard]] CUstream_st* stream() const override;
   std::byte* scratch(std::size_t bytes) override;
   [[nodiscard]] unsigned* counter() const override;
 

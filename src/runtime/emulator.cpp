@@ -46,6 +46,10 @@ void Emulator::cutLink(int from, int to) const {
 }
 
 std::size_t Emulator::liveAllocations() const {
+  {
+    const detail::Call lock(context_.runtime(), "liveAllocations");
+    context_.runtime().batcher().freeSpares();
+  }
   machineOf(context_).queues.runAll();
   return machineOf(context_).heap.blockCount();
 }

@@ -1,5 +1,6 @@
 #include "runtime/runtime.hpp"
 
+#include "device/error_codes.hpp"
 #include "device/link_probe.hpp"
 #include "device/quietly.hpp"
 #include "mirrored/device/message.hpp"
@@ -45,7 +46,6 @@ Runtime::~Runtime() {
   for (const auto& backend : backends_) {
     for (const Lane lane : kLanes) quietly([&] { backend->stream(lane).synchronize(); });
   }
-  tracer_.reset();
 }
 
 bool Runtime::isAlive() const { return std::ranges::all_of(backends_, &Backend::isAlive); }
@@ -89,8 +89,11 @@ void checkSameContext(const char* operation, const Runtime& a, const Runtime& b)
 
 bool waitUnlocked(Lock& lock, std::span<const Fence> fences) {
   if (fences.empty()) return false;
-  const Unlocked unlocked(lock);
-  for (const Fence& fence : fences) fence.wait();
+  {
+    const Unlocked unlocked(lock);
+    for (const Fence& fence : fences) fence.wait();
+  }
+  if (std::ranges::any_of(fences, &Fence::isLost)) throwLostWork("waiting for queued work");
   return true;
 }
 

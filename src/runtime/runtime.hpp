@@ -3,7 +3,7 @@
 #include <deque>
 #include <mutex>
 
-#include "device/devices.hpp"
+#include "device/batch/batcher.hpp"
 #include "device/host_memory.hpp"
 #include "device/pending_uses.hpp"
 #include "device/user_function.hpp"
@@ -20,7 +20,7 @@ class Storage;
 /// The storage that a context's empty containers share. It does not keep the context alive.
 std::shared_ptr<Storage> makePlaceholder(Runtime& runtime);
 
-using Lock = std::unique_lock<std::mutex>;
+using Lock = std::unique_lock<OwnedMutex>;
 
 [[noreturn]] void throwCapturedContainer();
 
@@ -49,6 +49,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   }
   /// For destructors and others that must not throw.
   [[nodiscard]] Lock lockToRelease() { return Lock(mutex_); }
+  Batcher& batcher() { return batcher_; }
   /// Null unless the process is traced.
   [[nodiscard]] const Tracer* tracer() const { return tracer_.get(); }
   /// Null unless results are verified.
@@ -76,9 +77,10 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   Storage& placeholder() { return *placeholder_; }
 
  private:
-  std::mutex mutex_;
+  OwnedMutex mutex_;
   std::unique_ptr<Tracer> tracer_ = Tracer::ifAskedFor();
   Backends backends_;
+  Batcher batcher_{backends_, mutex_, tracer_.get()};
   std::deque<Device> devices_;
   std::shared_ptr<Storage> placeholder_;
   std::unique_ptr<Verifier> verifier_;
@@ -108,7 +110,8 @@ class Unlocked {
 /// Throws `std::invalid_argument` unless both are the same.
 void checkSameContext(const char* operation, const Runtime& a, const Runtime& b);
 
-/// Waits for `fences` with the lock released. Returns false at once if there are none.
+/// Waits for `fences` with the lock released. Returns false at once if there are none. Throws
+/// `DeviceError` if the work of one was lost meanwhile.
 bool waitUnlocked(Lock& lock, std::span<const Fence> fences);
 /// The same for the work in `uses` that conflicts with an access.
 bool waitForConflicts(Lock& lock, PendingUses& uses, Range range, Access access);

@@ -59,6 +59,7 @@ struct Batch {
       return describeCopies(*to.label, from.memory, to.memory, track, ranges, elementSize);
     };
     queueOrDrain(runtime, stream, describe, queue);
+    for (const Range range : ranges) to.uses->noteOverwritten(range.shifted(to.shift));
   }
 };
 

@@ -40,8 +40,8 @@ Activity::Kind Activity::kindOf(Memory from, Memory to) {
 }
 
 const char* Activity::kindName() const {
-  constexpr const char* kNames[] = {"upload",     "download", "peer copy",
-                                    "local copy", "fill",     "kernel"};
+  constexpr const char* kNames[] = {"upload", "download", "peer copy", "local copy",
+                                    "fill",   "kernel",   "replay",    "flush"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 
@@ -52,11 +52,13 @@ std::size_t Activity::bytes() const {
 }
 
 std::string Activity::title() const {
+  if (isIssue()) return kindName() + (" of " + std::to_string(runs));
   const std::string verb = kind == Kind::kernel ? cause : kindName();
   return ranges.empty() ? verb : verb + ' ' + ranges.front().label.text();
 }
 
 std::string Activity::sentence() const {
+  if (isIssue()) return title() + " held commands, for " + cause;
   std::ostringstream out;
   out << kindName();
   for (const LabelledRange& labelled : ranges)

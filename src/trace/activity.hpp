@@ -30,22 +30,37 @@ struct LabelledRange {
 /// Where a device does work. The first three are its lanes.
 enum class Track : std::uint8_t { work, upload, download, caller };
 
-/// A batch of copies, or a kernel.
+/// A batch of copies, a kernel, or the issue of the commands that a launch batch held.
 struct Activity {
-  enum class Kind : std::uint8_t { upload, download, peerCopy, localCopy, fill, kernel };
+  enum class Kind : std::uint8_t {
+    upload,
+    download,
+    peerCopy,
+    localCopy,
+    fill,
+    kernel,
+    replay,
+    flush
+  };
 
   Kind kind;
   Memory from;
   Memory to;  ///< For a kernel, both are where it runs.
   Track track;
   std::vector<LabelledRange> ranges;  ///< A copy has one; a kernel one for each container.
-  std::size_t runs = 1;
+  std::size_t runs = 1;               ///< Or the commands of a replay or flush.
   std::uint64_t context = 0;
   std::string cause{};
+  std::uint64_t issue = 0;  ///< If a launch batch held it, the number of the replay or flush.
+  bool isReplayed = false;  ///< Whether that was as a graph.
+  bool makesGraph = false;  ///< Whether a replay is the first of its graph.
+  std::size_t updates = 0;  ///< The commands of a replay whose arguments had changed.
+  bool suitsBatch = false;  ///< Whether it is a short kernel among others, outside a launch batch.
 
   /// The kind of a copy.
   static Kind kindOf(Memory from, Memory to);
   [[nodiscard]] const char* kindName() const;
+  [[nodiscard]] bool isIssue() const { return kind == Kind::replay || kind == Kind::flush; }
   /// The device that does it, or the host.
   [[nodiscard]] Memory worker() const { return isDevice(to) || from == kZeros ? to : from; }
   [[nodiscard]] std::size_t bytes() const;

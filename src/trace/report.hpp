@@ -23,6 +23,8 @@ class Report {
   virtual void add(Activity activity, Timing timing) = 0;
   virtual void addWaste(std::uint64_t context, const Label& label, Waste waste,
                         std::size_t bytes) = 0;
+  /// Notes that `cause` has ended a run of a launch batch's commands.
+  virtual void addBreak(std::uint64_t context, const std::string& cause) = 0;
   /// Announces that a context has finished all its work, and is gone.
   virtual void endContext(std::uint64_t /*context*/) {}
 };

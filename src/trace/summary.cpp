@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "device/quietly.hpp"
+#include "trace/batch_summary.hpp"
 #include "trace/cause.hpp"
 #include "trace/report.hpp"
 #include "trace/text.hpp"
@@ -50,10 +51,13 @@ class Summary final : public Report {
   }
 
   void add(Activity activity, Timing /*timing*/) override {
+    batches_.add(activity);
+    if (activity.isIssue()) return;
     const Tally tally{activity.runs, activity.bytes()};
     const std::string name = activity.ranges.empty() ? "" : keep(activity.ranges.front().label);
     Table& table = activity.kind == Activity::Kind::kernel ? kernels_ : copies_;
-    table[{name, activity.kindName(), activity.cause}].add(tally);
+    table[{name, activity.kindName(), activity.cause + (activity.isReplayed ? ", replayed" : "")}]
+        .add(tally);
     totals_[activity.kind].add(tally);
     if (activity.kind == Activity::Kind::download && activity.cause == kElementAccess &&
         name != kOthers) {
@@ -64,6 +68,10 @@ class Summary final : public Report {
   void addWaste(std::uint64_t /*context*/, const Label& label, Waste waste,
                 std::size_t bytes) override {
     wastes_[{keep(label), waste}].add({1, bytes});
+  }
+
+  void addBreak(std::uint64_t /*context*/, const std::string& cause) override {
+    batches_.addBreak(cause);
   }
 
  private:
@@ -119,6 +127,7 @@ class Summary final : public Report {
     printRow(out, {"container", "what", "caused by"}, "count", "size");
     printTable(out, copies_);
     printTable(out, kernels_);
+    batches_.print(out);
     printWaste(out);
     if (copies_.empty())
       out << "Nothing moved. With no GPU, MIRRORED_DEVICES=emulated:1 shows what would.\n";
@@ -130,6 +139,7 @@ class Summary final : public Report {
   std::set<std::string> numbered_;
   Table copies_;
   Table kernels_;
+  BatchSummary batches_;
   std::map<Activity::Kind, Tally> totals_;
   std::map<std::string, Tally> loneReads_;
   std::map<std::pair<std::string, Waste>, Tally> wastes_;

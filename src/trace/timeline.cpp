@@ -41,7 +41,15 @@ void writeOperands(std::ostream& out, const std::vector<LabelledRange>& ranges) 
 }
 
 void writeArguments(std::ostream& out, const Activity& activity) {
-  out << R"("cause":)" << jsonText(activity.cause) << R"(,"bytes":)" << activity.bytes();
+  out << R"("cause":)" << jsonText(activity.cause);
+  if (activity.issue != 0)
+    out << (activity.isReplayed ? R"(,"replay":)" : R"(,"flush":)") << activity.issue;
+  if (activity.isIssue()) {
+    out << R"(,"commands":)" << activity.runs << R"(,"updated":)" << activity.updates
+        << R"(,"new":)" << (activity.makesGraph ? "true" : "false");
+    return;
+  }
+  out << R"(,"bytes":)" << activity.bytes();
   if (!activity.ranges.empty()) writeLabelled(out << ',', activity.ranges.front());
   if (activity.kind == Activity::Kind::kernel) {
     writeOperands(out << R"(,"device":)" << jsonText(nameOf(activity.to)), activity.ranges);
@@ -84,6 +92,12 @@ class Timeline final : public Report {
         << R"(,"args":{"container":)" << jsonText(label.text()) << R"(,"wasted":)" << bytes
         << R"(,"why":)" << jsonText(explanationOf(waste)) << R"(,"instead":)"
         << jsonText(remedyFor(waste)) << "}}";
+  }
+
+  void addBreak(std::uint64_t context, const std::string& cause) override {
+    beginEvent("batch broken by " + cause, 'i', context, 0)
+        << R"(,"cat":"break","s":"p","ts":)" << microsecondsTo(Clock::now())
+        << R"(,"args":{"cause":)" << jsonText(cause) << "}}";
   }
 
   void endContext(std::uint64_t context) override {

@@ -4,12 +4,13 @@
 
 #include <cstdlib>
 #include <mutex>
+#include <utility>
 
+#include "device/backend.hpp"
 #include "device/environment.hpp"
 #include "device/profiler.hpp"
 #include "device/quietly.hpp"
 #include "mirrored/device/message.hpp"
-#include "trace/report.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -70,6 +71,34 @@ class Trace {
   std::unique_ptr<Report> report_;
 };
 
+std::shared_ptr<Stamp> stampOf(Stream& stream) {
+  std::shared_ptr<Stamp> stamp;
+  if (Trace::ofProcess().needsStamps) quietly([&] { stamp = stream.stamp(); });
+  return stamp;
+}
+
+void addToReport(Activity activity, Timing timing) {
+  Trace::ofProcess().withReport(
+      [&](Report& report) { report.add(std::move(activity), std::move(timing)); });
+}
+
+/// The activity that this thread is queueing, for the length of a scope.
+struct Recording {
+  Recording(Activity& activity, Stream& stream) : activity(activity), stream(stream) {}
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+  ~Recording() { current = outer; }
+
+  static inline thread_local Recording* current = nullptr;
+
+  Activity& activity;
+  Stream& stream;
+  Timing timing{Clock::now(), stampOf(stream), nullptr};
+  bool isInBatch = false;
+  bool isHeld = false;
+  Recording* outer = std::exchange(current, this);
+};
+
 }  // namespace
 
 std::unique_ptr<Tracer> Tracer::ifAskedFor() {
@@ -83,21 +112,67 @@ Tracer::~Tracer() {
 }
 
 void Tracer::record(Activity activity, Stream& stream, const std::function<void()>& queue) const {
-  Trace& trace = Trace::ofProcess();
-  const auto stamp = [&] {
-    std::shared_ptr<Stamp> made;
-    if (trace.needsStamps) quietly([&] { made = stream.stamp(); });
-    return made;
-  };
   activity.context = context_;
   activity.cause = Cause::current();
-  Timing timing{Clock::now(), stamp(), nullptr};
+  Recording recording(activity, stream);
   {
     const ProfilerRange range(activity.sentence());
     queue();
   }
-  timing.end = stamp();
-  trace.withReport([&](Report& report) { report.add(std::move(activity), std::move(timing)); });
+  if (recording.isHeld) return;
+  recording.timing.end = stampOf(stream);
+  activity.suitsBatch = !recording.isInBatch && suitsBatch(activity);
+  addToReport(std::move(activity), std::move(recording.timing));
+}
+
+// A GPU is done with this many bytes before the host has launched its next kernel.
+bool Tracer::suitsBatch(const Activity& activity) const {
+  constexpr std::size_t kMostBytes = std::size_t{16} << 20;
+  constexpr std::size_t kLeastBefore = 2;
+  return activity.kind == Activity::Kind::kernel && isDevice(activity.to) &&
+         activity.bytes() <= kMostBytes && shortKernels_++ >= kLeastBefore;
+}
+
+void Tracer::noteCommand(bool isHeld) {
+  Recording* const recording = Recording::current;
+  if (recording == nullptr) return;
+  recording->isInBatch = true;
+  if (isHeld && !std::exchange(recording->isHeld, true))
+    held_.emplace_back(recording->activity, recording->timing);
+}
+
+// No time is known within a graph, so its activities are all put at its start.
+void Tracer::recordIssue(const CommandList& held, const GraphCache::Ready& ready, Stream& stream,
+                         const std::function<void()>& issue) {
+  const bool replays = ready.graph != nullptr;
+  const Memory lead = held.deviceOf(0).index();
+  Activity whole{.kind = replays ? Activity::Kind::replay : Activity::Kind::flush,
+                 .from = lead,
+                 .to = lead,
+                 .track = Track::work,
+                 .ranges = {},
+                 .runs = held.size(),
+                 .issue = ++issues_,
+                 .isReplayed = replays,
+                 .makesGraph = ready.isNew,
+                 .updates = ready.updates};
+  auto parts = std::exchange(held_, {});
+  record(std::move(whole), stream, [&] {
+    issue();
+    const std::shared_ptr<Stamp> start = Recording::current->timing.begin;
+    for (auto& [activity, timing] : parts) {
+      activity.issue = issues_;
+      activity.isReplayed = replays;
+      addToReport(std::move(activity), {timing.queued, start, start});
+    }
+  });
+  if (Recording* const next = Recording::current) next->timing.begin = stampOf(next->stream);
+}
+
+void Tracer::noteBreak(const char* cause) {
+  Trace::ofProcess().withReport([&](Report& report) {
+    report.addBreak(context_, cause == nullptr ? Cause::current() : cause);
+  });
 }
 
 void Tracer::noteWaste(const Label& label, Waste waste, std::size_t bytes) const {

@@ -90,7 +90,8 @@ BOOST_AUTO_TEST_CASE(emulatedDevicesEnforceTheRulesOfSeparateCards) {
   const std::byte* const foreign[] = {onA};
   using mirrored::DeviceError;
   BOOST_CHECK_EXCEPTION(b.copy(Route::local, toB, false, Lane::work), DeviceError, says("as if"));
-  BOOST_CHECK_EXCEPTION(b.launch([] {}, foreign), DeviceError, says("as if"));
+  BOOST_CHECK_EXCEPTION(static_cast<EmulatedBackend&>(b).launchLater({{}, [](auto) {}}, foreign),
+                        DeviceError, says("as if"));
   BOOST_CHECK_EXCEPTION(b.deallocate(onA, 8), DeviceError, says("as if"));
   BOOST_CHECK_EXCEPTION(b.copyFromPeer(a, toB), DeviceError, says("no link"));
   BOOST_CHECK(b.connect(a));
@@ -109,7 +110,7 @@ BOOST_AUTO_TEST_CASE(shuffledQueuesRunInAnOrderThatTheSeedFixes) {
     static_cast<EmulatedBackend&>(*backends[0]).machine().queues.shuffle(seed);
     std::vector<std::size_t> order;
     for (std::size_t k = 0; k < 60; ++k)
-      backends[k % 3]->launch([&order, k] { order.push_back(k); }, {});
+      backends[k % 3]->submit({{}, [&order, k](auto) { order.push_back(k); }});
     for (const auto& backend : backends) backend->finish();
     return order;
   };

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include "mirrored/device/kernel_call.hpp"
 #include "mirrored/device/stream_ref.hpp"
 #include "mirrored/runtime/operand.hpp"
 
@@ -51,6 +52,11 @@ struct Placed {
 /// What a kernel needs from its GPU, which is current.
 class Gpu {
  public:
+  /// Queues a kernel.
+  virtual void launch(const KernelCall& call) const = 0;
+  /// Queues the clearing of device memory.
+  virtual void zero(void* memory, std::size_t bytes) const = 0;
+  /// The stream of those two, for work that another library queues. Asking flushes a launch batch.
   [[nodiscard]] virtual CUstream_st* stream() const = 0;
   /// Memory for the kernels queued before the next call.
   virtual std::byte* scratch(std::size_t bytes) = 0;
@@ -110,6 +116,9 @@ class KernelRef {
   void operator()(const Launch& launch) const { call_(kernel_, launch); }
 
   [[nodiscard]] UserCode userCode() const { return userCode_(kernel_); }
+
+  /// The same for all kernels of one type.
+  [[nodiscard]] const void* code() const { return reinterpret_cast<const void*>(call_); }
 
   /// Copies the kernel and drops the copy.
   void copyOnStack() const { copyOnStack_(kernel_); }

@@ -14,8 +14,6 @@ constexpr std::size_t kMaxSlots = 16;
 constexpr std::size_t kMinGathered = 3;
 // Above this, the copy engine's fixed cost no longer matters.
 constexpr std::size_t kMaxGatheredBytes = std::size_t{512} << 10;
-// A block gets no more than this, so that the blocks have similar work.
-constexpr std::size_t kPieceBytes = std::size_t{16} << 10;
 constexpr std::size_t kWordBytes = 16;
 
 bool isSmall(const Copy& copy) { return copy.bytes <= kMaxGatheredBytes; }

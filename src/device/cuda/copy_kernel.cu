@@ -3,12 +3,12 @@
 #include <cstring>
 #include <type_traits>
 
-#include "mirrored/device/cuda_check.hpp"
+#include "mirrored/device/kernel_call.cuh"
 
 namespace mirrored::detail {
 namespace {
 
-constexpr unsigned kThreads = 256;
+using cuda::kThreads;
 
 template <class Word>
   requires std::is_trivial_v<Word>
@@ -22,11 +22,7 @@ __device__ void copyWords(const Copy& copy, std::size_t first, std::size_t last)
 
 // Both ends of a copy hold the same elements, and every memory aligns an element alike, so the
 // middle can nearly always move as 16-byte words.
-__global__ void copyKernel(const Copy* copies) {
-  __shared__ Copy copy;  // one read over the bus, not one for each warp
-  if (threadIdx.x == 0) copy = copies[blockIdx.x];
-  __syncthreads();
-
+__device__ void copyByBlock(const Copy& copy) {
   const auto to = reinterpret_cast<std::uintptr_t>(copy.to);
   const auto from = reinterpret_cast<std::uintptr_t>(copy.from);
   const bool alike = copy.from == nullptr || (to - from) % sizeof(uint4) == 0;
@@ -38,24 +34,67 @@ __global__ void copyKernel(const Copy* copies) {
   copyWords<unsigned char>(copy, tail, copy.bytes);
 }
 
+__global__ void copyKernel(const Copy* copies) {
+  __shared__ Copy copy;  // one read over the bus, not one for each warp
+  if (threadIdx.x == 0) copy = copies[blockIdx.x];
+  __syncthreads();
+  copyByBlock(copy);
+}
+
+template <std::size_t Most>
+struct CarriedCopies {
+  Copy copies[Most];
+};
+
+// Each copy gets `pieces` blocks.
+template <std::size_t Most>
+__global__ void carriedCopyKernel(CarriedCopies<Most> carried, unsigned pieces) {
+  cuda::awaitEarlierWork();
+  const Copy whole = carried.copies[blockIdx.x / pieces];
+  const std::size_t done = blockIdx.x % pieces * kPieceBytes;
+  if (done >= whole.bytes) return;
+  copyByBlock({whole.to + done, whole.from == nullptr ? nullptr : whole.from + done,
+               whole.bytes - done < kPieceBytes ? whole.bytes - done : kPieceBytes});
+}
+
+template <std::size_t Most>
+void submitCarried(Backend& device, std::span<const Copy> copies, std::size_t pieces) {
+  CarriedCopies<Most> carried{};
+  std::ranges::copy(copies, carried.copies);
+  device.submit(
+      {cuda::BoundKernel("launching copies", copies.size() * pieces, carriedCopyKernel<Most>,
+                         carried, static_cast<unsigned>(pieces))});
+}
+
 struct InlineCopy {
   std::byte* to;
   std::byte bytes[kMaxInlineBytes];
 };
 
 __global__ void inlineCopyKernel(InlineCopy carried) {
+  cuda::awaitEarlierWork();
   carried.to[threadIdx.x] = carried.bytes[threadIdx.x];
 }
 
 }  // namespace
 
-void launchInlineCopy(const Copy& copy, cudaStream_t stream) {
+bool trySubmitCopies(Backend& device, std::span<const Copy> copies) {
+  constexpr std::size_t kMostBlocks = 2048;
+  constexpr std::size_t kFew = 4;
+  std::size_t pieces = 0;
+  for (const Copy& copy : copies) pieces = std::max(pieces, ceilDiv(copy.bytes, kPieceBytes));
+  if (pieces == 0 || copies.size() * pieces > kMostBlocks) return false;
+  (copies.size() <= kFew ? submitCarried<kFew> : submitCarried<kMostHeldCopies>)(device, copies,
+                                                                                 pieces);
+  return true;
+}
+
+void submitInlineCopy(Backend& device, const Copy& copy) {
   InlineCopy carried{copy.to, {}};
   std::memcpy(carried.bytes, copy.from, copy.bytes);
-  void* arguments[] = {&carried};
-  checkCuda(cudaLaunchKernel(reinterpret_cast<const void*>(inlineCopyKernel), 1,
-                             static_cast<unsigned>(copy.bytes), arguments, 0, stream),
-            "launching a small upload");
+  device.submit(
+      {cuda::BoundKernel("launching a small upload", {1, static_cast<unsigned>(copy.bytes)},
+                         inlineCopyKernel, carried)});
 }
 
 void launchCopyKernel(std::span<const Copy> copies, cudaStream_t stream) {

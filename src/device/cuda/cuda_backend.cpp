@@ -1,11 +1,13 @@
 #include <array>
 
+#include "device/batch/batcher.hpp"
 #include "device/cuda/batch_copier.hpp"
 #include "device/cuda/copy_kernel.hpp"
 #include "device/cuda/cuda_array.hpp"
+#include "device/cuda/cuda_graph.hpp"
 #include "device/cuda/cuda_pool.hpp"
 #include "device/cuda/cuda_stream.hpp"
-#include "device/devices.hpp"
+#include "device/cuda/kernel_launch.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -73,10 +75,12 @@ class CudaBackend final : public Backend {
   // While any thread captures a graph, in any mode, cudaDeviceSynchronize fails and breaks that
   // capture. cudaFree waits for all the other streams, and leaves it alone.
   void finish() override {
-    const CudaScope scope(context_);
-    std::byte* const token = allocatePlain(1);
-    checkCuda(token == nullptr ? cudaDeviceSynchronize() : cudaFree(token),
-              "waiting for queued work");
+    flushAndWait(batcher(), [&] {
+      const CudaScope scope(context_);
+      std::byte* const token = allocatePlain(1);
+      checkCuda(token == nullptr ? cudaDeviceSynchronize() : cudaFree(token),
+                "waiting for queued work");
+    });
   }
 
   std::byte* allocate(std::size_t bytes, Lane lane) override {
@@ -121,12 +125,13 @@ class CudaBackend final : public Backend {
 
   void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) override {
     const CudaScope scope(context_);
+    if (lane == Lane::work && submitOrFlush(route, copies, true)) return;
     copier_.copy(route, copies, pinned, stream(lane));
   }
 
   void sendInline(const Copy& copy) override {
     const CudaScope scope(context_);
-    launchInlineCopy(copy, nativeStream(Lane::work));
+    submitInlineCopy(*this, copy);
   }
 
   bool connect(Backend& peer) override {
@@ -139,6 +144,8 @@ class CudaBackend final : public Backend {
 
   void copyFromPeer(Backend& peer, std::span<const Copy> copies) override {
     const CudaScope scope(context_);
+    const bool isReachable = peer.ordinal() == ordinal() || !peer.hasForeignMemory;
+    if (submitOrFlush(Route::local, copies, isReachable)) return;
     for (const Copy& copy : copies) {
       checkCuda(cudaMemcpyPeerAsync(copy.to, ordinal(), copy.from, peer.ordinal(), copy.bytes,
                                     nativeStream(Lane::work)),
@@ -167,7 +174,14 @@ class CudaBackend final : public Backend {
     return allocatePinned(context_, bytes);
   }
 
-  void launch(std::function<void()> kernel, std::span<const std::byte* const> /*memory*/) override {
+  void issue(Command&& command) override {
+    const CudaScope scope(context_);
+    launchKernel(command.call, nativeStream(Lane::work));
+  }
+
+  std::unique_ptr<Graph> makeGraph(const CommandList& list) override { return makeCudaGraph(list); }
+
+  void launch(const std::function<void()>& kernel) override {
     const CudaScope scope(context_);
     kernel();
   }
@@ -185,6 +199,16 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  /// In a launch batch, makes copies for the work lane one command, if a kernel can reach them and
+  /// is as quick. Otherwise it readies the lane for CUDA's own copies, and returns false.
+  bool submitOrFlush(Route route, std::span<const Copy> copies, bool isReachable) {
+    const bool isBatched = batcher() != nullptr && batcher()->servesThisThread();
+    if (isBatched && isReachable && mayBeHeld(route, copies) && trySubmitCopies(*this, copies))
+      return true;
+    flush();
+    return false;
+  }
+
   CudaContext context_;
   std::size_t totalBytes_;
   CudaPool pool_;

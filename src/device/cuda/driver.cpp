@@ -9,10 +9,10 @@ namespace {
 
 template <class Function>
   requires std::is_function_v<Function>
-void lookUp(Function*& function, const char* name) {
+void lookUp(Function*& function, const char* name, [[maybe_unused]] unsigned version = 12000) {
   void* address = nullptr;
 #if CUDART_VERSION >= 12050
-  checkCuda(cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault), name);
+  checkCuda(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault), name);
 #else
   checkCuda(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault), name);
 #endif
@@ -29,6 +29,16 @@ Driver lookUpAll() {
   lookUp(driver.retainPrimary, "cuDevicePrimaryCtxRetain");
   lookUp(driver.getContextOfStream, "cuStreamGetCtx");
   lookUp(driver.exchangeCaptureMode, "cuThreadExchangeStreamCaptureMode");
+  lookUp(driver.getFunctionAttribute, "cuFuncGetAttribute");
+  lookUp(driver.launchKernel, "cuLaunchKernelEx");
+  lookUp(driver.addKernelNode, "cuGraphAddKernelNode");
+  lookUp(driver.setKernelNode, "cuGraphExecKernelNodeSetParams");
+#if CUDA_VERSION >= 12030
+  // An older driver has a call of the same name that takes no kinds of edges.
+  int version = 0;
+  checkCuda(cudaDriverGetVersion(&version), "cudaDriverGetVersion");
+  if (version >= 12030) lookUp(driver.addEdges, "cuGraphAddDependencies", 12030);
+#endif
   return driver;
 }
 

@@ -6,10 +6,25 @@
 #include <cstring>
 
 #include "device/devices.hpp"
+#include "device/emulated/emulated_graph.hpp"
 #include "device/host_memory.hpp"
 #include "device/stale_memory.hpp"
 
 namespace mirrored::detail {
+namespace {
+
+/// Stand for the code of the commands that copy.
+constexpr char kCopying = 0;
+constexpr char kSendingInline = 1;
+
+void doCopy(std::span<const std::byte> arguments) {
+  Copy copy{};
+  std::memcpy(&copy, arguments.data(), sizeof(copy));
+  copy.from == nullptr ? copyOnHost(Route::zero, {{copy}})
+                       : copyStale(copy.to, copy.from, copy.bytes);
+}
+
+}  // namespace
 
 EmulatedBackend::EmulatedBackend(std::shared_ptr<EmulatedMachine> machine, Memory index)
     : machine_(std::move(machine)),
@@ -56,12 +71,12 @@ std::shared_ptr<std::byte> EmulatedBackend::allocateMapped(std::size_t bytes) {
 }
 
 void EmulatedBackend::copyOn(Stream& user, Route route, const Copy& copy) {
-  admitCopy(route, copy, index_);
+  admitCopy(route, copy);
   CpuBackend::copyOn(user, route, copy);
 }
 
 void EmulatedBackend::fillOn(Stream& user, std::byte* memory, int value, std::size_t bytes) {
-  admitCopy(Route::zero, {memory, nullptr, bytes}, index_);
+  admitCopy(Route::zero, {memory, nullptr, bytes});
   CpuBackend::fillOn(user, memory, value, bytes);
 }
 
@@ -70,10 +85,11 @@ void EmulatedBackend::copy(Route route, std::span<const Copy> copies, bool /*pin
 }
 
 void EmulatedBackend::sendInline(const Copy& copy) {
-  queueWork(Lane::work, admitCopy(Route::upload, copy, index_),
-            [to = copy.to, bytes = std::vector(copy.from, copy.from + copy.bytes)] {
-              std::ranges::copy(bytes, to);
-            });
+  const auto write = [to = copy.to](std::span<const std::byte> bytes) {
+    std::ranges::copy(bytes, to);
+  };
+  submit({{.function = &kSendingInline, .arguments = {copy.from, copy.bytes}},
+          guarded(blocksOf(Route::upload, copy, index_), write)});
 }
 
 bool EmulatedBackend::connect(Backend& peer) {
@@ -90,18 +106,34 @@ void EmulatedBackend::copyFromPeer(Backend& peer, std::span<const Copy> copies) 
   queueCopies(Route::local, copies, source, Lane::work);
 }
 
-void EmulatedBackend::launch(std::function<void()> kernel,
-                             std::span<const std::byte* const> memory) {
-  admit(Fault::launch, ErrorCode::launchOutOfResources, "launch");
+void EmulatedBackend::launchLater(Command&& kernel, std::span<const std::byte* const> memory) {
   Blocks used;
   for (const std::byte* const address : memory) machine_->heap.collect(address, 1, index_, used);
-  if (machine_->faults.strikes(Fault::trap)) {
-    kernel = [this] {
-      machine_->queues.crash(deviceError(ErrorCode::launchFailure, "emulation", "a kernel on ",
-                                         nameOf(index_), " trapped, as was asked for"));
-    };
+  submit({kernel.call, guarded(std::move(used), std::move(kernel.body))});
+}
+
+void EmulatedBackend::issueOn(Lane lane, Command&& command) {
+  std::vector arguments(command.call.arguments.begin(), command.call.arguments.end());
+  stream(lane).enqueue(
+      [arguments = std::move(arguments), body = admit(std::move(command))] { body(arguments); });
+}
+
+std::unique_ptr<Graph> EmulatedBackend::makeGraph(const CommandList& list) {
+  admit(Fault::allocation, ErrorCode::memoryAllocation, "graph");
+  return std::make_unique<EmulatedGraph>(list);
+}
+
+Command::Body EmulatedBackend::admit(Command&& command) {
+  if (command.call.function == &kCopying || command.call.function == &kSendingInline) {
+    admit(Fault::copy, ErrorCode::unknown, "copy");
+    return std::move(command.body);
   }
-  queueWork(Lane::work, std::move(used), std::move(kernel));
+  admit(Fault::launch, ErrorCode::launchOutOfResources, "launch");
+  if (!machine_->faults.strikes(Fault::trap)) return std::move(command.body);
+  return [this](std::span<const std::byte> /*arguments*/) {
+    machine_->queues.crash(deviceError(ErrorCode::launchFailure, "emulation", "a kernel on ",
+                                       nameOf(index_), " trapped, as was asked for"));
+  };
 }
 
 void EmulatedBackend::admit(Fault fault, ErrorCode code, const char* step) {
@@ -112,8 +144,12 @@ void EmulatedBackend::admit(Fault fault, ErrorCode code, const char* step) {
   }
 }
 
-EmulatedHeap::Blocks EmulatedBackend::admitCopy(Route route, const Copy& copy, Memory source) {
+void EmulatedBackend::admitCopy(Route route, const Copy& copy) {
   admit(Fault::copy, ErrorCode::unknown, "copy");
+  blocksOf(route, copy, index_);
+}
+
+EmulatedHeap::Blocks EmulatedBackend::blocksOf(Route route, const Copy& copy, Memory source) {
   Blocks used;
   machine_->heap.collect(copy.to, copy.bytes, route == Route::download ? kHost : index_, used);
   machine_->heap.collect(copy.from, copy.bytes, route == Route::upload ? kHost : source, used);
@@ -122,22 +158,23 @@ EmulatedHeap::Blocks EmulatedBackend::admitCopy(Route route, const Copy& copy, M
 
 void EmulatedBackend::queueCopies(Route route, std::span<const Copy> copies, Memory source,
                                   Lane lane) {
+  const bool areCommands = lane == Lane::work && mayBeHeld(route, copies);
+  if (lane == Lane::work && !areCommands) flush();
   for (const Copy& copy : copies) {
-    queueWork(lane, admitCopy(route, copy, source), [=] {
-      route == Route::zero ? copyOnHost(route, {{copy}})
-                           : copyStale(copy.to, copy.from, copy.bytes);
-    });
+    Command command{{.function = &kCopying, .arguments = std::as_bytes(std::span(&copy, 1))},
+                    guarded(blocksOf(route, copy, source), doCopy)};
+    areCommands ? submit(std::move(command)) : issueOn(lane, std::move(command));
   }
 }
 
-void EmulatedBackend::queueWork(Lane lane, Blocks used, std::function<void()> work) {
-  stream(lane).enqueue([this, used = std::move(used), work = std::move(work)] {
+Command::Body EmulatedBackend::guarded(Blocks used, Command::Body body) {
+  return [this, used = std::move(used), body = std::move(body)](std::span<const std::byte> bytes) {
     if (!std::ranges::all_of(used, [](const auto& block) { return block->usable.load(); })) {
       machine_->queues.crash(deviceError(ErrorCode::illegalAddress, "emulation", nameOf(index_),
                                          " used memory before its allocation or after its free"));
     }
-    if (!machine_->queues.crashed()) work();
-  });
+    if (!machine_->queues.crashed()) body(bytes);
+  };
 }
 
 Backends openEmulatedDevices(int count) {

@@ -15,6 +15,8 @@ struct EmulatedMachine {
   EmulatedQueues queues;
   EmulatedHeap heap;
   FaultPlan faults;
+  /// Stands still unless a test moves it, so that launch batches do the same on every run.
+  std::atomic<Clock::time_point> clock{};
 };
 
 /// A device with its own poisoned heap memory and lazy queues, so that a missing copy or wait
@@ -44,16 +46,28 @@ class EmulatedBackend : public CpuBackend {
   bool connect(Backend& peer) override;
   void disconnect(const EmulatedBackend& peer) { peers_ = peers_.without(peer.index_); }
   void copyFromPeer(Backend& peer, std::span<const Copy> copies) override;
-  void launch(std::function<void()> kernel, std::span<const std::byte* const> memory) override;
+  /// Queues a kernel, which is kept and run later. It uses the pieces of `memory` that have these
+  /// addresses in them.
+  void launchLater(Command&& kernel, std::span<const std::byte* const> memory);
+
+  void issue(Command&& command) override { issueOn(Lane::work, std::move(command)); }
+  std::unique_ptr<Graph> makeGraph(const CommandList& list) override;
+  [[nodiscard]] Clock::time_point now() const override { return machine_->clock; }
+  /// Throws unless a command may be queued now, and gives what is to run.
+  Command::Body admit(Command&& command);
 
  private:
   using Blocks = EmulatedHeap::Blocks;
 
   void admit(Fault fault, ErrorCode code, const char* step);
-  /// Throws unless the copy may be queued, and gives the blocks that it uses.
-  Blocks admitCopy(Route route, const Copy& copy, Memory source);
+  /// Throws unless a copy within the device or with the host may be queued.
+  void admitCopy(Route route, const Copy& copy);
+  void issueOn(Lane lane, Command&& command);
   void queueCopies(Route route, std::span<const Copy> copies, Memory source, Lane lane);
-  void queueWork(Lane lane, Blocks used, std::function<void()> work);
+  /// The blocks that a copy uses. Throws unless they are where the route says.
+  Blocks blocksOf(Route route, const Copy& copy, Memory source);
+  /// `body`, as work that runs only while the device lives and all the `used` blocks are usable.
+  Command::Body guarded(Blocks used, Command::Body body);
 
   std::shared_ptr<EmulatedMachine> machine_;
   Memory index_;

@@ -1,6 +1,6 @@
 #include "runtime/jobs/executor.hpp"
 
-#include "device/error_codes.hpp"
+#include "device/emulated/emulated_backend.hpp"
 #include "mirrored/runtime/open_write.hpp"
 #include "runtime/jobs/checks.hpp"
 #include "runtime/jobs/host_fallback.hpp"
@@ -11,9 +11,11 @@
 namespace mirrored::detail {
 namespace {
 
-/// For an emulated device, which keeps a copy of the kernel and runs it later.
-void launchDeferred(const Runtime& runtime, Backend& backend, const KernelRef& kernel,
+/// For an emulated device, which keeps a copy of the kernel and runs it later. The operands are the
+/// command's arguments, and it has as many blocks as a GPU's kernel might.
+void launchDeferred(const Runtime& runtime, EmulatedBackend& backend, const KernelRef& kernel,
                     Launch launch, std::span<const Placed> operands) {
+  constexpr unsigned kItemsPerBlock = 256;
   std::vector<const std::byte*> memory{launch.subtrees, launch.stack, launch.result};
   for (const Placed& operand : operands) memory.push_back(operand.data);
   const auto keep = [&] {
@@ -21,14 +23,18 @@ void launchDeferred(const Runtime& runtime, Backend& backend, const KernelRef& k
     return kernel.kept();
   };
   // An exception would leave an output that counts as written.
-  backend.launch(
-      [&runtime, kept = keep(), launch,
-       placed = std::vector(operands.begin(), operands.end())]() mutable noexcept {
-        const UserFunction running(&runtime);
-        launch.operands = placed.data();
-        kept(launch);
-      },
-      memory);
+  auto run = [&runtime, kept = keep(), launch](std::span<const std::byte> bytes) mutable noexcept {
+    const UserFunction running(&runtime);
+    std::vector<Placed> placed(bytes.size() / sizeof(Placed));
+    std::ranges::copy(bytes, std::as_writable_bytes(std::span(placed)).begin());
+    launch.operands = placed.data();
+    kept(launch);
+  };
+  const KernelCall call{
+      .function = kernel.code(),
+      .blocks = static_cast<unsigned>(ceilDiv(launch.items.size(), kItemsPerBlock)),
+      .arguments = std::as_bytes(operands)};
+  backend.launchLater({call, std::move(run)}, memory);
 }
 
 }  // namespace
@@ -220,15 +226,18 @@ Fence Executor::fenceOn(Memory device) {
 void Executor::launchOn(Memory device, const KernelRef& kernel, Launch launch,
                         std::span<const Placed> operands) {
   Device& home = runtime_.device(device);
+  if (runtime_.batcher().failures() != failedFlushes_) throwLostWork(job_.name);
   home.followResidentWork();
   complete(launch, operands);
   const auto describe = [&] { return describeKernel(device, launch); };
   traced(runtime_.tracer(), home.backend.stream(Lane::work), describe, [&] {
-    if (home.backend.defersKernels())
-      return launchDeferred(runtime_, home.backend, kernel, launch, operands);
+    if (runtime_.kind == DeviceKind::emulated) {
+      return launchDeferred(runtime_, static_cast<EmulatedBackend&>(home.backend), kernel, launch,
+                            operands);
+    }
     launch.gpu = &home;
     const UserFunction copying(&runtime_);
-    home.backend.launch([&] { kernel(launch); }, {});
+    home.backend.launch([&] { kernel(launch); });
   });
 }
 

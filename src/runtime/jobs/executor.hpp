@@ -71,6 +71,8 @@ class Executor {
   const std::optional<Waste> whyNotOnGpu_;
   Scheduler scheduler_;
   const bool hasInspectors_ = hasInspectors(job_.operands);
+  // A flush that fails during the job may take its working values with it.
+  const std::size_t failedFlushes_ = runtime_.batcher().failures();
   bool exactFences_ = false;  // those of the plan that was issued last
   bool wroteOutputs_ = false;
 };

@@ -7,8 +7,9 @@ void orderAfterConflicts(const Need& need, Allocation& allocation) {
   if (need.stream != nullptr) allocation.uses().orderBefore(*need.stream, need.range, need.access);
 }
 
-void recordWrite(const Need& need) {
+void recordWrite(const Need& need, Allocation& allocation) {
   for (const Range run : need.written.empty() ? std::span(&need.range, 1) : need.written) {
+    allocation.uses().noteOverwritten(run);
     need.isReplica ? need.mirror->recordReplica(run, need.device)
                    : need.mirror->recordDeviceWrite(run, need.device);
   }
@@ -89,12 +90,12 @@ void DeviceAccess::commit(std::size_t number, const Fence& done) {
   const auto& [need, hold] = entries_[number];
   if (!hold) return;
   hold->uses().add(need.range, need.access, done);
-  if (writes(need.access)) recordWrite(need);
+  if (writes(need.access)) recordWrite(need, *hold);
 }
 
 Hold DeviceAccess::commitUnfinished(std::size_t number) {
   auto& [need, hold] = entries_[number];
-  if (writes(need.access)) recordWrite(need);
+  if (writes(need.access)) recordWrite(need, *hold);
   return std::move(hold);
 }
 

@@ -43,6 +43,7 @@ void Resident::allocate(std::size_t bytes, const char* operation,
 
 void Resident::deallocate(std::shared_ptr<void> memory) noexcept {
   if (claimedBytes_ == 0) return;
+  const Cause cause(context.runtime().tracer(), "freeing a buffer or texture");
   const bool isIdle = device.waitUntilIdle();
   const Lock lock = context.runtime().lockToRelease();
   isIdle ? memory.reset() : device.keepBusyMemory(std::move(memory));
@@ -51,6 +52,7 @@ void Resident::deallocate(std::shared_ptr<void> memory) noexcept {
 
 // Any skeleton may have captured a pointer or a sampler.
 void Resident::orderBefore(Stream& user, Access access) {
+  device.backend.flush();
   user.waitFor(device.backend.stream(Lane::work).lastMark());
   uses_.orderBefore(user, kEverything, access);
 }
@@ -76,6 +78,7 @@ void Resident::queue(Access access, StreamRef stream, const char* operation, con
 
 void Resident::waitForWrites() {
   Lock lock = context.runtime().lock();
+  device.backend.flush();
   waitForConflicts(lock, uses_, kEverything, Access::read);
 }
 

@@ -43,6 +43,7 @@ OpenedView openHostView(Storage& storage, Range range, Access access) {
   Mirror& mirror = storage.mirror();
   Call lock(mirror.runtime(), kHostViewNames[static_cast<std::size_t>(access)]);
   mirror.views().check(range, access, operation);
+  mirror.runtime().batcher().flush();
   readyHost(mirror, lock, range, access, operation);
   if (access == Access::write) {
     fillUnwritten(mirror, range);
@@ -69,6 +70,7 @@ OpenedView openDeviceView(Storage& storage, Range range, Access access, int devi
   DeviceAccess opening(operation);
   opening.add(need);
   opening.open();
+  runtime.batcher().flush();
   std::byte* const data = opening.data(0);
   if (runtime.kind == DeviceKind::emulated) poisonUnwritten(need, data);
   Hold hold = opening.commitUnfinished(0);

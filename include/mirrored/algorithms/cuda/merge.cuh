@@ -27,6 +27,7 @@ template <Trivial Key, class Less>
 __global__ void __launch_bounds__(kThreads)
     mergeBordersKernel(const Key* keys, Place middle, Place end, Less less, Place tiles,
                        Place* borders) {
+  awaitEarlierWork();
   const auto tile = static_cast<Place>(threadIndex());
   if (tile <= tiles)
     borders[tile] = takenFromFirst(keys, middle, end, lesser(tile * kMergeTile<Key>, end), less);
@@ -36,6 +37,7 @@ template <Trivial Key, Trivial Payload, class Less>
 __global__ void __launch_bounds__(kThreads)
     mergeKernel(Pairs<Key, Payload> from, Pairs<Key, Payload> to, Place middle, Place end,
                 Less less, const Place* borders) {
+  awaitEarlierWork();
   constexpr unsigned kEach = kMergedByThread<Key>;
   Key* const keys = &sharedSlots<Key, kMergeTile<Key> + 1>()->value;
   std::uint16_t* const origins = &sharedSlots<std::uint16_t, kMergeTile<Key>>()->value;

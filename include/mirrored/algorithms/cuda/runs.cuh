@@ -90,6 +90,7 @@ template <Trivial Key, Trivial Acc, class Op, Source Keys, Source Values>
 __global__ void __launch_bounds__(kThreads, blocksThatFit(4))
     shortRunsKernel(std::size_t count, Lookback<std::size_t> lookback, Op userOp, Keys keys,
                     Values values, RunOutputs<Key, Acc> out, std::size_t* total) {
+  awaitEarlierWork();
   static_cast<void>(&checkOperatorIsMarked<Op, Acc>);
   using Tile = RunTile<Acc>;
   constexpr unsigned kRunsAtOnce = 4;
@@ -135,6 +136,7 @@ __global__ void __launch_bounds__(kThreads, blocksThatFit(4))
 template <Trivial Key, Trivial Acc>
 __global__ void __launch_bounds__(kThreads)
     queueLongRunsKernel(PieceQueue<Acc> queue, RunOutputs<Key, Acc> out) {
+  awaitEarlierWork();
   const std::size_t count = out.longRuns[0];
   if (*out.fit == 0) return;
   for (std::size_t i = threadIndex(); i - laneIndex() < count;
@@ -151,7 +153,7 @@ void reduceRuns(Gpu& gpu, std::size_t count, const Op& op, const Keys& keys, con
                 const RunOutputs<Key, Acc>& out, std::size_t* total) {
   constexpr std::size_t kMostQueueingBlocks = 256;
   const Grid grid = ceilDiv(count, kWarps * RunTile<Acc>::kLength);
-  checkCuda(cudaMemsetAsync(out.longRuns, 0, sizeof(std::size_t), gpu.stream()), "cudaMemsetAsync");
+  gpu.zero(out.longRuns, sizeof(std::size_t));
   queueKernel(gpu, grid, shortRunsKernel<Key, Acc, Op, Keys, Values>, count,
               Lookback<std::size_t>(gpu, grid.blocks), op, keys, values, out, total);
   const std::size_t mostLong = lesser(out.capacity, count / (kLongestShortRun + 1));

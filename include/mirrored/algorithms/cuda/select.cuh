@@ -18,6 +18,7 @@ inline Grid warpForEachTile(const TileRun& run) {
 template <bool Keeps, class Pred, Source S>
 __global__ void __launch_bounds__(kThreads)
     pickKernel(TileRun run, Pred pred, S tested, PickWord* picks, std::size_t* counts) {
+  awaitEarlierWork();
   const std::size_t tile = threadIndex() / kLanes;
   const Range elements = elementsOfTile(run, tile);
   if (elements.empty()) return;
@@ -39,6 +40,7 @@ void pickTiles(const Gpu& gpu, const TileRun& run, const Pred& pred, const S& te
 template <Trivial Out, Source S>
 __global__ void __launch_bounds__(kThreads)
     copyPickedKernel(TileRun run, S in, PickedTiles<Out> tiles) {
+  awaitEarlierWork();
   const std::size_t tile = threadIndex() / kLanes;
   const Range elements = elementsOfTile(run, tile);
   if (elements.empty()) return;
@@ -93,6 +95,7 @@ template <bool Keeps, class Pred, Source Tested, Source In, Trivial Out>
 __global__ void __launch_bounds__(kThreads)
     selectKernel(std::size_t count, Lookback<std::size_t> lookback, Pred pred, Tested tested, In in,
                  Out* out, std::size_t* positions, std::size_t* kept) {
+  awaitEarlierWork();
   const Range elements = elementsOfTile({0, 0, count}, threadIndex() / kLanes);
   const PickWord picks = pickColumn<Keeps>(elements, pred, tested);
   prefetchAhead(tested, elements, count);
@@ -106,6 +109,7 @@ template <bool Keeps, class Pred, Source In, Trivial Out>
 __global__ void __launch_bounds__(kThreads, blocksThatFit(6))
     stagedSelectKernel(std::size_t count, Lookback<std::size_t> lookback, Pred pred, In in,
                        Out* out, std::size_t* kept) {
+  awaitEarlierWork();
   const Range elements = elementsOfTile({0, 0, count}, threadIndex() / kLanes);
   Appender<Out> staged{&sharedSlots<Out, kWarps * kTileLength>()[warpIndex() * kTileLength].value};
   testRows<Keeps>(elements, pred, in, staged);

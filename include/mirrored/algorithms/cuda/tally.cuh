@@ -71,6 +71,7 @@ __device__ __forceinline__ void addInBatches(const All& addends, Range values, s
 template <AnyAddends All>
 __global__ void __launch_bounds__(kTallyThreads)
     ownTableKernel(std::size_t count, All addends, typename All::Word* table, unsigned length) {
+  awaitEarlierWork();
   using Word = typename All::Word;
   extern __shared__ std::uint64_t dynamicWords[];
   auto* const own = reinterpret_cast<Word*>(dynamicWords);
@@ -93,6 +94,7 @@ __global__ void __launch_bounds__(kTallyThreads)
 template <AnyAddends All>
 __global__ void __launch_bounds__(kThreads)
     cachedTableKernel(std::size_t count, All addends, typename All::Word* table) {
+  awaitEarlierWork();
   using Word = typename All::Word;
   constexpr unsigned kLines = 1U << kCacheBits;
   constexpr unsigned kFree = ~0U;

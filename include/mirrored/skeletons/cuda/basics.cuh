@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
 #include <functional>
 
-#include "mirrored/device/cuda_check.hpp"
+#include "mirrored/device/kernel_call.cuh"
 #include "mirrored/runtime/job.hpp"
 #include "mirrored/skeletons/operators.hpp"
 #include "mirrored/skeletons/values.hpp"
@@ -12,8 +10,7 @@
 namespace mirrored::detail::cuda {
 
 inline constexpr unsigned kLanes = 32;
-inline constexpr unsigned kWarps = 8;
-inline constexpr unsigned kThreads = kLanes * kWarps;
+inline constexpr unsigned kWarps = kThreads / kLanes;
 
 __device__ inline unsigned laneIndex() { return threadIdx.x % kLanes; }
 __device__ inline unsigned warpIndex() { return threadIdx.x / kLanes; }
@@ -29,24 +26,12 @@ constexpr int blocksThatFit(int wanted) {
   return wanted;
 }
 
-struct Grid {
-  Grid(std::size_t blocks, unsigned threads = kThreads)
-      : blocks(static_cast<unsigned>(lesser<std::size_t>(blocks, ~0U))), threads(threads) {}
-
-  unsigned blocks;
-  unsigned threads;
-  std::size_t sharedBytes = 0;  ///< Of dynamic shared memory.
-};
-
-/// Queues a kernel. Unlike `<<<>>>`, it reports its own error and no earlier one of the user's.
+/// Queues a kernel, which must begin with `awaitEarlierWork`. Unlike `<<<>>>`, it reports its own
+/// error and no earlier one of the user's.
 template <std::copy_constructible... Parameters>
 void queueKernel(const Gpu& gpu, Grid grid, void (*kernel)(Parameters...),
                  const std::type_identity_t<Parameters>&... arguments) {
-  const void* pointers[] = {static_cast<const void*>(std::addressof(arguments))...};
-
-  checkCuda(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid.blocks, grid.threads,
-                             const_cast<void**>(pointers), grid.sharedBytes, gpu.stream()),
-            "a skeleton's kernel launch");
+  gpu.launch(BoundKernel<Parameters...>("a skeleton's kernel launch", grid, kernel, arguments...));
 }
 
 /// A value's bytes as 32-bit words.
@@ -106,6 +91,7 @@ struct Sealed {
 
 template <Trivial Acc, unsigned Each, class Op, std::copy_constructible Step>
 __global__ void __launch_bounds__(kThreads) stepKernel(std::size_t count, Op op, Step step) {
+  awaitEarlierWork();
   static_cast<void>(&checkOperatorIsMarked<Op, Acc>);
   const std::size_t first = std::size_t{blockIdx.x} * Each * kThreads + threadIdx.x;
 #pragma unroll

@@ -100,6 +100,7 @@ __device__ __forceinline__ void runEdges(unsigned lanes, const Shape& patch,
 template <class Shape, std::size_t Rank, class F, Trivial Out, Source... Sources>
 __global__ void __launch_bounds__(kThreads)
     gridKernel(Sheet<Rank> sheet, unsigned early, F f, Out out, Sources... sources) {
+  awaitEarlierWork();
   const auto patch = Shape::ofThisThread(sheet, early);
   const bool isInterior = patch.isInterior(sheet);
   const unsigned edges = __ballot_sync(kAllLanes, !isInterior);

@@ -21,7 +21,7 @@ class Lookback {
   Lookback(Gpu& gpu, std::size_t blocks) {
     const std::size_t bytes = kPostsPerBlock * blocks * Words<Acc>::kCount * sizeof(Post);
     posts_ = reinterpret_cast<Post*>(gpu.scratch(bytes));
-    if (blocks > 1) checkCuda(cudaMemsetAsync(posts_, 0, bytes, gpu.stream()), "a scan's setup");
+    if (blocks > 1) gpu.zero(posts_, bytes);
   }
 
   /// One warp posts the value of this block's tile, which all its lanes have.

@@ -51,6 +51,7 @@ __device__ __forceinline__ void mapRows(const Sinks<Each...>& out, std::size_t f
 template <class Shape, class F, Trivial Out, Source... Sources>
 __global__ void __launch_bounds__(kThreads)
     mapKernel(MapLayout layout, F f, Out out, Sources... sources) {
+  awaitEarlierWork();
   if constexpr (kMapsInPacks<Sources...>) {
     if (blockIdx.x < layout.packedBlocks) {
       const std::size_t first =

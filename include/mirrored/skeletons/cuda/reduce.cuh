@@ -77,6 +77,7 @@ struct ReduceTarget {
 template <Trivial Acc, Trivial Out, class Op, class F, Source... Sources>
 __global__ void __launch_bounds__(kThreads)
     reduceKernel(Crews crews, ReduceTarget<Acc, Out> target, Op userOp, F f, Sources... sources) {
+  awaitEarlierWork();
   const Sealed<Acc, Op> op{userOp};
   const Crew own = crews.ofThisBlock();
   const Acc value = blockTree<Acc>(op, Sealed<Acc, F>{f}, crews.leavesOfThisBlock(own),

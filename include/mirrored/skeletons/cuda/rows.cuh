@@ -12,6 +12,7 @@ inline constexpr std::size_t kRowSpan = 8 * Tiles<T, Elements<T>>::kWide;
 
 template <Trivial T, Trivial Acc, Trivial Out, class Op>
 __global__ void __launch_bounds__(kThreads) rowsKernel(Pass<T, Acc, Out> pass, Op userOp) {
+  awaitEarlierWork();
   const std::size_t k = threadIndex() / kLanes;
   if (k >= pass.pieces()) return;
   const Sealed<Acc, Op> op{userOp};

@@ -77,6 +77,7 @@ template <Trivial Acc, Trivial Out, bool Exclusive, class Op, Source S>
 __global__ void __launch_bounds__(kThreads, blocksThatFit(ScanTile<Acc, Out, S>::kBlocksWanted))
     scanKernel(Crews crews, Lookback<Acc> lookback, ScanTarget<Acc, Out, Exclusive> target,
                Op userOp, S source) {
+  awaitEarlierWork();
   using Tile = ScanTile<Acc, Out, S>;
   const Sealed<Acc, Op> op{userOp};
   const Crew crew = crews.ofThisBlock();

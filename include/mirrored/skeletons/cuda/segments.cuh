@@ -49,6 +49,7 @@ template <Trivial Acc, Trivial Out, class Op, Source Segments>
 __global__ void __launch_bounds__(kThreads)
     shortSegmentsKernel(std::size_t count, PieceQueue<Acc> queue, Finish<Acc, Out> finish,
                         Op userOp, Segments segments) {
+  awaitEarlierWork();
   static_cast<void>(&checkOperatorIsMarked<Op, Acc>);
   const Sealed<Acc, Op> op{userOp};
   const Identity identity;
@@ -86,6 +87,7 @@ __device__ Acc joinPieces(const Op& op, Slot<Acc>* values, unsigned count) {
 template <Trivial Acc, Trivial Out, class Op, Source Segments>
 __global__ void __launch_bounds__(kThreads)
     piecesKernel(PieceQueue<Acc> queue, Finish<Acc, Out> finish, Op userOp, Segments segments) {
+  awaitEarlierWork();
   const Sealed<Acc, Op> op{userOp};
   const Identity identity;
   const unsigned queued = *queue.count;
@@ -132,8 +134,7 @@ void reduceInPieces(Gpu& gpu, std::size_t count, const Finish<Acc, Out>& finish,
   const Queue queue{static_cast<unsigned>(length), reinterpret_cast<unsigned*>(scratch),
                     reinterpret_cast<typename Queue::Piece*>(scratch + kAlignment),
                     reinterpret_cast<Slot<Acc>*>(scratch + kAlignment + pieceBytes)};
-  if (most != 0)
-    checkCuda(cudaMemsetAsync(scratch, 0, sizeof(unsigned), gpu.stream()), "cudaMemsetAsync");
+  if (most != 0) gpu.zero(scratch, sizeof(unsigned));
   fill(queue);
   if (most == 0) return;
   queueKernel(gpu, lesser(ceilDiv(most, kWarps), kMostBlocks), piecesKernel<Acc, Out, Op, Segments>,

@@ -72,6 +72,7 @@ __device__ __forceinline__ decltype(auto) argumentAt(const S& source, std::size_
 template <std::size_t Rank, class F, Trivial Out, Source... Sources>
 __global__ void __launch_bounds__(kThreads)
     tileKernel(Tiling<Rank> tiling, F f, Out out, Sources... sources) {
+  awaitEarlierWork();
   const std::size_t height = tiling.elements.extents[Rank - 2];
   const std::size_t width = tiling.elements.extents[Rank - 1];
   std::array<std::size_t, Rank> top = tiling.tiles[blockIdx.x];

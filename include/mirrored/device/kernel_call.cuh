@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <concepts>
+#include <cstring>
+#include <memory>
+
+#include "mirrored/device/cuda_check.hpp"
+#include "mirrored/device/kernel_call.hpp"
+
+namespace mirrored::detail::cuda {
+
+/// The first statement of every kernel that becomes a `KernelCall`. From compute capability 9 on,
+/// such a kernel is started while the writes of the one before it are still on their way, which
+/// makes a launch cheaper for host and GPU.
+__device__ __forceinline__ void awaitEarlierWork() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/// The threads of a block, unless a kernel says otherwise.
+inline constexpr unsigned kThreads = 256;
+
+/// How a kernel is launched.
+struct Grid {
+  Grid(std::size_t blocks, unsigned threads = kThreads)
+      : blocks(static_cast<unsigned>(std::min<std::size_t>(blocks, ~0U))), threads(threads) {}
+
+  unsigned blocks;
+  unsigned threads;
+  std::size_t sharedBytes = 0;  ///< Of dynamic shared memory.
+};
+
+/// Writes an argument's bytes at `to`, and returns their end. Padding becomes zeros where the
+/// compiler can find it, so that a launch batch does not take equal arguments for changed ones.
+template <std::copy_constructible T>
+std::byte* packArgument(std::byte* to, const T& argument) {
+  alignas(T) std::byte bytes[sizeof(T)];
+  std::memcpy(bytes, static_cast<const void*>(std::addressof(argument)), sizeof(T));
+#if __has_builtin(__builtin_clear_padding)
+  if constexpr (std::is_trivially_copyable_v<T>)
+    __builtin_clear_padding(reinterpret_cast<T*>(bytes));
+#endif
+  std::memcpy(to, bytes, sizeof(T));
+  return to + sizeof(T);
+}
+
+/// A kernel of the current GPU with its arguments, which converts to a `KernelCall`.
+template <std::copy_constructible... Parameters>
+class BoundKernel {
+ public:
+  /// Throws `DeviceError`, which names `what`, if the GPU has no code for the kernel.
+  BoundKernel(const char* what, Grid grid, void (*kernel)(Parameters...),
+              const std::type_identity_t<Parameters>&... arguments)
+      : grid_(grid) {
+    checkCuda(cudaGetFuncBySymbol(&function_, reinterpret_cast<const void*>(kernel)), what);
+    std::byte* end = arguments_;
+    ((end = packArgument(end, arguments)), ...);
+  }
+
+  operator KernelCall() const {
+    return {function_, grid_.blocks, grid_.threads, grid_.sharedBytes, arguments_, kSizes};
+  }
+
+ private:
+  static constexpr std::size_t kSizes[] = {sizeof(Parameters)...};
+
+  cudaFunction_t function_ = nullptr;
+  Grid grid_;
+  std::byte arguments_[(sizeof(Parameters) + ...)];
+};
+
+}  // namespace mirrored::detail::cuda
