@@ -66,7 +66,7 @@ class BoundKernel {
   }
 
  private:
-  static constexpr std::size_t kSizes[] = {sizeof(Parameters)...};
+  static constexpr std::size_t kSizes[sizeof...(Parameters)] = {sizeof(Parameters)...};
 
   cudaFunction_t function_ = nullptr;
   Grid grid_;
