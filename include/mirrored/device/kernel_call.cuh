@@ -48,7 +48,7 @@ std::byte* packArgument(std::byte* to, const T& argument) {
   return to + sizeof(T);
 }
 
-/// A kernel of the current GPU with its arguments, which converts to a `KernelCall`.
+/// A kernel of the current GPU with its arguments.
 template <std::copy_constructible... Parameters>
 class BoundKernel {
  public:
@@ -61,7 +61,8 @@ class BoundKernel {
     ((end = packArgument(end, arguments)), ...);
   }
 
-  operator KernelCall() const {
+  /// It lasts as long as this.
+  [[nodiscard]] KernelCall call() const {
     return {function_, grid_.blocks, grid_.threads, grid_.sharedBytes, arguments_, kSizes};
   }
 

@@ -61,9 +61,9 @@ template <std::size_t Most>
 void submitCarried(Backend& device, std::span<const Copy> copies, std::size_t pieces) {
   CarriedCopies<Most> carried{};
   std::ranges::copy(copies, carried.copies);
-  device.submit(
-      {cuda::BoundKernel("launching copies", copies.size() * pieces, carriedCopyKernel<Most>,
-                         carried, static_cast<unsigned>(pieces))});
+  device.submit({cuda::BoundKernel("launching copies", copies.size() * pieces,
+                                   carriedCopyKernel<Most>, carried, static_cast<unsigned>(pieces))
+                     .call()});
 }
 
 struct InlineCopy {
@@ -94,7 +94,8 @@ void submitInlineCopy(Backend& device, const Copy& copy) {
   std::memcpy(carried.bytes, copy.from, copy.bytes);
   device.submit(
       {cuda::BoundKernel("launching a small upload", {1, static_cast<unsigned>(copy.bytes)},
-                         inlineCopyKernel, carried)});
+                         inlineCopyKernel, carried)
+           .call()});
 }
 
 void launchCopyKernel(std::span<const Copy> copies, cudaStream_t stream) {
