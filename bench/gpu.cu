@@ -23,6 +23,28 @@ Floats randomFloats(std::size_t count, std::uint64_t seed) {
   return values;
 }
 
+CapturedGraph::CapturedGraph(cudaStream_t stream, const std::function<void()>& queue)
+    : stream_(stream) {
+  cudaGraph_t captured = nullptr;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  queue();
+  check(cudaStreamEndCapture(stream, &captured));
+  check(cudaGraphInstantiate(&graph_, captured));
+  check(cudaGraphDestroy(captured));
+}
+
+void CapturedGraph::run() const {
+  check(cudaGraphLaunch(graph_, stream_));
+  check(cudaStreamSynchronize(stream_));
+}
+
+std::function<void()> inBatch(const mirrored::Context& context, std::function<void()> run) {
+  return [context, run = std::move(run)] {
+    const mirrored::LaunchBatch batch(context);
+    run();
+  };
+}
+
 std::string describeGpu() {
   cudaDeviceProp card{};
   if (cudaGetDeviceProperties(&card, 0) != cudaSuccess) return "no GPU";

@@ -70,6 +70,26 @@ struct OwnStream {
   cudaStream_t handle = nullptr;
 };
 
+/// A baseline's launches as one CUDA graph.
+class CapturedGraph {
+ public:
+  /// `queue` puts the launches on `stream`.
+  CapturedGraph(cudaStream_t stream, const std::function<void()>& queue);
+  CapturedGraph(const CapturedGraph&) = delete;
+  CapturedGraph& operator=(const CapturedGraph&) = delete;
+  ~CapturedGraph() { cudaGraphExecDestroy(graph_); }
+
+  /// Launches it, and waits.
+  void run() const;
+
+ private:
+  cudaStream_t stream_;
+  cudaGraphExec_t graph_ = nullptr;
+};
+
+/// `run`, within a launch batch of its own.
+std::function<void()> inBatch(const mirrored::Context& context, std::function<void()> run);
+
 /// The scratch memory that CUB is given.
 struct Scratch {
   Raw<char> memory{std::size_t{64} << 20};

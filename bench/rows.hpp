@@ -30,12 +30,15 @@ void sumsByKey();
 void countsByIndex();
 void reductionsByIndex();
 void sortBeyondOneDevice();
+void batchedMaps();
 void smallSolver();
 void largeSolver();
 void sparseProducts();
 void windows();
 void gatherToHost();
 
+void batchedLoops();
+void smallStreams();
 void sweep();
 void elementSizes();
 void growth();

@@ -97,21 +97,9 @@ class SolverByHand {
   OwnStream stream_;
 };
 
-using Graph = std::unique_ptr<CUgraphExec_st, decltype(&cudaGraphExecDestroy)>;
-
-Graph captureIterations(SolverByHand& solver) {
-  cudaGraph_t captured = nullptr;
-  cudaGraphExec_t graph = nullptr;
-  check(cudaStreamBeginCapture(solver.stream(), cudaStreamCaptureModeThreadLocal));
-  solver.queueIterations();
-  check(cudaStreamEndCapture(solver.stream(), &captured));
-  check(cudaGraphInstantiate(&graph, captured));
-  check(cudaGraphDestroy(captured));
-  return {graph, cudaGraphExecDestroy};
-}
-
 // The sample works in the global context.
-void compareSolvers(const std::string& work, std::size_t side, const Target& besideByHand) {
+void compareSolvers(const std::string& work, std::size_t side, const Target& besideByHand,
+                    const Target& besideGraph) {
   const mirrored::Context& context = mirrored::Context::global();
   require(context.isCuda() && context.deviceCount() == 1, "MIRRORED_DEVICES must be one GPU");
   const samples::CsrMatrix matrix = samples::makeLaplacian(side);
@@ -129,19 +117,19 @@ void compareSolvers(const std::string& work, std::size_t side, const Target& bes
   };
   SolverByHand byHand(matrix, b);
   SolverByHand asGraph(matrix, b);
-  const Graph graph = captureIterations(asGraph);
+  const CapturedGraph graph(asGraph.stream(), [&] { asGraph.queueIterations(); });
   const auto runByHand = [&] {
     byHand.queueIterations();
     check(cudaStreamSynchronize(byHand.stream()));
   };
-  const auto runGraph = [&] {
-    check(cudaGraphLaunch(graph.get(), asGraph.stream()));
-    check(cudaStreamSynchronize(asGraph.stream()));
-  };
-  compare({work, 15, kIterations},
-          {{"mirrored", runOurs, {}, restartOurs},
-           {"by hand with CUB", runByHand, besideByHand, [&] { byHand.restart(); }},
-           {"that as a CUDA graph", runGraph, {}, [&] { asGraph.restart(); }}});
+  compare(
+      {work, 15, kIterations},
+      {{"mirrored", inBatch(context, runOurs), {}, restartOurs},
+       {"without a batch", runOurs, {}, restartOurs},
+       {"by hand with CUB", runByHand, besideByHand, [&] { byHand.restart(); }},
+       {"that as a CUDA graph", [&] { graph.run(); }, besideGraph, [&] { asGraph.restart(); }}});
+  restartOurs();
+  inBatch(context, runOurs)();
   requireClose(ours->residual(), byHand.residual(), "the solver by hand");
   requireClose(ours->residual(), asGraph.residual(), "the solver's graph");
 }
@@ -149,9 +137,10 @@ void compareSolvers(const std::string& work, std::size_t side, const Target& bes
 }  // namespace
 
 void smallSolver() {
-  compareSolvers("22. a conjugate gradient iteration, 99,856 unknowns", 316, {});
+  compareSolvers("22. a conjugate gradient iteration in a batch, 99,856 unknowns", 316, {},
+                 atMost(1));
 }
 
-void largeSolver() { compareSolvers("23. the same, 4,000,000 unknowns", 2000, atMost(1.05)); }
+void largeSolver() { compareSolvers("23. the same, 4,000,000 unknowns", 2000, atMost(1.05), {}); }
 
 }  // namespace bench

@@ -16,6 +16,7 @@ void solve(const samples::Arguments& arguments) {
   const double start = solver.residual();
   samples::Progress progress(maxIterations);
   std::size_t done = 0;
+  const mirrored::LaunchBatch batch;
   while (done < maxIterations && solver.residual() > kTolerance * start) {
     const std::size_t nextLook = std::min(maxIterations, done + kIterationsPerLook);
     for (; done < nextLook; ++done) solver.iterate();

@@ -33,6 +33,7 @@ inline mirrored::MirroredGrid<float> simulateHeat(std::size_t size, std::size_t 
   mirrored::MirroredGrid<float> plate({size, size});
   mirrored::MirroredGrid<float> next({size, size});
   Progress progress(steps);
+  const mirrored::LaunchBatch batch;
   for (std::size_t step = 0; step < steps; ++step) {
     const auto [y, x] = hotSpot(size, step, steps);
     plate.set(y, x, kHot);

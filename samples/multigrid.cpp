@@ -10,6 +10,7 @@ void solveByCycles(const samples::Arguments& arguments) {
   samples::Multigrid solver(side);
   const double start = solver.residual();
   samples::Progress progress(cycles);
+  const mirrored::LaunchBatch batch;
   for (std::size_t done = 0; done < cycles; ++done) {
     solver.cycle();
     progress.reached(done);

@@ -11,6 +11,7 @@ double conjugateGradient(std::size_t side) {
   const samples::CsrMatrix matrix = samples::makeLaplacian(side);
   samples::ConjugateGradient solver(matrix, samples::Vector(matrix.rows(), 1.0));
   const double start = solver.residual();
+  const mirrored::LaunchBatch batch;
   while (solver.residual() > kTolerance * start) {
     for (int k = 0; k < 25; ++k) solver.iterate();
   }
