@@ -40,18 +40,18 @@ bool Splitter::isReplicated(const Distribution& distribution) {
 int Splitter::firstDevice(const Distribution& distribution) { return distribution.device_; }
 
 Partition Splitter::split(const Distribution& distribution, int deviceCount, std::size_t size,
-                          std::size_t rowLength, std::pmr::memory_resource* memory) {
+                          std::size_t rowLength) {
   const std::size_t rows = size / rowLength;
-  Partition partition(memory);
+  Partition partition;
   if (distribution.kind_ == Distribution::Kind::single) {
     for (int device = 0; device < distribution.device_; ++device) partition.append(0);
     partition.append(rows);
   } else if (distribution.kind_ == Distribution::Kind::weighted) {
-    partition = Partition::weighted(rows, distribution.weights_, memory);
+    partition = Partition::weighted(rows, distribution.weights_);
   } else {
     const std::size_t parts = std::clamp<std::size_t>(std::min(size / kMinBlock, rows), 1,
                                                       static_cast<std::size_t>(deviceCount));
-    partition = Partition::even(rows, static_cast<int>(parts), memory);
+    partition = Partition::even(rows, static_cast<int>(parts));
   }
   partition.scale(rowLength);
   return partition;

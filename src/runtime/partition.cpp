@@ -5,19 +5,16 @@
 
 namespace mirrored::detail {
 
-Partition Partition::even(std::size_t total, int parts, std::pmr::memory_resource* memory) {
-  Partition partition(memory);
+Partition Partition::even(std::size_t total, int parts) {
+  Partition partition;
   const auto count = static_cast<std::size_t>(parts);
-  partition.ends_.reserve(count);
   for (std::size_t k = 1; k <= count; ++k)
     partition.ends_.push_back(total / count * k + total % count * k / count);
   return partition;
 }
 
-Partition Partition::weighted(std::size_t total, std::span<const double> weights,
-                              std::pmr::memory_resource* memory) {
-  Partition partition(memory);
-  partition.ends_.reserve(weights.size());
+Partition Partition::weighted(std::size_t total, std::span<const double> weights) {
+  Partition partition;
   const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
   double upToHere = 0;
   for (const double weight : weights) {

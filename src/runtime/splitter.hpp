@@ -23,7 +23,7 @@ struct Splitter {
   /// The devices' parts of `size` elements, with each row whole. Replicated data is split like
   /// blocks.
   static Partition split(const Distribution& distribution, int deviceCount, std::size_t size,
-                         std::size_t rowLength, std::pmr::memory_resource* memory);
+                         std::size_t rowLength);
 };
 
 }  // namespace mirrored::detail

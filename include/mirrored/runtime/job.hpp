@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include "mirrored/coherence/short_list.hpp"
 #include "mirrored/device/stream_ref.hpp"
 #include "mirrored/runtime/operand.hpp"
 
@@ -77,16 +78,8 @@ struct Launch {
 
 /// What the runtime knows of the user's functions in a kernel.
 struct UserCode {
-  static constexpr std::size_t kMostFunctions = 16;
-
-  /// Their bytes, which hold the captures.
-  std::array<std::span<const std::byte>, kMostFunctions> objects{};
-  std::size_t count = 0;
+  ShortList<std::span<const std::byte>, 16> objects;  ///< Their bytes, which hold the captures.
   bool usesStdComplex = false;  ///< Whether their GPU code may have lost its arithmetic.
-
-  void add(std::span<const std::byte> function) {
-    if (count < kMostFunctions) objects[count++] = function;
-  }
 };
 
 /// Refers to a kernel: something that runs or queues the work of a `Launch`.

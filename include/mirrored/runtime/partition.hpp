@@ -1,11 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <memory_resource>
 #include <span>
-#include <vector>
 
 #include "mirrored/coherence/range.hpp"
+#include "mirrored/coherence/short_list.hpp"
 
 namespace mirrored::detail {
 
@@ -13,15 +12,10 @@ namespace mirrored::detail {
 /// parts may differ in size, and any may be empty.
 class Partition {
  public:
-  /// No parts. `memory` is for their borders.
-  explicit Partition(std::pmr::memory_resource* memory = std::pmr::new_delete_resource()) noexcept
-      : ends_(memory) {}
   /// `parts` parts of `total` indices, whose sizes differ by at most one.
-  static Partition even(std::size_t total, int parts,
-                        std::pmr::memory_resource* memory = std::pmr::new_delete_resource());
+  static Partition even(std::size_t total, int parts);
   /// Parts of `total` indices in proportion to `weights`, whose sum must be positive.
-  static Partition weighted(std::size_t total, std::span<const double> weights,
-                            std::pmr::memory_resource* memory = std::pmr::new_delete_resource());
+  static Partition weighted(std::size_t total, std::span<const double> weights);
 
   /// Adds a part of `size` indices for the next worker.
   void append(std::size_t size) { ends_.push_back(total() + size); }
@@ -44,7 +38,7 @@ class Partition {
   }
 
  private:
-  std::pmr::vector<std::size_t> ends_;
+  ShortList<std::size_t, 8> ends_;
 };
 
 }  // namespace mirrored::detail

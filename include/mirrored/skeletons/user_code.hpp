@@ -101,7 +101,7 @@ constexpr bool holdsStdComplex() {
 
 template <std::copy_constructible F>
 void addFunction(UserCode& code, const F& function) {
-  code.add(std::as_bytes(std::span(std::addressof(function), 1)));
+  code.objects.push_back(std::as_bytes(std::span(std::addressof(function), 1)));
   code.usesStdComplex = code.usesStdComplex || holdsStdComplex<F>();
 }
 
@@ -117,7 +117,8 @@ void addSource(UserCode& code, const S& source) {
 /// Describes a kernel's sources, function and operator, which work on values of the types `Values`.
 template <class... Values, class... Sources, std::copy_constructible... Functions>
 UserCode userCodeOf(const std::tuple<Sources...>& sources, const Functions&... functions) {
-  UserCode code{.usesStdComplex = (holdsStdComplex<Values>() || ...)};
+  UserCode code;
+  code.usesStdComplex = (holdsStdComplex<Values>() || ...);
   (addFunction(code, functions), ...);
   std::apply([&](const auto&... source) { (addSource(code, source), ...); }, sources);
   return code;

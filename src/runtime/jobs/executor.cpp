@@ -158,8 +158,7 @@ bool Executor::tryRound(const LaunchPlan& plan, const Parts& parts, const Launch
   if (plan.emptiesDevices) {
     for (const Part& part : parts) runtime_.device(part.device).evictDownTo(0);
   }
-  Arena arena;
-  Round round(*this, plan, parts, &arena);
+  Round round(*this, plan, parts);
   if (!round.tryOpen()) return false;
   launchAll(round);
   return true;

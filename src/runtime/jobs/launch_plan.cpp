@@ -17,7 +17,7 @@ Parts LaunchPlan::nextRound() const {
 
 void LaunchPlan::advance(const Parts& round) {
   for (std::size_t k = 0; k < round.size(); ++k) parts[k].items.begin = round[k].items.end;
-  std::erase_if(parts, [](const Part& part) { return part.items.empty(); });
+  parts.eraseIf([](const Part& part) { return part.items.empty(); });
   emptiesDevices = false;
 }
 

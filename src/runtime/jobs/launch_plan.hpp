@@ -1,10 +1,8 @@
 #pragma once
 
-#include <memory_resource>
-#include <vector>
-
 #include "coherence/holders.hpp"
 #include "mirrored/coherence/range.hpp"
+#include "mirrored/coherence/short_list.hpp"
 
 namespace mirrored::detail {
 
@@ -16,7 +14,7 @@ struct Part {
   friend bool operator==(const Part&, const Part&) = default;
 };
 
-using Parts = std::pmr::vector<Part>;
+using Parts = ShortList<Part, 8>;
 
 /// How a job's parts are run.
 enum class Strategy : std::uint8_t {

@@ -4,12 +4,9 @@
 
 namespace mirrored::detail {
 
-Round::Round(Executor& executor, const LaunchPlan& plan, std::span<const Part> parts,
-             std::pmr::memory_resource* memory)
-    : executor_(executor), parts_(parts), access_(executor.job().name, memory), operands_(memory) {
+Round::Round(Executor& executor, const LaunchPlan& plan, std::span<const Part> parts)
+    : executor_(executor), parts_(parts), access_(executor.job().name) {
   const std::span<const Operand> operands = executor.job().operands;
-  access_.expect(parts.size() * operands.size());
-  operands_.reserve(parts.size() * operands.size());
   for (const Part& part : parts) {
     Stream& work = executor.runtime().device(part.device).backend.stream(Lane::work);
     for (const Operand& operand : operands) add(operand, part, plan, work);

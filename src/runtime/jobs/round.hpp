@@ -8,9 +8,8 @@ namespace mirrored::detail {
 /// Parts of a job that are brought to their devices together, in one `DeviceAccess`.
 class Round {
  public:
-  /// `parts` must have been inspected, and must outlive the round. `memory` is for its lists.
-  Round(Executor& executor, const LaunchPlan& plan, std::span<const Part> parts,
-        std::pmr::memory_resource* memory = std::pmr::new_delete_resource());
+  /// `parts` must have been inspected, and must outlive the round.
+  Round(Executor& executor, const LaunchPlan& plan, std::span<const Part> parts);
 
   /// As in `DeviceAccess`.
   bool tryReserve() { return access_.tryReserve(); }
@@ -40,9 +39,9 @@ class Round {
 
   Executor& executor_;
   std::span<const Part> parts_;
-  DeviceAccess access_;                   // a need for each operand of each part
-  std::pmr::vector<Placed> operands_;     // in the same order
-  std::vector<std::vector<Range>> runs_;  // what needs refer to as `written`
+  DeviceAccess access_;                                    // a need for each operand of each part
+  ShortList<Placed, DeviceAccess::kUsualNeeds> operands_;  // in the same order
+  std::vector<std::vector<Range>> runs_;                   // what needs refer to as `written`
 };
 
 }  // namespace mirrored::detail

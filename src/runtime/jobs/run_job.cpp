@@ -117,8 +117,7 @@ void issueReductionInto(Executor& executor, const TreeKernels& tree, const Opera
   // The result is held throughout. Otherwise chunks would evict it, and save what it is to replace.
   Device& home = executor.runtime().device(device);
   if (crowdsOutInputs(executor, output)) home.evictDownTo(0);
-  Arena arena;
-  DeviceAccess result(executor.job().name, &arena);
+  DeviceAccess result(executor.job().name);
   result.add({&output.storage->mirror(), device, output.range, Access::write,
               &home.backend.stream(Lane::work), output.range});
   result.reserve();

@@ -1,6 +1,7 @@
 #include "runtime/jobs/scheduler.hpp"
 
 #include <bit>
+#include <map>
 
 #include "device/memory_name.hpp"
 #include "mirrored/device/message.hpp"
@@ -117,14 +118,13 @@ int Scheduler::splitAs(const Operand* lead) {
   const Partition partition =
       Splitter::split(layout.distribution, runtime_.deviceCount(),
                       followsElements ? lead->storage->size : items().size(),
-                      followsElements ? layout.rowLength : 1, &arena_);
+                      followsElements ? layout.rowLength : 1);
   const auto itemAt = [&](std::size_t index) {
     if (!followsElements) return items().begin + index;
     if (index == 0 || index == partition.total()) return index == 0 ? index : total_;
     return lead->pattern->itemAt(*lead, index);
   };
   parts_.clear();
-  parts_.reserve(static_cast<std::size_t>(partition.partCount()));
   for (Memory device = 0; device < partition.partCount(); ++device) {
     const Range indices = partition.part(device);
     const Range own = items().intersect({itemAt(indices.begin), itemAt(indices.end)});
@@ -134,15 +134,16 @@ int Scheduler::splitAs(const Operand* lead) {
   return partition.partCount();
 }
 
-LaunchPlan Scheduler::planFor(Strategy strategy, bool inOrder) {
-  // Another device, a download or another rank may soon wait for one of these kernels.
+LaunchPlan Scheduler::planFor(Strategy strategy, bool inOrder, std::size_t chunkLength) const {
+  // Another device, a download or another rank may soon wait for one of these kernels. One launch
+  // of all the items has no such neighbour, and no items beside it for a margin.
   const bool exactFences =
       strategy != Strategy::atOnce || parts_.size() > 1 || items().size() != total_;
-  return {strategy, {parts_, &arena_}, 0, inOrder, exactFences, widestHalo(job_)};
+  return {strategy, parts_, chunkLength, inOrder, exactFences, exactFences ? widestHalo(job_) : 0};
 }
 
-LaunchPlan Scheduler::plan(Dependence dependence) {
-  if (only_ == kHost) return {Strategy::onHost, {parts_, &arena_}};
+LaunchPlan Scheduler::plan(Dependence dependence) const {
+  if (only_ == kHost) return {Strategy::onHost, parts_};
   const bool mayReplicate =
       dependence.mayRepeat && job_.mayRepeat && !only_ && runtime_.deviceCount() > 1;
   const Operand* const lead = mayReplicate ? leadOperand(job_) : nullptr;
@@ -157,19 +158,17 @@ LaunchPlan Scheduler::plan(Dependence dependence) {
   return planParts(dependence.inOrder);
 }
 
-LaunchPlan Scheduler::planParts(bool inOrder) {
+LaunchPlan Scheduler::planParts(bool inOrder) const {
   if (!mayFit(parts_)) return streamed(planFor(Strategy::atOnce, inOrder));
   // A scan in chunks allocates between them, and so could fail with its output half written.
   // Reserving everything first would allocate the whole hull of scattered reads.
   const bool mayOverlap =
       !inOrder && allBytes_ >= 2 * kMinOverlapBytes && !hasInspectors(job_.operands);
   const std::size_t length = mayOverlap ? chunkLengthToOverlap() : 0;
-  LaunchPlan plan = planFor(length == 0 ? Strategy::atOnce : Strategy::overlapped, inOrder);
-  plan.chunkLength = length;
-  return plan;
+  return planFor(length == 0 ? Strategy::atOnce : Strategy::overlapped, inOrder, length);
 }
 
-LaunchPlan Scheduler::fallBack(LaunchPlan failed) {
+LaunchPlan Scheduler::fallBack(LaunchPlan failed) const {
   if (failed.strategy == Strategy::replicated) return planParts(failed.inOrder);
   if (failed.strategy != Strategy::streamed) return streamed(std::move(failed));
   if (!failed.emptiesDevices) {

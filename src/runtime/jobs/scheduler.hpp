@@ -1,7 +1,6 @@
 #pragma once
 
 #include "mirrored/runtime/job.hpp"
-#include "runtime/jobs/arena.hpp"
 #include "runtime/jobs/launch_plan.hpp"
 #include "runtime/mirror/mirror.hpp"
 
@@ -44,32 +43,32 @@ class Scheduler {
   /// Each working device's part of `items()`. There is at least one, which may then be empty.
   [[nodiscard]] const Parts& parts() const { return parts_; }
 
-  /// The quickest plan that may fit. It must not outlive the scheduler. Throws `OutOfMemory` if not
+  /// The quickest plan that may fit. Throws `OutOfMemory` if not
   /// even one item can fit.
-  [[nodiscard]] LaunchPlan plan(Dependence dependence);
+  [[nodiscard]] LaunchPlan plan(Dependence dependence) const;
   /// What to try for the rest of a plan whose next round found no room. Throws `OutOfMemory` if
   /// there is nothing left to try.
-  [[nodiscard]] LaunchPlan fallBack(LaunchPlan failed);
+  [[nodiscard]] LaunchPlan fallBack(LaunchPlan failed) const;
 
  private:
   void split();
   /// Splits the items as `lead` is distributed, and returns among how many devices that is.
   int splitAs(const Operand* lead);
-  [[nodiscard]] LaunchPlan planFor(Strategy strategy, bool inOrder);
-  [[nodiscard]] LaunchPlan planParts(bool inOrder);
+  [[nodiscard]] LaunchPlan planFor(Strategy strategy, bool inOrder,
+                                   std::size_t chunkLength = 0) const;
+  [[nodiscard]] LaunchPlan planParts(bool inOrder) const;
   [[nodiscard]] LaunchPlan streamed(LaunchPlan plan) const;
   [[nodiscard]] bool mayFit(const Parts& parts) const;
   [[nodiscard]] std::size_t bytesToAllocate(const Part& part) const;
   [[nodiscard]] Footprint bytesOfChunks(Memory device) const;
   [[nodiscard]] std::size_t chunkLengthToOverlap() const;
 
-  Arena arena_;  // first, so that it outlives the lists
   const Job& job_;
   Runtime& runtime_;
   const std::optional<Memory> only_;
   const std::size_t total_;
   const std::size_t allBytes_;  // of the operands: a quick bound on what any part needs
-  Parts parts_{&arena_};
+  Parts parts_;
 };
 
 }  // namespace mirrored::detail

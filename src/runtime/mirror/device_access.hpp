@@ -1,7 +1,6 @@
 #pragma once
 
-#include <memory_resource>
-
+#include "mirrored/coherence/short_list.hpp"
 #include "runtime/mirror/mirror.hpp"
 
 namespace mirrored::detail {
@@ -30,13 +29,12 @@ struct Need {
 /// value. The caller holds the context's lock, and has checked the open views.
 class DeviceAccess {
  public:
-  /// `operation` names the user's call in errors. `memory` is for the list of needs.
-  explicit DeviceAccess(const char* operation,
-                        std::pmr::memory_resource* memory = std::pmr::new_delete_resource())
-      : operation_(operation), entries_(memory) {}
+  /// With up to this many needs, it allocates nothing.
+  static constexpr std::size_t kUsualNeeds = 48;
 
-  /// Announces how many needs will be added.
-  void expect(std::size_t count) { entries_.reserve(count); }
+  /// `operation` names the user's call in errors.
+  explicit DeviceAccess(const char* operation) : operation_(operation) {}
+
   /// Adds a need, and returns its number. They count from 0.
   std::size_t add(const Need& need) {
     entries_.emplace_back(need);
@@ -80,7 +78,7 @@ class DeviceAccess {
   [[nodiscard]] Reservation reservationFor(const Need& need) const;
 
   const char* operation_;
-  std::pmr::vector<Entry> entries_;
+  ShortList<Entry, kUsualNeeds> entries_;
 };
 
 }  // namespace mirrored::detail
