@@ -11,14 +11,14 @@ std::size_t leadBytes(Range bytes) { return bytes.begin % kAlignment; }
 
 }  // namespace
 
-std::shared_ptr<Allocation> Allocation::tryMake(Mirror& owner, Device& device, Range range,
-                                                Lane lane, bool exported) {
+AllocationRef Allocation::tryMake(Mirror& owner, Device& device, Range range, Lane lane,
+                                  bool exported) {
   const Range bytes = owner.bytesOf(range);
-  if (!device.limitAllows(bytes.size())) return nullptr;
+  if (!device.limitAllows(bytes.size())) return {};
   // Kernels read small elements as whole words, even at the end.
   const std::size_t padded = roundUp(leadBytes(bytes) + bytes.size(), sizeof(unsigned));
   auto block = DeviceBlock::tryMake(device.backend, padded, lane, exported);
-  return block ? std::make_shared<Allocation>(owner, device, range, std::move(block)) : nullptr;
+  return AllocationRef(block ? new Allocation(owner, device, range, std::move(block)) : nullptr);
 }
 
 Allocation::Allocation(Mirror& owner, Device& device, Range range,
@@ -33,6 +33,8 @@ Allocation::Allocation(Mirror& owner, Device& device, Range range,
 Endpoint Allocation::endpoint() {
   return {device.index, first_, range.begin, &uses(), &owner_->label()};
 }
+
+void Allocation::destroy() { delete this; }
 
 void Allocation::evict() { owner_->evict(*this); }
 

@@ -1,19 +1,21 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "runtime/transfer.hpp"
 
 namespace mirrored::detail {
 
+class AllocationRef;
 class Mirror;
 
 /// Device memory for a range of a mirror's elements.
 class Allocation final : public Evictable {
  public:
   /// Null if the device is full or at its limit. If it is `exported`, other processes can map it.
-  static std::shared_ptr<Allocation> tryMake(Mirror& owner, Device& device, Range range, Lane lane,
-                                             bool exported);
+  static AllocationRef tryMake(Mirror& owner, Device& device, Range range, Lane lane,
+                               bool exported);
   Allocation(Mirror& owner, Device& device, Range range, std::unique_ptr<DeviceBlock> block);
 
   const Range range;
@@ -32,20 +34,57 @@ class Allocation final : public Evictable {
   void evict() override;
 
  private:
+  friend class AllocationRef;
+
+  [[gnu::noinline]] void destroy();
+
+  int references_ = 0;
   Mirror* owner_;
   std::unique_ptr<DeviceBlock> block_;
   std::size_t elementSize_;
   std::byte* first_;
 };
 
+/// Shares the ownership of an allocation. The context's lock guards the count, which a
+/// `std::shared_ptr` would change atomically for each operand of each call.
+class AllocationRef {
+ public:
+  AllocationRef() = default;
+  /// `allocation` is null, or comes from `new`.
+  explicit AllocationRef(Allocation* allocation) : allocation_(allocation) {
+    if (allocation != nullptr) ++allocation->references_;
+  }
+  AllocationRef(const AllocationRef& other) : AllocationRef(other.allocation_) {}
+  AllocationRef(AllocationRef&& other) noexcept
+      : allocation_(std::exchange(other.allocation_, nullptr)) {}
+  AllocationRef& operator=(AllocationRef other) noexcept {
+    std::swap(allocation_, other.allocation_);
+    return *this;
+  }
+  ~AllocationRef() {
+    if (allocation_ != nullptr && --allocation_->references_ == 0) allocation_->destroy();
+  }
+
+  [[nodiscard]] Allocation* get() const { return allocation_; }
+  explicit operator bool() const { return allocation_ != nullptr; }
+  Allocation& operator*() const { return *allocation_; }
+  Allocation* operator->() const { return allocation_; }
+  friend bool operator==(const AllocationRef&, const AllocationRef&) = default;
+
+ private:
+  Allocation* allocation_ = nullptr;
+};
+
 /// Keeps an allocation from being evicted or freed, and makes it the most recently used.
 class Hold {
  public:
   Hold() = default;
-  explicit Hold(std::shared_ptr<Allocation> allocation) { reset(std::move(allocation)); }
+  explicit Hold(Allocation* allocation) : allocation_(allocation) {
+    if (allocation != nullptr) allocation->hold();
+  }
   Hold(Hold&&) noexcept = default;
   Hold& operator=(Hold other) noexcept {
-    allocation_.swap(other.allocation_);
+    std::swap(allocation_, other.allocation_);
     return *this;
   }
   ~Hold() {
@@ -53,18 +92,14 @@ class Hold {
   }
 
   /// Holds another allocation instead, or none.
-  void reset(std::shared_ptr<Allocation> allocation = nullptr) {
-    if (allocation) allocation->hold();
-    if (allocation_) allocation_->release();
-    allocation_ = std::move(allocation);
-  }
+  void reset(Allocation* allocation = nullptr) { *this = Hold(allocation); }
 
-  explicit operator bool() const { return allocation_ != nullptr; }
+  explicit operator bool() const { return static_cast<bool>(allocation_); }
   Allocation& operator*() const { return *allocation_; }
   Allocation* operator->() const { return allocation_.get(); }
 
  private:
-  std::shared_ptr<Allocation> allocation_;
+  AllocationRef allocation_;
 };
 
 }  // namespace mirrored::detail

@@ -38,7 +38,7 @@ Range DeviceCopies::roomyRange(Memory device, Range welcome) const {
 }
 
 // A reading view keeps its old allocation, which stays right for as long as the view is open.
-Hold DeviceCopies::moveInto(std::shared_ptr<Allocation> allocation) {
+Hold DeviceCopies::moveInto(const AllocationRef& allocation) {
   const Memory device = allocation->device.index;
   forEach(device, allocation->range, [&](Range run, Allocation& old) {
     noteFreed(old, run);
@@ -47,24 +47,24 @@ Hold DeviceCopies::moveInto(std::shared_ptr<Allocation> allocation) {
     allocation->regrowths = std::max(allocation->regrowths, old.regrowths + 1);
   });
   mapOf(device).assign(allocation->range, allocation);
-  return Hold(std::move(allocation));
+  return Hold(allocation.get());
 }
 
 Hold DeviceCopies::tryReserve(Memory device, const Reservation& reservation) {
-  if (auto found = find(device, reservation.needed)) return Hold(std::move(found));
+  if (Allocation* const found = find(device, reservation.needed)) return Hold(found);
   Device& home = owner_.runtime().device(device);
   if (owner_.bytesOf(reservation.needed).size() > home.ceiling()) return {};
 
   mapOf(device);
-  std::shared_ptr<Allocation> allocation;
+  AllocationRef allocation;
   const auto tryAllocate = [&](Range range) {
     allocation = Allocation::tryMake(owner_, home, range, reservation.lane, areExported_);
-    return allocation != nullptr;
+    return allocation.get() != nullptr;
   };
   const Range roomy = roomyRange(device, reservation.welcome);
   const bool found = (roomy.size() > reservation.needed.size() && tryAllocate(roomy)) ||
                      home.evictUntil([&] { return tryAllocate(reservation.needed); });
-  return found ? moveInto(std::move(allocation)) : Hold();
+  return found ? moveInto(allocation) : Hold();
 }
 
 void DeviceCopies::cutAt(Memory device, std::size_t end) {
@@ -72,7 +72,7 @@ void DeviceCopies::cutAt(Memory device, std::size_t end) {
   if (!allocation || run.begin == end) return;
   if (auto fitted = Allocation::tryMake(owner_, allocation->device, {run.begin, end}, Lane::work,
                                         areExported_)) {
-    moveInto(std::move(fitted));
+    moveInto(fitted);
   }
 }
 
@@ -83,7 +83,7 @@ void DeviceCopies::free(Memory device, Range range) {
     inside.push_back(run);
     noteFreed(allocation, run);
   });
-  for (const Range run : inside) mapOf(device).assign(run, nullptr);
+  for (const Range run : inside) mapOf(device).assign(run, {});
 }
 
 void DeviceCopies::takeFrom(DeviceCopies& other) {

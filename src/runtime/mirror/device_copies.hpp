@@ -27,16 +27,16 @@ class DeviceCopies {
   void exportAllocations() { areExported_ = true; }
 
   /// The allocation that has room for all of `range`, or null.
-  [[nodiscard]] std::shared_ptr<Allocation> find(Memory device, Range range) const {
+  [[nodiscard]] Allocation* find(Memory device, Range range) const {
     if (allocations_.empty()) return nullptr;
     const auto [run, allocation] = on(device).runAt(range.begin);
-    return run.contains(range) ? allocation : nullptr;
+    return run.contains(range) ? allocation.get() : nullptr;
   }
   /// Calls `visit(run, allocation)` for the parts of `range` that have room on `device`.
   template <std::invocable<Range, Allocation&> Visit>
   void forEach(Memory device, Range range, const Visit& visit) const {
     if (allocations_.empty()) return;
-    on(device).forEach(range, [&](Range run, const std::shared_ptr<Allocation>& allocation) {
+    on(device).forEach(range, [&](Range run, const AllocationRef& allocation) {
       if (allocation) visit(run, *allocation);
     });
   }
@@ -62,14 +62,14 @@ class DeviceCopies {
   [[nodiscard]] bool agreeWith(const Validity& validity, Range range) const;
 
  private:
-  using AllocationMap = RangeMap<std::shared_ptr<Allocation>>;  // null where there is no room
+  using AllocationMap = RangeMap<AllocationRef>;  // null where there is no room
 
   [[nodiscard]] const AllocationMap& on(Memory device) const {
     return allocations_[static_cast<std::size_t>(device)];
   }
   AllocationMap& mapOf(Memory device);
   [[nodiscard]] Range roomyRange(Memory device, Range welcome) const;
-  Hold moveInto(std::shared_ptr<Allocation> allocation);
+  Hold moveInto(const AllocationRef& allocation);
   void noteFreed(const Allocation& allocation, Range run);
 
   Mirror& owner_;
