@@ -5,8 +5,11 @@
 namespace mirrored::detail {
 
 template <std::regular_invocable<Holders> Change>
-void Directory::update(Range range, Change change) {
-  settled_ = {};
+void Directory::update(Range range, Change change, Memory worker) {
+  const auto ends = [&](const Settled& old) {
+    return !isDevice(worker) || old.range.overlaps(range);
+  };
+  settled_.eraseIf(ends);
   validity_.update(range, [&](Holders old) {
     const Holders changed = change(old);
     assert(!changed.empty() && "an element has lost its last holder");
@@ -22,7 +25,7 @@ void Directory::recordTransfer(const Transfer& transfer) {
 }
 
 void Directory::recordReplica(Range range, Memory memory) {
-  update(range, [=](Holders holders) { return holders.with(memory); });
+  update(range, [=](Holders holders) { return holders.with(memory); }, memory);
 }
 
 void Directory::recordDrop(Range range, Memory memory) {
@@ -36,7 +39,7 @@ void Directory::recordZeroedHost() {
 
 void Directory::recordWrite(Range range, Memory writer) {
   ++writeCount_;
-  update(range, [=](Holders) { return Holders::only(writer); });
+  update(range, [=](Holders) { return Holders::only(writer); }, writer);
 }
 
 void Directory::recordPossibleHostWrite(Range range) {
@@ -72,14 +75,19 @@ void Directory::recordCopy(const Transfer& copy) {
 void Directory::takeFrom(Directory& other) {
   validity_ = std::exchange(other.validity_, Validity(Holders::only(kZeros)));
   for (Directory* const changed : {this, &other}) {
-    changed->settled_.range = {};
+    changed->settled_ = {};
     ++changed->writeCount_;
   }
 }
 
 void Directory::recordHostAccess(Access access) {
-  settled_ = Settled();
+  settled_.clear();
   if (writes(access)) ++writeCount_;
+}
+
+void Directory::settle(Range range, Access access, Memory device) {
+  settled_.eraseIf([=](const Settled& old) { return old.device == device; });
+  if (settled_.size() < kMostSettled) settled_.push_back({range, device, access});
 }
 
 }  // namespace mirrored::detail

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "coherence/planner.hpp"
+#include "mirrored/coherence/short_list.hpp"
 
 namespace mirrored::detail {
 
@@ -43,28 +44,35 @@ class Directory {
   /// The host has been given leave for an access, and may go on with it unseen.
   void recordHostAccess(Access access);
   /// `device` is current over `range`, and the host has no leave that conflicts with `access`.
-  void settle(Range range, Access access, Memory device) { settled_ = {range, device, access}; }
-  /// Whether the last `settle` covers this access, and nothing has been recorded since. The access
-  /// then needs no preparation.
+  void settle(Range range, Access access, Memory device);
+  /// Whether the last `settle` for `device` covers this access, and nothing has been recorded since
+  /// but the work of devices on other elements. The access then needs no preparation.
   [[nodiscard]] bool isSettled(Range range, Access access, Memory device) const {
-    return settled_.device == device && settled_.range.contains(range) &&
-           (writes(settled_.access) || !writes(access));
+    for (const Settled& settled : settled_) {
+      if (settled.device == device)
+        return settled.range.contains(range) && (writes(settled.access) || !writes(access));
+    }
+    return false;
   }
   /// Counts a write that is settled, and so changes no holder.
   void recordSettledWrite() { ++writeCount_; }
 
  private:
+  // Further devices go without, because recording a write must not fail for want of memory.
+  static constexpr std::size_t kMostSettled = 8;
+
   struct Settled {
     Range range;
     Memory device = kHost;
     Access access = Access::read;
   };
 
+  /// `worker` is the device that has gained or written `range`, if that is all that has happened.
   template <std::regular_invocable<Holders> Change>
-  void update(Range range, Change change);
+  void update(Range range, Change change, Memory worker = kHost);
 
   Validity validity_{Holders::only(kZeros)};
-  Settled settled_;
+  ShortList<Settled, kMostSettled> settled_;  // at most one for each device
   std::uint64_t writeCount_ = 0;
 };
 

@@ -30,7 +30,7 @@ class RangeMap {
   [[nodiscard]] std::pair<Range, const Value&> runAt(std::size_t index) const {
     if (pages_.empty()) return {kEverything, uniform_};
     const Cursor cursor = find(index);
-    return {Range{cursor->begin, endOf(cursor)}, cursor->value};
+    return {lastRun_, cursor->value};
   }
 
   /// Whether `test` accepts each run within `range`. Stops at the first that it refuses.
@@ -38,11 +38,12 @@ class RangeMap {
   [[nodiscard]] bool allOf(Range range, Test test) const {
     if (range.empty()) return true;
     if (pages_.empty()) return test(range, uniform_);
-    for (Cursor cursor = find(range.begin);; cursor = after(cursor)) {
-      const std::size_t end = endOf(cursor);
-      if (end >= range.end) return test(range, cursor->value);
+    Cursor cursor = find(range.begin);
+    for (std::size_t end = lastRun_.end; end < range.end; end = endOf(cursor)) {
       if (!test(Range{std::exchange(range.begin, end), end}, cursor->value)) return false;
+      cursor = after(cursor);
     }
+    return test(range, cursor->value);
   }
 
   /// Visits the runs in order, clipped to `range`.
@@ -61,6 +62,7 @@ class RangeMap {
     if (pages_.empty()) makeFirstPage();
     if (range.end != kEverything.end) splitAt(range.end);
     Cursor cursor = splitAt(range.begin);
+    lastRun_ = {};
     lastFound_ = range.begin == 0 ? cursor : before(cursor);  // a run that stays
     const Value* previous = range.begin == 0 ? nullptr : &lastFound_->value;
     for (; cursor.page != pages_.end() && cursor.page->first <= range.end; cursor.run = 0) {
@@ -112,13 +114,10 @@ class RangeMap {
 
   /// The run that holds `index`. Searches mostly repeat, or stay on their page.
   Cursor find(std::size_t index) const {
-    const Cursor& cursor = lastFound_;
-    const bool repeats =
-        cursor.run + 1 < cursor.runs().size() && cursor->begin <= index && index < endOf(cursor);
-    return repeats ? cursor : search(index);
+    return lastRun_.begin <= index && index < lastRun_.end ? lastFound_ : search(index);
   }
 
-  Cursor search(std::size_t index) const {
+  [[gnu::noinline]] Cursor search(std::size_t index) const {
     Cursor& cursor = lastFound_;
     if (index < cursor.page->first || index >= endOf({cursor.page, cursor.runs().size() - 1})) {
       cursor.page = std::prev(pages_.upper_bound(index));
@@ -127,6 +126,7 @@ class RangeMap {
     for (std::size_t left = cursor.runs().size(); left > 1; left -= left / 2) {
       cursor.run += cursor.runs()[cursor.run + left / 2].begin <= index ? left / 2 : 0;
     }
+    lastRun_ = {cursor->begin, endOf(cursor)};
     return cursor;
   }
 
@@ -135,6 +135,7 @@ class RangeMap {
     runs.reserve(4);
     runs.push_back({0, uniform_});
     lastFound_ = {pages_.emplace(0, std::move(runs)).first};
+    lastRun_ = {};
     uniform_ = {};
   }
 
@@ -147,8 +148,9 @@ class RangeMap {
       pages_.emplace_hint(std::next(cursor.page), middle->begin,
                           Runs(middle.iterator(), cursor.runs().end()));
       cursor.runs().resize(middle.run);
-      cursor = find(index);
+      cursor = search(index);
     }
+    lastRun_ = {};
     cursor.runs().insert(std::next(cursor.iterator()), Run{index, cursor->value});
     ++runCount_;
     return after(cursor);
@@ -186,6 +188,7 @@ class RangeMap {
   mutable Pages pages_;  // so that a const search can keep its result
   std::size_t runCount_ = 1;
   mutable Cursor lastFound_;
+  mutable Range lastRun_;  // that of `lastFound_`; empty once the runs have changed
 };
 
 }  // namespace mirrored::detail

@@ -130,8 +130,7 @@ void Mirror::reportStrayWrites(Range range, const char* operation) {
       "iterator taken before a device last used them; take it again, or call markHostChanged()"));
 }
 
-void Mirror::prepareForDevice(Range range, Access access, Memory device, const char* operation) {
-  if (directory_.isSettled(range, access, device)) return;
+void Mirror::prepareUnsettled(Range range, Access access, Memory device, const char* operation) {
   OpenWrite::checkNone(storage_, range, operation);
   checkKeptPointers(range, operation);
   host_.revoke(range, access);
@@ -144,8 +143,7 @@ void Mirror::prepareForDevice(Range range, Access access, Memory device, const c
   checkInvariants(range);
 }
 
-void Mirror::recordDeviceWrite(Range range, Memory device) {
-  if (directory_.isSettled(range, Access::write, device)) return directory_.recordSettledWrite();
+void Mirror::recordUnsettledWrite(Range range, Memory device) {
   directory_.recordWrite(range, device);
   host_.readAhead().reset();
   observer_.noteDeviceWrite(range);

@@ -62,9 +62,15 @@ class Mirror {
 
   /// For `DeviceAccess`: ends the host's conflicting leave to use `range`, collects its writes,
   /// and fetches what `device` will read. The range must have room there.
-  void prepareForDevice(Range range, Access access, Memory device, const char* operation);
+  void prepareForDevice(Range range, Access access, Memory device, const char* operation) {
+    if (!directory_.isSettled(range, access, device))
+      prepareUnsettled(range, access, device, operation);
+  }
   /// For `DeviceAccess`: queued work writes `range` on `device`, and other copies are stale.
-  void recordDeviceWrite(Range range, Memory device);
+  void recordDeviceWrite(Range range, Memory device) {
+    if (directory_.isSettled(range, Access::write, device)) return directory_.recordSettledWrite();
+    recordUnsettledWrite(range, device);
+  }
   /// For `DeviceAccess`: queued work repeats on `device` a write that has just been recorded.
   void recordReplica(Range range, Memory device);
   /// Queues the download of what only `device` has of `range`, and frees what lies wholly in it.
@@ -87,6 +93,8 @@ class Mirror {
   void recordCopy(const Transfer& copy);
 
  private:
+  void prepareUnsettled(Range range, Access access, Memory device, const char* operation);
+  void recordUnsettledWrite(Range range, Memory device);
   void run(const Exchange& exchange);
   void count(const Transfer& transfer);
   std::vector<Range> collectMarks(Range range);

@@ -29,13 +29,16 @@ void queueTransfer(Mirror& source, Mirror& target, const Transfer& transfer) {
       target.observer().unpoison(range);
     }
   }
+  const Range hull = hullOf(transfer.ranges);
   const auto copyFrom = [&](const Endpoint& from, Range available) {
     forEachEndpoint(target, transfer.to, available, [&](const Endpoint& to, Range piece) {
-      queueCopies(source.runtime(), from, to, partsWithin(transfer.ranges, piece),
-                  source.elementSize());
+      const auto queue = [&](std::span<const Range> ranges) {
+        queueCopies(source.runtime(), from, to, ranges, source.elementSize());
+      };
+      piece == hull ? queue(transfer.ranges) : queue(partsWithin(transfer.ranges, piece));
     });
   };
-  forEachEndpoint(source, transfer.from, hullOf(transfer.ranges), copyFrom);
+  forEachEndpoint(source, transfer.from, hull, copyFrom);
 }
 
 void copyOut(Mirror& mirror, Range range, const Endpoint& to, Stats& counters) {
