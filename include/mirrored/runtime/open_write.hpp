@@ -19,9 +19,16 @@ class OpenWrite {
   ~OpenWrite() { innermost_ = outer_; }
 
   /// Throws `AccessConflict` if this thread has one over any of `range`, which a device is to use.
-  static void checkNone(const Storage& storage, Range range, const char* operation);
+  static void checkNone(const Storage& storage, Range range, const char* operation) {
+    for (const OpenWrite* open = innermost_; open != nullptr; open = open->outer_) {
+      if (&open->storage_ == &storage && open->range_.overlaps(range))
+        open->throwConflict(range, operation);
+    }
+  }
 
  private:
+  [[noreturn]] void throwConflict(Range range, const char* operation) const;
+
   static constinit thread_local const OpenWrite* innermost_;
 
   const Storage& storage_;

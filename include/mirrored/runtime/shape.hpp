@@ -13,7 +13,13 @@ struct Shape {
   std::size_t rank = 0;
   std::array<std::size_t, kMaxRank> extents{};
 
-  friend bool operator==(const Shape&, const Shape&) = default;
+  // The array's own comparison is a call of `memcmp`.
+  friend bool operator==(const Shape& a, const Shape& b) {
+    for (std::size_t k = 0; k < kMaxRank; ++k) {
+      if (a.extents[k] != b.extents[k]) return false;
+    }
+    return a.rank == b.rank;
+  }
 };
 
 /// The elements for each index along the first axis.

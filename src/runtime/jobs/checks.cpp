@@ -1,7 +1,6 @@
 #include "runtime/jobs/checks.hpp"
 
 #include "mirrored/device/message.hpp"
-#include "runtime/mirror/mirror.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -32,13 +31,15 @@ std::optional<Region> regionOf(const Operand& operand) {
   return Region{operand.range.begin, operand.shape, {}, operand.shape};
 }
 
-void checkOverlap(const Job& job, const Operand& output, const Operand& other) {
+bool isInPlace(const Operand& output, const Operand& other) {
+  return other.mode == Mode::read && output.range == other.range &&
+         output.pattern->isItemForItem() && other.pattern->isItemForItem();
+}
+
+[[gnu::noinline]] void checkOverlap(const Job& job, const Operand& output, const Operand& other) {
   if (!output.range.overlaps(other.range)) return;
   // A single result is written after everything has been read.
   if (output.mode == Mode::combine && output.range.size() == 1) return;
-  const bool inPlace = other.mode == Mode::read && output.range == other.range &&
-                       output.pattern->isItemForItem() && other.pattern->isItemForItem();
-  if (inPlace) return;
   const std::optional<Region> written = regionOf(output);
   const std::optional<Region> used = regionOf(other);
   if (written && used && written->avoids(*used)) return;
@@ -75,7 +76,8 @@ void checkOverlaps(const Job& job) {
   for (const Operand& output : job.operands) {
     if (output.mode == Mode::read) continue;
     for (const Operand& other : job.operands) {
-      if (&other != &output && other.storage == output.storage) checkOverlap(job, output, other);
+      if (&other != &output && other.storage == output.storage && !isInPlace(output, other))
+        checkOverlap(job, output, other);
     }
   }
 }
@@ -85,13 +87,6 @@ bool sharesGaps(const Job& job, const Operand& output) {
     return &other != &output && other.mode != Mode::read && other.storage == output.storage &&
            other.range.overlaps(output.range);
   });
-}
-
-void checkUse(const char* operation, const Operand& operand) {
-  Mirror& mirror = operand.storage->mirror();
-  checkRange(operation, operand.range.begin, operand.range.size(), mirror.size());
-  mirror.views().check(operand.range, operand.access(), operation);
-  mirror.checkKeptPointers(operand.range, operation);
 }
 
 std::size_t checkedVolume(const Shape& shape, const char* operation) {

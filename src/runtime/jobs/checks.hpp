@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mirrored/runtime/job.hpp"
+#include "runtime/mirror/mirror.hpp"
 
 namespace mirrored::detail {
 
@@ -16,6 +17,11 @@ bool sharesGaps(const Job& job, const Operand& output);
 
 /// Throws `AccessConflict` if an open view or a kept pointer stands in the way of a container, and
 /// `std::out_of_range` if it has shrunk. The caller holds the context's lock.
-void checkUse(const char* operation, const Operand& operand);
+inline void checkUse(const char* operation, const Operand& operand) {
+  Mirror& mirror = operand.storage->mirror();
+  checkRange(operation, operand.range.begin, operand.range.size(), mirror.size());
+  mirror.views().check(operand.range, operand.access(), operation);
+  mirror.checkKeptPointers(operand.range, operation);
+}
 
 }  // namespace mirrored::detail

@@ -41,11 +41,13 @@ Executor::Executor(const Job& job, const KernelRef& kernel)
       whyNotOnGpu_(whyNotOnGpu(runtime_, job, kernel)),
       scheduler_(job, runtime_, onlyMemory()) {
   checkOverlaps(job);
+  const bool runsOnDevices = isDevice(firstDevice());
   for (const Operand& operand : job.operands) {
     if (operand.storage == nullptr) continue;
-    checkSameContext(job.name, runtime_, operand.storage->mirror().runtime());
+    const Runtime& its = operand.storage->mirror().runtime();
+    if (&its != &runtime_) checkSameContext(job.name, runtime_, its);
     checkUse(job.name, operand);
-    if (isDevice(firstDevice())) OpenWrite::checkNone(*operand.storage, operand.range, job.name);
+    if (runsOnDevices) OpenWrite::checkNone(*operand.storage, operand.range, job.name);
   }
 }
 
@@ -57,8 +59,7 @@ std::optional<Memory> Executor::onlyMemory() const {
   return {};
 }
 
-void Executor::inspect(std::span<const Part> parts, InspectorStep step) {
-  if (!hasInspectors_) return;
+void Executor::inspectUnlocked(std::span<const Part> parts, InspectorStep step) {
   const Unlocked unlocked(lock_);
   for (const auto& [device, items] : parts)
     inspectAll(job_.operands, step, items, {&runtime_, device});

@@ -34,7 +34,9 @@ class Executor {
   [[nodiscard]] Memory firstDevice() const { return scheduler_.parts().front().device; }
 
   /// Takes a step of inspection for each part, if any pattern depends on data.
-  void inspect(std::span<const Part> parts, InspectorStep step);
+  void inspect(std::span<const Part> parts, InspectorStep step) {
+    if (hasInspectors_) inspectUnlocked(parts, step);
+  }
   /// Inspects, and asks the scheduler for its plan.
   LaunchPlan plan(Dependence dependence);
 
@@ -58,6 +60,7 @@ class Executor {
 
  private:
   [[nodiscard]] std::optional<Memory> onlyMemory() const;
+  void inspectUnlocked(std::span<const Part> parts, InspectorStep step);
   void noteWholeInputs(const Parts& parts) const;
   void prepareChunks(const LaunchPlan& plan);
   bool tryRound(const LaunchPlan& plan, const Parts& parts, const LaunchAll& launchAll);

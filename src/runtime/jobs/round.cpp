@@ -24,36 +24,43 @@ bool Round::recordsRuns(const Operand& output, const Region& box, const Part& pa
          });
 }
 
-void Round::add(const Operand& operand, const Part& part, const LaunchPlan& plan, Stream& work) {
-  const auto [items, elements, storage, gap] = operand.touchedBy(part.items);
-  operands_.push_back({nullptr, items, gap});
-  if (storage == nullptr || (operand.mode == Mode::combine && !isEverything(part))) {
-    access_.add({});
-    return;
+void Round::narrowUpdate(Need& need, const Operand& output, const Part& part) {
+  const std::optional<Region> box = output.pattern->region(output);
+  if (box && recordsRuns(output, *box, part)) {
+    need.access = Access::write;
+    need.written = runs_.emplace_back(box->runsOf(output.positionsOf(part.items)));
+  } else if (const Scattered some = output.pattern->scattered(); !some.runs.empty()) {
+    need.access = some.needsOldValues ? Access::readWrite : Access::write;
+    need.written = some.runs;
   }
-  Need need{.mirror = &storage->mirror(),
-            .device = part.device,
-            .range = elements,
-            .access = operand.access(),
-            .stream = &work,
-            .welcome = plan.strategy == Strategy::streamed ? Range{} : elements,
-            .isReplica = plan.strategy == Strategy::replicated && &part != parts_.data()};
-  if (operand.mode == Mode::update) {
-    const std::optional<Region> box = operand.pattern->region(operand);
-    if (box && recordsRuns(operand, *box, part)) {
-      need.access = Access::write;
-      need.written = runs_.emplace_back(box->runsOf(operand.positionsOf(part.items)));
-    } else if (const Scattered some = operand.pattern->scattered(); !some.runs.empty()) {
-      need.access = some.needsOldValues ? Access::readWrite : Access::write;
-      need.written = some.runs;
-    }
-  } else if (plan.margin != 0 && !need.welcome.empty() && operand.mode == Mode::write &&
-             operand.pattern->isItemForItem()) {
-    const Range wide{part.items.begin - std::min(part.items.begin, plan.margin),
-                     std::min(part.items.end + plan.margin, executor_.scheduler().total())};
-    need.welcome = operand.touchedBy(wide).elements;
-  }
-  access_.add(need);
+}
+
+void Round::welcomeMargin(Need& need, const Operand& output, Range items,
+                          std::size_t margin) const {
+  if (need.welcome.empty() || !output.pattern->isItemForItem()) return;
+  const Range wide{items.begin - std::min(items.begin, margin),
+                   std::min(items.end + margin, executor_.scheduler().total())};
+  need.welcome = output.touchedBy(wide).elements;
+}
+
+inline void Round::add(const Operand& operand, const Part& part, const LaunchPlan& plan,
+                       Stream& work) {
+  const Touched touched = operand.touchedBy(part.items);
+  operands_.push_back({nullptr, touched.items, touched.gap});
+  const bool isUsed =
+      touched.storage != nullptr && (operand.mode != Mode::combine || isEverything(part));
+  const Range elements = isUsed ? touched.elements : Range{};
+  Need& need =
+      access_.add({.mirror = isUsed ? &touched.storage->mirror() : nullptr,
+                   .device = part.device,
+                   .range = elements,
+                   .access = operand.access(),
+                   .stream = &work,
+                   .welcome = plan.strategy == Strategy::streamed ? Range{} : elements,
+                   .isReplica = plan.strategy == Strategy::replicated && &part != parts_.data()});
+  if (isUsed && operand.mode == Mode::update) narrowUpdate(need, operand, part);
+  if (plan.margin != 0 && operand.mode == Mode::write)
+    welcomeMargin(need, operand, part.items, plan.margin);
 }
 
 void Round::launchOn(const Part& part, const KernelRef& kernel, Launch launch, bool writesOutputs) {

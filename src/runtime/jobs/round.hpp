@@ -34,6 +34,9 @@ class Round {
  private:
   /// Whether a part's write to a box is recorded run by run.
   [[nodiscard]] bool recordsRuns(const Operand& output, const Region& box, const Part& part) const;
+  /// Has the need of an output that is updated name the runs that are written, if it should.
+  void narrowUpdate(Need& need, const Operand& output, const Part& part);
+  void welcomeMargin(Need& need, const Operand& output, Range items, std::size_t margin) const;
   void add(const Operand& operand, const Part& part, const LaunchPlan& plan, Stream& work);
   void launchOn(const Part& part, const KernelRef& kernel, Launch launch, bool writesOutputs);
 

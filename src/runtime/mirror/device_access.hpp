@@ -35,11 +35,8 @@ class DeviceAccess {
   /// `operation` names the user's call in errors.
   explicit DeviceAccess(const char* operation) : operation_(operation) {}
 
-  /// Adds a need, and returns its number. They count from 0.
-  std::size_t add(const Need& need) {
-    entries_.emplace_back(need);
-    return entries_.size() - 1;
-  }
+  /// Adds a need, which may be adjusted until the next is added. Their numbers count from 0.
+  Need& add(const Need& need) { return entries_.emplace_back(need).need; }
 
   /// The first step alone: gives each need one allocation, evicting what no need uses. Returns
   /// false if some need has no room.

@@ -39,7 +39,7 @@ bool OpenViews::conflictWith(Range range, Access access) const {
                              [&](const OpenView& view) { return conflicts(view, range, access); });
 }
 
-void OpenViews::check(Range range, Access access, const char* operation) const {
+void OpenViews::checkEach(Range range, Access access, const char* operation) const {
   for (const OpenView& view : views_) {
     if (conflicts(view, range, access)) throwConflict(view, range, operation);
   }

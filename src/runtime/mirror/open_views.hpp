@@ -24,7 +24,9 @@ class OpenViews {
   /// Whether an access would overlap a view, with one of them writing.
   [[nodiscard]] bool conflictWith(Range range, Access access) const;
   /// Throws `AccessConflict` if it would.
-  void check(Range range, Access access, const char* operation) const;
+  void check(Range range, Access access, const char* operation) const {
+    if (!views_.empty()) checkEach(range, access, operation);
+  }
   /// Throws `AccessConflict` if a view of `memory` overlaps `range`.
   void checkNoneIn(Memory memory, Range range, const char* operation) const;
 
@@ -34,6 +36,8 @@ class OpenViews {
   [[nodiscard]] Range clip(Range wide, Range core, Access access) const;
 
  private:
+  void checkEach(Range range, Access access, const char* operation) const;
+
   std::vector<OpenView> views_;
   std::uint64_t lastId_ = 0;
 };
