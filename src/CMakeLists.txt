@@ -31,6 +31,7 @@ mirrored_add_library(mirrored mirrored
   device/software_sampler.cpp
   device/stale_memory.cpp
   device/stream.cpp
+  runtime/arena.cpp
   runtime/arguments.cpp
   runtime/context.cpp
   runtime/device.cpp

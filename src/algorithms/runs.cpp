@@ -80,10 +80,10 @@ struct RunReduction {
 }  // namespace
 
 void addWithPrevious(OperandList& list, const char* name, std::size_t firstKey, bool addsEnd) {
-  const auto& keys = list.keep(std::make_shared<WithPrevious>(name, list.takeFrom(firstKey)));
+  const auto& keys = list.arena.make<WithPrevious>(name, list.from(firstKey));
+  list.dropFrom(firstKey);
   const std::size_t count = keys.innerCount();
-  for (const Operand& operand : keys.operands(count + (addsEnd && count != 0 ? 1 : 0)))
-    list.add(operand);
+  keys.addBehindMarker(list, count + (addsEnd && count != 0 ? 1 : 0));
 }
 
 ReducedRuns reduceRunsOf(const AlgorithmCall& call, std::span<const Operand> inputs, Storage& keys,

@@ -21,7 +21,7 @@ constexpr std::size_t kGrowthFactor = 16;
 class InTiles final : public Nesting {
  public:
   InTiles(const char* name, std::span<const Operand> input, const Tiling& tiling)
-      : Nesting(name, {input.begin(), input.end()}), tiling_(tiling) {}
+      : Nesting(name, input), tiling_(tiling) {}
 
   [[nodiscard]] Range innerOf(Range tiles) const override { return tiling_.elementsOf(tiles); }
 

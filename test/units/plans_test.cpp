@@ -89,8 +89,8 @@ BOOST_AUTO_TEST_CASE(aStencilIsSplitByRowsAndEachPartTouchesItsHalo) {
   list.add(operandOf(out, Mode::write));
   addInput(list, windows);
   takeRowsAsItems(list.from());
-  const std::vector<Operand> operands = list.takeFrom(0);
-  Planned planned(operands);
+  const std::span<const Operand> operands = list.from();
+  Planned planned({operands.begin(), operands.end()});
   const LaunchPlan plan = planned.scheduler.plan(kIndependent);
   BOOST_CHECK(plan.strategy == Strategy::atOnce);
   BOOST_CHECK(plan.parts == (Parts{{0, {0, 500}}, {1, {500, 1000}}}));
@@ -212,7 +212,7 @@ BOOST_AUTO_TEST_CASE(aSmallOutputFollowsAStridedWindowUnlessItHasBeenDistributed
     Operands<3> list;
     list.add(operandOf(coarse, Mode::write));
     addInputs(list, 0, mirrored::window(fine, 1, mirrored::Edge::clamp()).stride(4));
-    BOOST_CHECK(Planned(list.takeFrom(0)).scheduler.parts() == expected);
+    BOOST_CHECK(Planned({list.from().begin(), list.from().end()}).scheduler.parts() == expected);
     coarse.distribute(Distribution::single(1));
   }
 }

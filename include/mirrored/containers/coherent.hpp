@@ -159,6 +159,13 @@ struct Internals {
   static Range range(const Coherent<T, Extent>& container) {
     return container.range();
   }
+
+  /// The container of a grid's elements. Unlike `grid.flat()`, it makes no new handle.
+  template <class Grid>
+    requires requires { Grid::rank; }
+  static const auto& flat(const Grid& grid) {
+    return grid.elements();
+  }
 };
 
 }  // namespace mirrored::detail

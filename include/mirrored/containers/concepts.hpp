@@ -76,7 +76,7 @@ Operand operandOf(const C& container, Mode mode = Mode::read,
   if constexpr (SharedContainer<C>) {
     return container.operand(mode, pattern);
   } else if constexpr (GridContainer<C>) {
-    Operand operand = operandOf(container.flat(), mode, pattern);
+    Operand operand = operandOf(Internals::flat(container), mode, pattern);
     operand.shape = toShape(container.extents());
     return operand;
   } else {

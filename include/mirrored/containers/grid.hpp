@@ -105,6 +105,10 @@ class GridAccess<T, Flat, std::index_sequence<Axis...>> : protected Flat {
   }
 
  protected:
+  friend struct Internals;
+
+  [[nodiscard]] const Flat& elements() const { return *this; }
+
   GridAccess(Flat&& flat, const Coordinates<rank>& extents)
       : Flat(std::move(flat)), extents_(extents) {}
 

@@ -62,6 +62,8 @@ class AccessPattern {
   [[nodiscard]] virtual std::optional<Length> length(const Operand& /*operand*/) const {
     return {};
   }
+  /// Whether that length follows from the job's other operands.
+  [[nodiscard]] virtual bool takesExtents() const { return false; }
   /// Throws `std::invalid_argument` if the pattern does not suit the operand.
   virtual void check(const char* /*operation*/, const Operand& /*operand*/) const {}
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
+#include "mirrored/runtime/arena.hpp"
 #include "mirrored/runtime/operand.hpp"
 
 namespace mirrored::detail {
@@ -15,15 +15,9 @@ class OperandList {
 
   /// The extents that strided and repeated windows take; of rank 0 if they are to use their own.
   Shape space;
+  Arena arena;  ///< For the patterns.
 
-  void add(const Operand& operand) { room_[count_++] = operand; }
-  /// Keeps `object` alive for as long as the list.
-  template <class T>
-    requires std::is_class_v<T>
-  T& keep(const std::shared_ptr<T>& object) {
-    kept_.push_back(object);
-    return *object;
-  }
+  Operand& add(const Operand& operand) { return *::new (room_ + count_++) Operand(operand); }
 
   [[nodiscard]] std::size_t size() const { return count_; }
   /// The operands from the one numbered `first` on.
@@ -31,11 +25,7 @@ class OperandList {
     return {room_ + first, count_ - first};
   }
   /// Takes those operands out of the list.
-  std::vector<Operand> takeFrom(std::size_t first) {
-    std::vector<Operand> taken(room_ + first, room_ + count_);
-    count_ = first;
-    return taken;
-  }
+  void dropFrom(std::size_t first) { count_ = first; }
 
  protected:
   explicit OperandList(Operand* room) : room_(room) {}
@@ -44,7 +34,6 @@ class OperandList {
  private:
   Operand* room_;
   std::size_t count_ = 0;
-  std::vector<std::shared_ptr<const void>> kept_;
 };
 
 /// A list with room for `Count` operands.
@@ -52,10 +41,10 @@ template <std::size_t Count>
   requires(Count > 0)
 class Operands final : public OperandList {
  public:
-  Operands() : OperandList(operands_) {}
+  Operands() : OperandList(reinterpret_cast<Operand*>(bytes_)) {}
 
  private:
-  Operand operands_[Count];
+  alignas(Operand) std::byte bytes_[Count * sizeof(Operand)];
 };
 
 /// The extents of the first operand that has any of its own, or else a shape of rank 1 with the

@@ -44,6 +44,8 @@ struct WindowAxis {
   [[nodiscard]] std::ptrdiff_t positionAt(std::ptrdiff_t index) const {
     return index <= origin ? 0 : ((index - origin - 1) / stride + 1) * repeat;
   }
+  /// Unless it does, no index is `Reach::far`.
+  [[nodiscard]] bool wraps() const { return low == EdgeRule::wrap || high == EdgeRule::wrap; }
   /// What the windows at some positions read.
   [[nodiscard]] Reach reachOf(Range positions) const;
 };

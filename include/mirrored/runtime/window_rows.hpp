@@ -25,15 +25,23 @@ class WindowLayout {
            std::span<const std::ptrdiff_t> values, std::ptrdiff_t least);
   /// Which of `count` edges holds at a face: the low and high one of each axis in turn. There must
   /// be one, or one for each axis or face.
-  std::size_t edgeOfFace(std::size_t face, std::size_t count);
-  /// This layout with the positions of `space`, or if that has another rank, with as many as cover
-  /// the present ones.
-  [[nodiscard]] WindowLayout scaledTo(const Shape& space) const;
+  std::size_t edgeOfFace(std::size_t face, std::size_t count) {
+    if (count == 2 * positions.rank) return face;
+    if (count == positions.rank) return face / 2;
+    if (count != 1) failForEdges(count);
+    return 0;
+  }
+  /// Takes the positions of `space`, or if that has another rank, as many as cover the present
+  /// ones.
+  void scaleTo(const Shape& space);
   /// Throws what was left to the collective call.
-  void check() const;
+  void check() const {
+    if (flaw_) std::rethrow_exception(flaw_);
+  }
 
  private:
   void fail(const std::string& why);
+  void failForEdges(std::size_t count);
 
   const char* name_;
   bool isShared_;
@@ -44,9 +52,8 @@ class WindowLayout {
 /// the start of the grid.
 class WindowRows final : public AccessPattern {
  public:
+  /// `layout` must outlive it.
   WindowRows(const WindowLayout& layout, bool isFar) : layout_(layout), isFar_(isFar) {}
-
-  [[nodiscard]] const WindowLayout& layout() const { return layout_; }
 
   [[nodiscard]] Touched touchedBy(const Operand& operand, Range items) const override;
   [[nodiscard]] Footprint footprint(const Operand& operand) const override;
@@ -54,6 +61,7 @@ class WindowRows final : public AccessPattern {
   void check(const char* /*operation*/, const Operand& /*operand*/) const override {
     layout_.check();
   }
+  [[nodiscard]] bool takesExtents() const override { return layout_.isScaled; }
   [[nodiscard]] bool canLead() const override { return !isFar_; }
   [[nodiscard]] std::size_t itemAt(const Operand& operand, std::size_t element) const override;
   [[nodiscard]] std::optional<Region> region(const Operand& operand) const override;
@@ -62,19 +70,12 @@ class WindowRows final : public AccessPattern {
  private:
   [[nodiscard]] std::size_t rowLength() const;
 
-  WindowLayout layout_;
+  const WindowLayout& layout_;
   bool isFar_;
 };
 
-/// The patterns of a window's two operands.
-struct WindowPatterns {
-  explicit WindowPatterns(const WindowLayout& layout) : near(layout, false), far(layout, true) {}
-
-  /// Adds the operands, for windows on `array`. They refer to this object.
-  void addTo(OperandList& list, Operand array) const;
-
-  WindowRows near;
-  WindowRows far;
-};
+/// Adds the two operands of windows on `array`: their near rows, and their far ones. They refer to
+/// `layout`.
+void addWindows(OperandList& list, const Operand& array, const WindowLayout& layout);
 
 }  // namespace mirrored::detail

@@ -55,7 +55,7 @@ std::tuple<SourceOf<Inputs>...> addInputs(OperandList& list,
     const Shape outer = std::exchange(list.space, {});
     (detail::addInput(list, in), ...);
     list.space = spaceOf(list.from(firstSibling));
-    list.takeFrom(first);
+    list.dropFrom(first);
     std::tuple<SourceOf<Inputs>...> sources{detail::addInput(list, in)...};
     list.space = outer;
     return sources;
@@ -91,7 +91,7 @@ std::shared_ptr<const void> ownerOf(const C& container) {
     return std::make_shared<Owners>(
         Owners{ownerOf(container.local()), container.communicator().team(), container.partition()});
   } else if constexpr (GridContainer<C>) {
-    return ownerOf(container.flat());
+    return ownerOf(Internals::flat(container));
   } else {
     return Internals::storage(container);
   }

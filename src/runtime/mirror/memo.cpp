@@ -23,15 +23,19 @@ Version versionOf(Storage& storage, Range range) {
 
 bool mayChangeUnseen(Storage& storage) {
   Mirror& mirror = storage.mirror();
+  if (!mirror.runtime().sharesHost()) return false;
   const Lock lock = mirror.runtime().lock();
-  return mirror.runtime().sharesHost() && mirror.host().grant() == Access::readWrite;
+  return mirror.host().grant() == Access::readWrite;
 }
 
-std::shared_ptr<void> Memo::find(Storage& storage, const Key& key, std::uint64_t writes) {
-  const Lock lock = storage.mirror().runtime().lock();
-  const Entries& entries = storage.mirror().memo().entries_;
+Memo::Entry Memo::find(Storage& storage, Range range, const Key& key) {
+  Mirror& mirror = storage.mirror();
+  const Lock lock = mirror.runtime().lock();
+  const std::uint64_t writes = mirror.writeCount(range);
+  const Entries& entries = mirror.memo().entries_;
   const auto found = entries.find(key);
-  return found == entries.end() || found->second.writes != writes ? nullptr : found->second.value;
+  const bool isCurrent = found != entries.end() && found->second.writes == writes;
+  return {writes, isCurrent ? found->second.value : nullptr};
 }
 
 void Memo::keep(Storage& storage, const Key& key, Entry entry) {

@@ -21,7 +21,7 @@ struct Version {
 Version versionOf(Storage& storage, Range range);
 
 /// Whether a pointer may write an array without changing its version, as on `cpu`, where the leave
-/// to use one never ends. It takes the context's lock.
+/// to use one never ends. There it takes the context's lock.
 bool mayChangeUnseen(Storage& storage);
 
 /// What has been worked out from the contents of an array, and is kept with it for later calls.
@@ -38,10 +38,10 @@ class Memo {
   template <class Value, std::invocable Make>
   static std::shared_ptr<Value> of(Storage& storage, Range range, const Key& key,
                                    const Make& make) {
-    const std::uint64_t writes = versionOf(storage, range).writes;
-    if (auto kept = find(storage, key, writes)) return std::static_pointer_cast<Value>(kept);
+    Entry now = find(storage, range, key);
+    if (now.value) return std::static_pointer_cast<Value>(std::move(now.value));
     auto value = std::make_shared<Value>(make());
-    keep(storage, key, {writes, value});
+    keep(storage, key, {now.writes, value});
     return value;
   }
   /// Keeps a value for as long as the array, or until another has its key.
@@ -64,7 +64,8 @@ class Memo {
   };
   using Entries = std::multimap<Key, Entry>;
 
-  static std::shared_ptr<void> find(Storage& storage, const Key& key, std::uint64_t writes);
+  /// The array's present version, with the value for `key` if that was made from it.
+  static Entry find(Storage& storage, Range range, const Key& key);
   static void keep(Storage& storage, const Key& key, Entry entry);
 
   std::uint64_t number_;

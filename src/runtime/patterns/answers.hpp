@@ -16,25 +16,47 @@ class Findings {
   /// Whether inspecting would add nothing. The host has the whole array at hand, so a wider answer
   /// serves it as well.
   [[nodiscard]] bool has(Range positions, const Worker& worker) const {
-    return exact_.contains({positions.begin, positions.end}) ||
-           (worker.memory == kHost && inspected_.contains(positions));
+    return find(positions) != nullptr || (worker.memory == kHost && inspected_.contains(positions));
   }
-  [[nodiscard]] bool isEmpty() const { return exact_.empty(); }
+  [[nodiscard]] bool isEmpty() const { return first_.empty(); }
   void add(Range positions, Range found) {
-    all_ = exact_.empty() ? found
+    all_ = first_.empty() ? found
                           : Range{std::min(all_.begin, found.begin), std::max(all_.end, found.end)};
     inspected_ = inspected_.hull(positions);
-    exact_[{positions.begin, positions.end}] = found;
+    Finding* const same = std::ranges::find(first_, positions, &Finding::positions);
+    if (same != first_.end()) {
+      same->found = found;
+    } else if (first_.size() < kFew) {
+      first_.push_back({positions, found});
+    } else {
+      later_[{positions.begin, positions.end}] = found;
+    }
   }
   /// What was found for exactly these positions, or else for all that were inspected.
   [[nodiscard]] Range of(Range positions) const {
     if (positions.empty()) return {};
-    const auto found = exact_.find({positions.begin, positions.end});
-    return found == exact_.end() ? all_ : found->second;
+    const Range* const found = find(positions);
+    return found == nullptr ? all_ : *found;
   }
 
  private:
-  std::map<std::pair<std::size_t, std::size_t>, Range> exact_;
+  struct Finding {
+    Range positions;
+    Range found;
+  };
+
+  static constexpr std::size_t kFew = 8;
+
+  [[nodiscard]] const Range* find(Range positions) const {
+    for (const Finding& finding : first_) {
+      if (finding.positions == positions) return &finding.found;
+    }
+    const auto found = later_.find({positions.begin, positions.end});
+    return found == later_.end() ? nullptr : &found->second;
+  }
+
+  ShortList<Finding, kFew> first_;  // enough for the parts of a call, if not for its chunks
+  std::map<std::pair<std::size_t, std::size_t>, Range> later_;
   Range inspected_;
   Range all_;
 };
@@ -44,19 +66,30 @@ template <std::copyable Value>
 class Prepared {
  public:
   void set(Memory worker, Range positions, Value value) {
-    byWorker_.insert_or_assign(worker, std::pair{positions, std::move(value)});
+    drop(worker);
+    entries_.push_back({worker, positions, std::move(value)});
   }
-  void drop(Memory worker) { byWorker_.erase(worker); }
-  /// Null unless a worker has exactly these positions.
+  void drop(Memory worker) {
+    entries_.eraseIf([=](const Entry& entry) { return entry.worker == worker; });
+  }
+  /// That of the lowest worker that has exactly these positions, or null.
   [[nodiscard]] const Value* find(Range positions) const {
-    for (const auto& [worker, entry] : byWorker_) {
-      if (entry.first == positions) return &entry.second;
+    const Entry* lowest = nullptr;
+    for (const Entry& entry : entries_) {
+      if (entry.positions == positions && (lowest == nullptr || entry.worker < lowest->worker))
+        lowest = &entry;
     }
-    return nullptr;
+    return lowest == nullptr ? nullptr : &lowest->value;
   }
 
  private:
-  std::map<Memory, std::pair<Range, Value>> byWorker_;
+  struct Entry {
+    Memory worker;
+    Range positions;
+    Value value;
+  };
+
+  ShortList<Entry, 4> entries_;
 };
 
 }  // namespace mirrored::detail

@@ -108,14 +108,14 @@ class ReadBox final : public BoxHull, public Inspector {
 }  // namespace
 
 void addBoxInput(OperandList& list, Storage& storage, const Region& box) {
-  const ReadBox& pattern = list.keep(std::make_shared<ReadBox>(storage, box));
+  const ReadBox& pattern = list.arena.make<ReadBox>(storage, box);
   list.add(pattern.operandIn(storage));
   list.add(pattern.packedOperand());
 }
 
 void addBoxOutput(OperandList& list, Storage& storage, const Region& box,
                   const NumberFormat* numbers) {
-  Operand operand = list.keep(std::make_shared<WrittenBox>(box)).operandIn(storage);
+  Operand operand = list.arena.make<WrittenBox>(box).operandIn(storage);
   operand.mode = operand.range.size() == box.size() ? Mode::write : Mode::update;
   operand.numbers = numbers;
   list.add(operand);

@@ -7,6 +7,7 @@ namespace mirrored::detail {
 namespace {
 
 constexpr const char* kGathered = "gathered";
+constexpr Operand kNoArray{};
 // A hull of this size costs no more to copy than to look into.
 constexpr std::size_t kSmallHullBytes = 8192;
 
@@ -14,8 +15,8 @@ constexpr std::size_t kSmallHullBytes = 8192;
 /// planning needs, and all that a reader needs that has the hull already. Any other gets `Ghosts`.
 class Gather final : public Nesting {
  public:
-  Gather(std::vector<Operand> index, const Operand& array, IndexSteps steps)
-      : Nesting(kGathered, std::move(index)), array_(array), steps_(std::move(steps)) {}
+  Gather(std::span<const Operand> index, const Operand& array, IndexSteps&& steps)
+      : Nesting(kGathered, index), array_(array), steps_(std::move(steps)) {}
 
   void addTo(OperandList& list) const {
     Shape shape = innerShape();
@@ -24,12 +25,9 @@ class Gather final : public Nesting {
       shape.extents[0] = innerCount();
       checkedVolume(shape, kGathered);
     }
-    for (const Operand& operand : operands(innerCount() * width_, shape)) list.add(operand);
-    for (const Piece& piece : pieces_) {
-      Operand operand = piece.isTable() ? Operand() : array_;
-      operand.pattern = &piece;
-      list.add(operand);
-    }
+    addBehindMarker(list, innerCount() * width_, shape);
+    for (const Piece& piece : pieces_)
+      list.add(piece.isTable() ? kNoArray : array_).pattern = &piece;
   }
 
   [[nodiscard]] Range innerOf(Range positions) const override {
@@ -53,7 +51,7 @@ class Gather final : public Nesting {
   void prepare(Range positions, const Worker& worker) override {
     const Integers index = indexOf(positions, worker);
     const bool isChunk = !hulls_.has(index.positions, worker);
-    inspect(positions, worker);
+    if (isChunk) inspect(positions, worker);
     prepared_.drop(worker.memory);
     if (array_.team == nullptr && !readsInPlace(index, isChunk)) {
       Far far{ghostsOf(index, {})};
@@ -174,8 +172,10 @@ class Gather final : public Nesting {
 }  // namespace
 
 void addGather(OperandList& list, const Operand& array, IndexSteps steps) {
-  std::vector<Operand> index = list.takeFrom(steps.input.firstOperand);
-  list.keep(std::make_shared<Gather>(std::move(index), array, std::move(steps))).addTo(list);
+  const std::size_t first = steps.input.firstOperand;
+  const Gather& gather = list.arena.make<Gather>(list.from(first), array, std::move(steps));
+  list.dropFrom(first);
+  gather.addTo(list);
 }
 
 }  // namespace mirrored::detail

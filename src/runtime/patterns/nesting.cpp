@@ -7,13 +7,13 @@
 
 namespace mirrored::detail {
 
-Nesting::Nesting(const char* name, std::vector<Operand> inner) : inner_(std::move(inner)) {
+Nesting::Nesting(const char* name, std::span<const Operand> inner)
+    : inner_(inner.data(), inner.data() + inner.size()) {
   try {
     innerCount_ = checkSizes({name, inner_, false});
   } catch (const std::logic_error&) {
     flaw_ = std::current_exception();
   }
-  wrapped_.reserve(inner_.size());
   for (const Operand& operand : inner_) wrapped_.emplace_back(*this, operand);
 }
 
@@ -26,13 +26,22 @@ Shape Nesting::innerShape() const {
   return grid == inner_.end() ? Shape() : grid->shape;
 }
 
+template <std::invocable<const Operand&> Add>
+void Nesting::addEach(const Add& add, std::size_t count, const Shape& shape) const {
+  add(Operand{.range = {0, count}, .shape = shape, .pattern = this});
+  for (std::size_t k = 0; k < inner_.size(); ++k) add(inner_[k]).pattern = &wrapped_[k];
+}
+
 std::vector<Operand> Nesting::operands(std::size_t count, const Shape& shape) const {
   std::vector<Operand> all;
   all.reserve(inner_.size() + 1);
-  all.push_back({.range = {0, count}, .shape = shape, .pattern = this});
-  for (std::size_t k = 0; k < inner_.size(); ++k)
-    all.emplace_back(inner_[k]).pattern = &wrapped_[k];
+  addEach([&](const Operand& operand) -> Operand& { return all.emplace_back(operand); }, count,
+          shape);
   return all;
+}
+
+void Nesting::addBehindMarker(OperandList& list, std::size_t count, const Shape& shape) const {
+  addEach([&](const Operand& operand) -> Operand& { return list.add(operand); }, count, shape);
 }
 
 bool Nesting::dependsOnData() const { return hasInspectors(inner_); }

@@ -10,7 +10,7 @@ namespace mirrored::detail {
 class Nesting : public ItemPattern, public Inspector {
  public:
   /// If the input's operands disagree, `check` throws for that: over MPI, on every rank.
-  Nesting(const char* name, std::vector<Operand> inner);
+  Nesting(const char* name, std::span<const Operand> inner);
   Nesting(const Nesting&) = delete;
   Nesting& operator=(const Nesting&) = delete;
 
@@ -20,6 +20,8 @@ class Nesting : public ItemPattern, public Inspector {
   [[nodiscard]] Shape innerShape() const;
   /// The marker and the wrapped operands, for a job of `count` positions. They refer to this.
   [[nodiscard]] std::vector<Operand> operands(std::size_t count, const Shape& shape = {}) const;
+  /// Adds those to a list.
+  void addBehindMarker(OperandList& list, std::size_t count, const Shape& shape = {}) const;
 
   /// The input's positions that the job's `positions` read.
   [[nodiscard]] virtual Range innerOf(Range positions) const = 0;
@@ -57,6 +59,10 @@ class Nesting : public ItemPattern, public Inspector {
     const Operand& inner_;
   };
 
+  /// Passes each of `operands()` to `add`, which returns its own copy.
+  template <std::invocable<const Operand&> Add>
+  void addEach(const Add& add, std::size_t count, const Shape& shape) const;
+
   /// Whether the job must inspect it.
   [[nodiscard]] virtual bool dependsOnData() const;
   /// How many of the input's positions those of the job read.
@@ -68,18 +74,19 @@ class Nesting : public ItemPattern, public Inspector {
   [[nodiscard]] virtual bool letsInputLead() const { return keepsPositions(); }
   [[nodiscard]] virtual std::size_t outerAt(std::size_t inner) const { return inner; }
 
+  static constexpr std::size_t kUsualOperands = 6;
+
   Inspector* self_ = this;
-  std::vector<Operand> inner_;
+  ShortList<Operand, kUsualOperands> inner_;
   std::size_t innerCount_ = 0;
   std::exception_ptr flaw_;
-  std::vector<Wrapped> wrapped_;
+  ShortList<Wrapped, kUsualOperands> wrapped_;
 };
 
 /// An input of a job whose only item reads all of it.
 class InOneItem final : public Nesting {
  public:
-  InOneItem(const char* name, std::span<const Operand> input)
-      : Nesting(name, {input.begin(), input.end()}) {}
+  using Nesting::Nesting;
 
   [[nodiscard]] Range innerOf(Range /*item*/) const override { return {0, innerCount()}; }
 
@@ -91,7 +98,7 @@ class InOneItem final : public Nesting {
 class Excerpt final : public Nesting {
  public:
   Excerpt(const char* name, std::span<const Operand> inner, Range positions)
-      : Nesting(name, {inner.begin(), inner.end()}), first_(positions.begin) {}
+      : Nesting(name, inner), first_(positions.begin) {}
 
   [[nodiscard]] Range innerOf(Range positions) const override { return positions.shifted(first_); }
 

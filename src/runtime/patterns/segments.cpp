@@ -17,7 +17,7 @@ constexpr std::size_t kSharedSegment = 256;
 /// The offsets of segments: each reads its own and the next. `Segments` inspects them.
 class Borders final : public Nesting {
  public:
-  explicit Borders(std::vector<Operand> offsets) : Nesting(kSegments, std::move(offsets)) {}
+  explicit Borders(std::span<const Operand> offsets) : Nesting(kSegments, offsets) {}
 
   [[nodiscard]] Range innerOf(Range segments) const override {
     return segments.empty() ? Range{} : Range{segments.begin, segments.end + 1};
@@ -31,17 +31,15 @@ class Borders final : public Nesting {
 /// The values of segments: some segments read those between their first and last offset.
 class Segments final : public Nesting {
  public:
-  Segments(std::vector<Operand> values, std::vector<Operand> offsets, OffsetSteps steps)
-      : Nesting(kSegments, std::move(values)),
-        borders_(std::move(offsets)),
-        steps_(std::move(steps)) {}
+  Segments(std::span<const Operand> values, std::span<const Operand> offsets, OffsetSteps&& steps)
+      : Nesting(kSegments, values), borders_(offsets), steps_(std::move(steps)) {}
 
   [[nodiscard]] std::size_t count() const {
     return std::max<std::size_t>(borders_.innerCount(), 1) - 1;
   }
   void addTo(OperandList& list) const {
-    for (const Operand& operand : operands(count())) list.add(operand);
-    for (const Operand& operand : borders_.operands(count())) list.add(operand);
+    addBehindMarker(list, count());
+    borders_.addBehindMarker(list, count());
   }
   /// The length of the longest segment that has been inspected.
   [[nodiscard]] std::size_t longest() const { return seen_.longest; }
@@ -187,10 +185,11 @@ class SegmentReduction {
 }  // namespace
 
 void addSegments(OperandList& list, std::size_t firstValue, OffsetSteps steps) {
-  std::vector<Operand> offsets = list.takeFrom(steps.input.firstOperand);
-  std::vector<Operand> values = list.takeFrom(firstValue);
-  list.keep(std::make_shared<Segments>(std::move(values), std::move(offsets), std::move(steps)))
-      .addTo(list);
+  const std::span<const Operand> offsets = list.from(steps.input.firstOperand);
+  const auto values = list.from(firstValue).first(steps.input.firstOperand - firstValue);
+  const Segments& segments = list.arena.make<Segments>(values, offsets, std::move(steps));
+  list.dropFrom(firstValue);
+  segments.addTo(list);
 }
 
 // Ranks must all make the same calls, so they cannot halve their segments.

@@ -40,6 +40,12 @@ Reach WindowAxis::reachOf(Range positions) const {
   Reach reach;
   if (first < extent)
     reach.near = inclusive(std::max<std::ptrdiff_t>(first, 0), std::min(last, extent - 1));
+  // Clamping reads the index at the face, which is among the near ones.
+  const auto addsNothing = [](EdgeRule rule) {
+    return rule == EdgeRule::clamp || rule == EdgeRule::constant;
+  };
+  if (first < extent && (first >= 0 || addsNothing(low)) && (last < extent || addsNothing(high)))
+    return reach;
   const Reach below = folded(low, first, -1, extent);
   const Reach above = folded(high, std::max(first, extent), last, extent);
   for (const Range run : {below.near, above.near, above.far}) {

@@ -26,10 +26,6 @@ void WindowLayout::fail(const std::string& why) {
   if (!isShared_) check();
 }
 
-void WindowLayout::check() const {
-  if (flaw_) std::rethrow_exception(flaw_);
-}
-
 void WindowLayout::set(std::ptrdiff_t WindowAxis::* member, const char* what,
                        std::span<const std::ptrdiff_t> values, std::ptrdiff_t least) {
   if (values.size() != 1 && values.size() != positions.rank) {
@@ -46,20 +42,14 @@ void WindowLayout::set(std::ptrdiff_t WindowAxis::* member, const char* what,
   }
 }
 
-std::size_t WindowLayout::edgeOfFace(std::size_t face, std::size_t count) {
-  if (count == 2 * positions.rank) return face;
-  if (count == positions.rank) return face / 2;
-  if (count != 1) {
-    fail(message(name_, "there are ", count, " edges; give one, one for each of the ",
-                 2 * positions.rank, " faces, or one for each axis"));
-  }
-  return 0;
+void WindowLayout::failForEdges(std::size_t count) {
+  fail(message(name_, "there are ", count, " edges; give one, one for each of the ",
+               2 * positions.rank, " faces, or one for each axis"));
 }
 
 // Centres must stay far from overflow, and the positions few enough to count.
-WindowLayout WindowLayout::scaledTo(const Shape& space) const {
+void WindowLayout::scaleTo(const Shape& space) {
   const bool hasSpace = space.rank != 0 && (space.rank == positions.rank || positions.rank == 1);
-  WindowLayout scaled = *this;
   Shape wanted = hasSpace ? space : positions;
   if (positions.rank == 1) wanted = {1, {wanted.extents[0] * rowLengthOf(wanted)}};
   double volume = 1;
@@ -78,13 +68,12 @@ WindowLayout WindowLayout::scaledTo(const Shape& space) const {
     isArrayEmpty = isArrayEmpty || axis.extent == 0;
   }
   if (volume > kMaxBytes) {
-    scaled.fail(message(name_, "the stride or repeat is too large for ", describe(positions)));
+    fail(message(name_, "the stride or repeat is too large for ", describe(positions)));
   } else if (volume != 0 && isArrayEmpty) {
-    scaled.fail(message(name_, "there are no elements for ", describe(wanted), " windows to read"));
+    fail(message(name_, "there are no elements for ", describe(wanted), " windows to read"));
   } else {
-    scaled.positions = wanted;
+    positions = wanted;
   }
-  return scaled;
 }
 
 void throwBadEdgeConstant() {
@@ -101,6 +90,7 @@ std::size_t WindowRows::rowLength() const {
 
 Touched WindowRows::touchedBy(const Operand& operand, Range items) const {
   if (items.empty()) return {};
+  if (isFar_ && !layout_.axes[0].wraps()) return {{}, Range{}.shifted(operand.range.begin)};
   const Reach reach =
       layout_.axes[0].reachOf(operand.positionsOf(items).inUnitsOf(rowLengthOf(layout_.positions)));
   const Range elements = (isFar_ ? reach.far : reach.near).scaled(rowLength());
@@ -153,24 +143,24 @@ std::optional<Halo> WindowRows::farHalo() const {
     return layout_.isScaled || rule == EdgeRule::wrap ? static_cast<std::size_t>(rule) : 0;
   };
   const std::size_t scale = unsignedOf(axis.stride - axis.repeat);
-  return Halo{unsignedOf(axis.radius), axis.low == EdgeRule::wrap || axis.high == EdgeRule::wrap,
+  return Halo{unsignedOf(axis.radius), axis.wraps(),
               scale * 16 + faceOf(axis.low) * 4 + faceOf(axis.high)};
 }
 
-void WindowPatterns::addTo(OperandList& list, Operand array) const {
-  if (array.shape.rank != 0) array.shape = near.layout().positions;
-  for (const WindowRows* const pattern : {&near, &far}) {
-    array.pattern = pattern;
-    list.add(array);
+void addWindows(OperandList& list, const Operand& array, const WindowLayout& layout) {
+  for (const bool isFar : {false, true}) {
+    Operand& rows = list.add(array);
+    if (array.shape.rank != 0) rows.shape = layout.positions;
+    rows.pattern = &list.arena.make<WindowRows>(layout, isFar);
   }
 }
 
 Shape spaceOf(std::span<const Operand> operands) {
   Shape flat;
   for (const Operand& operand : operands) {
-    const auto* const windows = dynamic_cast<const WindowRows*>(operand.pattern);
+    if (operand.pattern->takesExtents()) continue;
     const std::optional<Length> length = operand.length();
-    if (!length || (windows != nullptr && windows->layout().isScaled)) continue;
+    if (!length) continue;
     if (operand.shape.rank != 0) return operand.shape;
     if (flat.rank == 0) flat = {1, {length->elements}};
   }

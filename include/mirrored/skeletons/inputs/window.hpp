@@ -122,7 +122,7 @@ template <Element T, std::size_t Rank, bool IsScaled = false>
 struct WindowInput {
   Operand array;
   std::shared_ptr<const void> owner;
-  WindowPatterns patterns;
+  WindowLayout layout;
   Slot<T> constants[kEdgeConstants<T>];
 
   /// The window around `step * i` on each axis, in place of that around i.
@@ -139,39 +139,53 @@ struct WindowInput {
   }
 
   Windows<T, Rank, IsScaled> addTo(OperandList& list) const {
-    const WindowPatterns& used =
-        IsScaled ? list.keep(std::make_shared<WindowPatterns>(layout().scaledTo(list.space)))
-                 : patterns;
-    used.addTo(list, array);
-    return {used.near.layout(), constants};
+    const WindowLayout& used = IsScaled ? scaledFor(list) : layout;
+    addWindows(list, array, used);
+    return {used, constants};
   }
 
  private:
-  [[nodiscard]] const WindowLayout& layout() const { return patterns.near.layout(); }
+  const WindowLayout& scaledFor(OperandList& list) const {
+    WindowLayout& own = list.arena.make<WindowLayout>(layout);
+    own.scaleTo(list.space);
+    return own;
+  }
 
   [[nodiscard]] WindowInput<T, Rank, true> scaled(std::ptrdiff_t WindowAxis::* member,
                                                   const char* what,
                                                   const AxisNumbers& numbers) const {
-    WindowLayout changed = layout();
-    changed.set(member, what, numbers.given(), 1);
-    changed.isScaled = true;
-    WindowInput<T, Rank, true> input{array, owner, WindowPatterns(changed), {}};
+    WindowInput<T, Rank, true> input{array, owner, layout, {}};
+    input.layout.set(member, what, numbers.given(), 1);
+    input.layout.isScaled = true;
     std::memcpy(static_cast<void*>(input.constants), constants, sizeof(constants));
     return input;
   }
 };
 
-/// The operand of the array under some windows, what keeps it alive, and where their centres are.
+/// The operand of the array under some windows.
 template <Windowable C>
-std::tuple<Operand, std::shared_ptr<const void>, Region> centresOf(const C& source) {
+Operand arrayUnder(const C& source) {
   if constexpr (AnyBox<C>) {
     Operand grid = operandOf(source.grid());
     grid.shape = source.region().grid;
-    return {grid, ownerOf(source.grid()), source.region()};
+    return grid;
   } else {
-    const Operand array = operandOf(source);
+    return operandOf(source);
+  }
+}
+
+/// Windows of radius 0 on each element of `source`, with no edges yet.
+template <Windowable C>
+WindowInput<ValueOf<C>, kRankOf<C>> bareWindowsOn(const char* name, const C& source) {
+  const Operand array = arrayUnder(source);
+  if constexpr (AnyBox<C>) {
+    return {array, ownerOf(source.grid()), {name, source.region(), false}, {}};
+  } else {
     const Shape shape = array.shape.rank == 0 ? Shape{1, {array.range.size()}} : array.shape;
-    return {array, ownerOf(source), {array.range.begin, shape, {}, shape}};
+    return {array,
+            ownerOf(source),
+            {name, {array.range.begin, shape, {}, shape}, SharedContainer<C>},
+            {}};
   }
 }
 
@@ -182,8 +196,8 @@ WindowInput<ValueOf<C>, kRankOf<C>> windowsOn(const char* name, const C& source,
                                               const WindowEdges<ValueOf<C>>& edges) {
   using T = ValueOf<C>;
   constexpr std::size_t kRank = kRankOf<C>;
-  auto [array, owner, centres] = centresOf(source);
-  WindowLayout layout(name, centres, SharedContainer<C>);
+  WindowInput<T, kRank> input = bareWindowsOn(name, source);
+  WindowLayout& layout = input.layout;
   layout.set(&WindowAxis::radius, "radius", radius.given(), 0);
   const auto edgeAt = [&](std::size_t axis, std::size_t side) -> const TypedEdge<T>& {
     return edges.given()[layout.edgeOfFace(2 * axis + side, edges.given().size())];
@@ -192,7 +206,6 @@ WindowInput<ValueOf<C>, kRankOf<C>> windowsOn(const char* name, const C& source,
     layout.axes[axis].low = edgeAt(axis, 0).rule;
     layout.axes[axis].high = edgeAt(axis, 1).rule;
   }
-  WindowInput<T, kRank> input{array, std::move(owner), WindowPatterns(layout), {}};
   for (std::size_t face = 0; face < lesser(2 * kRank, kEdgeConstants<T>); ++face)
     new (input.constants + face) Slot<T>(edgeAt(kRank - 1 - face / 2, face % 2).constant);
   return input;
