@@ -75,13 +75,13 @@ void Directory::recordCopy(const Transfer& copy) {
 void Directory::takeFrom(Directory& other) {
   validity_ = std::exchange(other.validity_, Validity(Holders::only(kZeros)));
   for (Directory* const changed : {this, &other}) {
-    changed->settled_ = {};
+    changed->settled_.clear();
     ++changed->writeCount_;
   }
 }
 
 void Directory::recordHostAccess(Access access) {
-  settled_.clear();
+  settled_.clear();  // on every device
   if (writes(access)) ++writeCount_;
 }
 

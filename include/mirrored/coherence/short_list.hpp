@@ -24,7 +24,14 @@ class ShortList {
   ShortList(std::initializer_list<T> values) : ShortList(values.begin(), values.end()) {}
   ShortList(const ShortList& other) : ShortList(other.begin(), other.end()) {}
   ShortList(ShortList&& other) noexcept { takeFrom(other); }
-  ShortList& operator=(ShortList other) noexcept {
+  ShortList& operator=(const ShortList& other) {
+    if (this == &other) return *this;
+    clear();
+    append(other.begin(), other.end());
+    return *this;
+  }
+  ShortList& operator=(ShortList&& other) noexcept {
+    if (this == &other) return *this;
     release();
     takeFrom(other);
     return *this;

@@ -80,7 +80,12 @@ Operand operandOf(const C& container, Mode mode = Mode::read,
     operand.shape = toShape(container.extents());
     return operand;
   } else {
-    return {Internals::storage(container).get(), Internals::range(container), {}, mode, &pattern};
+    Operand operand;  // g++ would clear a braced one with `rep stos`, which takes 10 ns to start
+    operand.storage = Internals::storage(container).get();
+    operand.range = Internals::range(container);
+    operand.mode = mode;
+    operand.pattern = &pattern;
+    return operand;
   }
 }
 

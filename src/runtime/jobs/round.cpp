@@ -63,7 +63,8 @@ inline void Round::add(const Operand& operand, const Part& part, const LaunchPla
     welcomeMargin(need, operand, part.items, plan.margin);
 }
 
-void Round::launchOn(const Part& part, const KernelRef& kernel, Launch launch, bool writesOutputs) {
+void Round::launchOn(const Part& part, const KernelRef& kernel, Launch& launch,
+                     bool writesOutputs) {
   const std::size_t count = executor_.job().operands.size();
   const std::size_t first = static_cast<std::size_t>(&part - parts_.data()) * count;
   for (std::size_t k = first; k < first + count; ++k) operands_[k].data = access_.data(k);

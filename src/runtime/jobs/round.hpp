@@ -23,11 +23,11 @@ class Round {
 
   /// Queues a kernel that reads the inputs of one of `parts()`, and commits that. `launch` brings
   /// the pointers that the kernel needs besides its operands.
-  void launchReading(const Part& part, const KernelRef& kernel, const Launch& launch = {}) {
+  void launchReading(const Part& part, const KernelRef& kernel, Launch launch = {}) {
     launchOn(part, kernel, launch, false);
   }
   /// The same for a kernel that also writes the part's outputs.
-  void launchWriting(const Part& part, const KernelRef& kernel, const Launch& launch = {}) {
+  void launchWriting(const Part& part, const KernelRef& kernel, Launch launch = {}) {
     launchOn(part, kernel, launch, true);
   }
 
@@ -38,7 +38,7 @@ class Round {
   void narrowUpdate(Need& need, const Operand& output, const Part& part);
   void welcomeMargin(Need& need, const Operand& output, Range items, std::size_t margin) const;
   void add(const Operand& operand, const Part& part, const LaunchPlan& plan, Stream& work);
-  void launchOn(const Part& part, const KernelRef& kernel, Launch launch, bool writesOutputs);
+  void launchOn(const Part& part, const KernelRef& kernel, Launch& launch, bool writesOutputs);
 
   Executor& executor_;
   std::span<const Part> parts_;

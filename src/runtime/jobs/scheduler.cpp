@@ -81,13 +81,14 @@ std::size_t bytesToUpload(Mirror& mirror, Range range, Memory device) {
 Scheduler::Scheduler(const Job& job, Runtime& runtime, std::optional<Memory> only)
     : job_(job),
       runtime_(runtime),
-      only_(only),
+      isOnHost_(only == kHost),
+      hasChoice_(!only && runtime.deviceCount() > 1),
       total_(checkSizes(job)),
       allBytes_(bytesOfOperands(job)) {
-  if (only || runtime.deviceCount() == 1) {
-    parts_.push_back({only.value_or(0), items()});
-  } else {
+  if (hasChoice_) {
     split();
+  } else {
+    parts_.push_back({only.value_or(0), items()});
   }
 }
 
@@ -135,17 +136,21 @@ int Scheduler::splitAs(const Operand* lead) {
 }
 
 LaunchPlan Scheduler::planFor(Strategy strategy, bool inOrder, std::size_t chunkLength) const {
+  LaunchPlan plan;
+  plan.strategy = strategy;
+  plan.parts = parts_;
+  plan.chunkLength = chunkLength;
+  plan.inOrder = inOrder;
   // Another device, a download or another rank may soon wait for one of these kernels. One launch
   // of all the items has no such neighbour, and no items beside it for a margin.
-  const bool exactFences =
-      strategy != Strategy::atOnce || parts_.size() > 1 || items().size() != total_;
-  return {strategy, parts_, chunkLength, inOrder, exactFences, exactFences ? widestHalo(job_) : 0};
+  plan.exactFences = strategy != Strategy::atOnce || parts_.size() > 1 || items().size() != total_;
+  if (plan.exactFences) plan.margin = widestHalo(job_);
+  return plan;
 }
 
 LaunchPlan Scheduler::plan(Dependence dependence) const {
-  if (only_ == kHost) return {Strategy::onHost, parts_};
-  const bool mayReplicate =
-      dependence.mayRepeat && job_.mayRepeat && !only_ && runtime_.deviceCount() > 1;
+  if (isOnHost_) return {Strategy::onHost, parts_};
+  const bool mayReplicate = dependence.mayRepeat && job_.mayRepeat && hasChoice_;
   const Operand* const lead = mayReplicate ? leadOperand(job_) : nullptr;
   if (lead != nullptr &&
       Splitter::isReplicated(lead->storage->mirror().workLayout().distribution)) {

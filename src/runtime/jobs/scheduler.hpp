@@ -65,7 +65,8 @@ class Scheduler {
 
   const Job& job_;
   Runtime& runtime_;
-  const std::optional<Memory> only_;
+  const bool isOnHost_;
+  const bool hasChoice_;  // of devices
   const std::size_t total_;
   const std::size_t allBytes_;  // of the operands: a quick bound on what any part needs
   Parts parts_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <map>
 #include <memory>
 
@@ -62,7 +63,14 @@ class Memo {
     std::uint64_t writes;  ///< Of the version that it was made from.
     std::shared_ptr<void> value;
   };
-  using Entries = std::multimap<Key, Entry>;
+  /// Any order will do, and this one compares many words at a time.
+  struct ByBytes {
+    bool operator()(const Key& a, const Key& b) const {
+      if (a.first != b.first) return a.first < b.first;
+      return std::memcmp(a.second.data(), b.second.data(), sizeof(a.second)) < 0;
+    }
+  };
+  using Entries = std::multimap<Key, Entry, ByBytes>;
 
   /// The array's present version, with the value for `key` if that was made from it.
   static Entry find(Storage& storage, Range range, const Key& key);
