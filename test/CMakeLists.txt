@@ -59,7 +59,7 @@ endfunction()
 
 # The layers below the public interface.
 add_test_program(units units/calls_test.cpp units/coherence_test.cpp units/devices_test.cpp
-  units/plans_test.cpp)
+  units/lists_test.cpp units/plans_test.cpp)
 target_include_directories(units PRIVATE ../src)
 add_test(NAME units COMMAND units)
 

@@ -6,6 +6,9 @@
 #include "device/devices.hpp"
 #include "mirrored/containers/concepts.hpp"
 #include "mirrored/containers/texture_array.hpp"
+#include "mirrored/skeletons/inputs/gathered.hpp"
+#include "mirrored/skeletons/inputs/segments.hpp"
+#include "mirrored/skeletons/inputs/window.hpp"
 #include "runtime/runtime.hpp"
 #include "support.hpp"
 
@@ -46,6 +49,16 @@ Context countingContext() {
   Backends backends;
   backends.push_back(std::make_unique<CountingBackend>());
   return Context(std::make_shared<Runtime>(std::move(backends), false));
+}
+
+/// A `map` that counts as having GPU code, whichever compiler this is. Its kernel does nothing.
+template <Container Out, Input... Inputs>
+void mapWithNoWork(const Out& out, const Inputs&... in) {
+  Operands<1 + kOperandsOf<SourceOf<Inputs>...>> list;
+  list.add(outputOf(out));
+  addInputs(list, 0, in...);
+  if constexpr (GridContainer<Out>) takeRowsAsItems(list.from());
+  runMap({"map", list.from(), true}, [](const Launch&) {});
 }
 
 }  // namespace
@@ -89,6 +102,29 @@ BOOST_AUTO_TEST_CASE(withNothingStaleACallAllocatesNothingAndRecordsNoEvent) {
     BOOST_CHECK_EQUAL(events, 0);
     BOOST_CHECK_EQUAL(launches, 400);
   }
+}
+
+BOOST_AUTO_TEST_CASE(norDoesOneOfSegmentsGathersBoxesOrWindows) {
+  const Context context = countingContext();
+  const Ints values(6, 1, context);
+  const Ints offsets({0, 2, 6}, context);
+  const Ints columns({5, 4, 3, 2, 1, 0}, context);
+  const Ints sums(2, context);
+  const mirrored::MirroredGrid<int> fine({8, 8}, 1, context);
+  const mirrored::MirroredGrid<int> coarse({4, 4}, context);
+  const auto callAll = [&] {
+    using mirrored::segments;
+    mapWithNoWork(sums, segments(values, offsets),
+                  segments(mirrored::gathered(values, columns), offsets));
+    mapWithNoWork(coarse, mirrored::window(fine, 1, mirrored::Edge::wrap()).stride(2),
+                  fine.box({1, 1}, {4, 4}));
+  };
+  callAll();
+  allocations = events = 0;
+  for (int round = 0; round < 100; ++round) callAll();
+  const std::size_t allocated = allocations;
+  BOOST_CHECK_EQUAL(allocated, 0);
+  BOOST_CHECK_EQUAL(events, 0);
 }
 
 BOOST_AUTO_TEST_CASE(aFewBytesAreUploadedWithoutAnEvent) {

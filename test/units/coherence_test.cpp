@@ -179,4 +179,28 @@ BOOST_AUTO_TEST_CASE(aCopyIsNotWidenedOverNewerData) {
   BOOST_CHECK(planFetch(directory.validity(), {0, 10}, 0, {}) == expected);
 }
 
+BOOST_AUTO_TEST_CASE(aDeviceStaysSettledOnlyWhileOthersWorkElsewhere) {
+  Directory directory;
+  const auto settleBoth = [&] {
+    for (const auto& [range, device] : {std::pair{Range{0, 5}, 0}, {{5, 10}, 1}}) {
+      directory.recordWrite(range, device);
+      directory.settle(range, Access::write, device);
+    }
+  };
+  const auto areSettled = [&](bool first, bool second) {
+    return directory.isSettled({0, 5}, Access::write, 0) == first &&
+           directory.isSettled({5, 10}, Access::write, 1) == second;
+  };
+  settleBoth();
+  BOOST_CHECK(areSettled(true, true));
+  directory.recordReplica({4, 5}, 1);
+  BOOST_CHECK(areSettled(false, true));
+  settleBoth();
+  directory.recordWrite({20, 30}, kHost);
+  BOOST_CHECK(areSettled(false, false));
+  settleBoth();
+  directory.recordHostAccess(Access::read);
+  BOOST_CHECK(areSettled(false, false));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
