@@ -101,9 +101,14 @@ class RangeMap {
     return {cursor.page, cursor.run - 1};
   }
 
-  static Cursor after(Cursor cursor) {
+  /// Most maps have one page, and a step through a tree is a call.
+  [[nodiscard]] Page nextOf(Page page) const {
+    return pages_.size() == 1 ? pages_.end() : std::next(page);
+  }
+
+  [[nodiscard]] Cursor after(Cursor cursor) const {
     if (cursor.run + 1 < cursor.runs().size()) return {cursor.page, cursor.run + 1};
-    return {std::next(cursor.page)};
+    return {nextOf(cursor.page)};
   }
 
   [[nodiscard]] std::size_t endOf(Cursor cursor) const {
@@ -119,9 +124,9 @@ class RangeMap {
 
   [[gnu::noinline]] Cursor search(std::size_t index) const {
     Cursor& cursor = lastFound_;
-    if (index < cursor.page->first || index >= endOf({cursor.page, cursor.runs().size() - 1})) {
+    const Page next = nextOf(cursor.page);
+    if (index < cursor.page->first || (next != pages_.end() && index >= next->first))
       cursor.page = std::prev(pages_.upper_bound(index));
-    }
     cursor.run = 0;  // a binary search with no branch to mispredict
     for (std::size_t left = cursor.runs().size(); left > 1; left -= left / 2) {
       cursor.run += cursor.runs()[cursor.run + left / 2].begin <= index ? left / 2 : 0;
@@ -175,7 +180,7 @@ class RangeMap {
   /// Mends the key of a page that may have lost its first runs, and returns the next page.
   Page refile(Page page) {
     if (page->second.empty()) return pages_.erase(page);
-    const Page next = std::next(page);
+    const Page next = nextOf(page);
     if (page->first != page->second.front().begin) {
       auto node = pages_.extract(page);
       node.key() = node.mapped().front().begin;

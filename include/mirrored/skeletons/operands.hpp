@@ -73,6 +73,10 @@ SourceOf<In> addAlone(OperandList& list, const In& in) {
 /// An input of one operand, which keeps its container alive.
 template <Source S>
 struct SimpleInput {
+  // g++ would first clear an aggregate that has an empty member, as many sources are.
+  SimpleInput(const Operand& operand, const S& source, std::shared_ptr<const void> owner)
+      : operand(operand), source(source), owner(std::move(owner)) {}
+
   Operand operand;
   S source;
   std::shared_ptr<const void> owner;

@@ -35,14 +35,14 @@ void Combiner::push(const Subtrees& subtrees, bool leavesPrefixes) {
   pushed_.end = subtrees.items.end;
 }
 
-void Combiner::pushAll(std::vector<Subtrees>& all) {
+void Combiner::pushAll(std::span<Subtrees> all) {
   std::ranges::sort(all, {}, [](const Subtrees& subtrees) { return subtrees.items.begin; });
   for (const Subtrees& subtrees : all) push(subtrees);
 }
 
 // Each part is reduced, and then scanned from what precedes its subtrees.
 void Combiner::scan(Round& round, const KernelRef& kernel) {
-  std::vector<Subtrees> all;
+  SubtreesOfParts all;
   for (const Part& part : round.parts()) all.push_back(reduce(round, part));
   for (const Subtrees& subtrees : all) push(subtrees, true);
   for (std::size_t k = 0; k < all.size(); ++k)

@@ -11,6 +11,8 @@ struct Subtrees {
   std::unique_ptr<DeviceBlock> values;
 };
 
+using SubtreesOfParts = ShortList<Subtrees, 8>;
+
 /// Combines the subtrees of consecutive parts. The stack of those that wait for a sibling travels
 /// from device to device, so all arithmetic stays on devices and the host waits for nothing.
 class Combiner {
@@ -28,7 +30,7 @@ class Combiner {
   /// by the combination of all that precedes it.
   void push(const Subtrees& subtrees, bool leavesPrefixes = false);
   /// Sorts the subtrees of several parts by their items, and pushes them.
-  void pushAll(std::vector<Subtrees>& all);
+  void pushAll(std::span<Subtrees> all);
   /// Queues the scan of the round's parts, which come next.
   void scan(Round& round, const KernelRef& kernel);
   /// Queues the last step of a reduction, which writes to memory that `device` can reach.

@@ -39,7 +39,7 @@ template <std::invocable<Combiner&> Finish>
 void reduceOnDevices(Executor& executor, LaunchPlan&& plan, const TreeKernels& tree,
                      std::byte* result, const Finish& finish) {
   Combiner combiner(executor, tree);
-  std::vector<Subtrees> subtrees;
+  SubtreesOfParts subtrees;
   const auto launchAll = [&](Round& round) {
     for (const Part& part : round.parts()) {
       if (round.isEverything(part)) {

@@ -120,6 +120,19 @@ struct Windows {
 /// What `window` returns.
 template <Element T, std::size_t Rank, bool IsScaled = false>
 struct WindowInput {
+  /// The edges are left to the caller.
+  WindowInput(const Operand& array, std::shared_ptr<const void> owner, const char* name,
+              const Region& centres, bool isShared)
+      : array(array), owner(std::move(owner)), layout(name, centres, isShared) {}
+  /// The same windows, which are about to be scaled.
+  template <bool WasScaled>
+    requires(IsScaled && !WasScaled)
+  explicit WindowInput(const WindowInput<T, Rank, WasScaled>& plain)
+      : array(plain.array), owner(plain.owner), layout(plain.layout) {
+    layout.isScaled = true;
+    std::memcpy(static_cast<void*>(constants), plain.constants, sizeof(constants));
+  }
+
   Operand array;
   std::shared_ptr<const void> owner;
   WindowLayout layout;
@@ -154,10 +167,8 @@ struct WindowInput {
   [[nodiscard]] WindowInput<T, Rank, true> scaled(std::ptrdiff_t WindowAxis::* member,
                                                   const char* what,
                                                   const AxisNumbers& numbers) const {
-    WindowInput<T, Rank, true> input{array, owner, layout, {}};
+    WindowInput<T, Rank, true> input(*this);
     input.layout.set(member, what, numbers.given(), 1);
-    input.layout.isScaled = true;
-    std::memcpy(static_cast<void*>(input.constants), constants, sizeof(constants));
     return input;
   }
 };
@@ -179,13 +190,11 @@ template <Windowable C>
 WindowInput<ValueOf<C>, kRankOf<C>> bareWindowsOn(const char* name, const C& source) {
   const Operand array = arrayUnder(source);
   if constexpr (AnyBox<C>) {
-    return {array, ownerOf(source.grid()), {name, source.region(), false}, {}};
+    return {array, ownerOf(source.grid()), name, source.region(), false};
   } else {
     const Shape shape = array.shape.rank == 0 ? Shape{1, {array.range.size()}} : array.shape;
-    return {array,
-            ownerOf(source),
-            {name, {array.range.begin, shape, {}, shape}, SharedContainer<C>},
-            {}};
+    return {
+        array, ownerOf(source), name, {array.range.begin, shape, {}, shape}, SharedContainer<C>};
   }
 }
 
