@@ -76,11 +76,16 @@ Operand operandOf(const C& container, Mode mode = Mode::read,
   if constexpr (SharedContainer<C>) {
     return container.operand(mode, pattern);
   } else if constexpr (GridContainer<C>) {
-    Operand operand = operandOf(container.flat(), mode, pattern);
+    Operand operand = operandOf(Internals::flat(container), mode, pattern);
     operand.shape = toShape(container.extents());
     return operand;
   } else {
-    return {Internals::storage(container).get(), Internals::range(container), {}, mode, &pattern};
+    Operand operand;  // g++ would clear a braced one with `rep stos`, which takes 10 ns to start
+    operand.storage = Internals::storage(container).get();
+    operand.range = Internals::range(container);
+    operand.mode = mode;
+    operand.pattern = &pattern;
+    return operand;
   }
 }
 

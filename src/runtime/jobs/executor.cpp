@@ -47,11 +47,13 @@ Executor::Executor(const Job& job, const KernelRef& kernel)
       whyNotOnGpu_(whyNotOnGpu(runtime_, job, kernel)),
       scheduler_(job, runtime_, onlyMemory()) {
   checkOverlaps(job);
+  const bool runsOnDevices = isDevice(firstDevice());
   for (const Operand& operand : job.operands) {
     if (operand.storage == nullptr) continue;
-    checkSameContext(job.name, runtime_, operand.storage->mirror().runtime());
+    const Runtime& its = operand.storage->mirror().runtime();
+    if (&its != &runtime_) checkSameContext(job.name, runtime_, its);
     checkUse(job.name, operand);
-    if (isDevice(firstDevice())) OpenWrite::checkNone(*operand.storage, operand.range, job.name);
+    if (runsOnDevices) OpenWrite::checkNone(*operand.storage, operand.range, job.name);
   }
 }
 
@@ -63,8 +65,7 @@ std::optional<Memory> Executor::onlyMemory() const {
   return {};
 }
 
-void Executor::inspect(std::span<const Part> parts, InspectorStep step) {
-  if (!hasInspectors_) return;
+void Executor::inspectUnlocked(std::span<const Part> parts, InspectorStep step) {
   const Unlocked unlocked(lock_);
   for (const auto& [device, items] : parts)
     inspectAll(job_.operands, step, items, {&runtime_, device});
@@ -164,8 +165,7 @@ bool Executor::tryRound(const LaunchPlan& plan, const Parts& parts, const Launch
   if (plan.emptiesDevices) {
     for (const Part& part : parts) runtime_.device(part.device).evictDownTo(0);
   }
-  Arena arena;
-  Round round(*this, plan, parts, &arena);
+  Round round(*this, plan, parts);
   if (!round.tryOpen()) return false;
   launchAll(round);
   return true;

@@ -39,7 +39,7 @@ template <std::invocable<Combiner&> Finish>
 void reduceOnDevices(Executor& executor, LaunchPlan&& plan, const TreeKernels& tree,
                      std::byte* result, const Finish& finish) {
   Combiner combiner(executor, tree);
-  std::vector<Subtrees> subtrees;
+  SubtreesOfParts subtrees;
   const auto launchAll = [&](Round& round) {
     for (const Part& part : round.parts()) {
       if (round.isEverything(part)) {
@@ -117,8 +117,7 @@ void issueReductionInto(Executor& executor, const TreeKernels& tree, const Opera
   // The result is held throughout. Otherwise chunks would evict it, and save what it is to replace.
   Device& home = executor.runtime().device(device);
   if (crowdsOutInputs(executor, output)) home.evictDownTo(0);
-  Arena arena;
-  DeviceAccess result(executor.job().name, &arena);
+  DeviceAccess result(executor.job().name);
   result.add({&output.storage->mirror(), device, output.range, Access::write,
               &home.backend.stream(Lane::work), output.range});
   result.reserve();

@@ -1,6 +1,7 @@
 #include "runtime/jobs/scheduler.hpp"
 
 #include <bit>
+#include <map>
 
 #include "device/memory_name.hpp"
 #include "mirrored/device/message.hpp"
@@ -80,13 +81,14 @@ std::size_t bytesToUpload(Mirror& mirror, Range range, Memory device) {
 Scheduler::Scheduler(const Job& job, Runtime& runtime, std::optional<Memory> only)
     : job_(job),
       runtime_(runtime),
-      only_(only),
+      isOnHost_(only == kHost),
+      hasChoice_(!only && runtime.deviceCount() > 1),
       total_(checkSizes(job)),
       allBytes_(bytesOfOperands(job)) {
-  if (only || runtime.deviceCount() == 1) {
-    parts_.push_back({only.value_or(0), items()});
-  } else {
+  if (hasChoice_) {
     split();
+  } else {
+    parts_.push_back({only.value_or(0), items()});
   }
 }
 
@@ -117,14 +119,13 @@ int Scheduler::splitAs(const Operand* lead) {
   const Partition partition =
       Splitter::split(layout.distribution, runtime_.deviceCount(),
                       followsElements ? lead->storage->size : items().size(),
-                      followsElements ? layout.rowLength : 1, &arena_);
+                      followsElements ? layout.rowLength : 1);
   const auto itemAt = [&](std::size_t index) {
     if (!followsElements) return items().begin + index;
     if (index == 0 || index == partition.total()) return index == 0 ? index : total_;
     return lead->pattern->itemAt(*lead, index);
   };
   parts_.clear();
-  parts_.reserve(static_cast<std::size_t>(partition.partCount()));
   for (Memory device = 0; device < partition.partCount(); ++device) {
     const Range indices = partition.part(device);
     const Range own = items().intersect({itemAt(indices.begin), itemAt(indices.end)});
@@ -134,17 +135,22 @@ int Scheduler::splitAs(const Operand* lead) {
   return partition.partCount();
 }
 
-LaunchPlan Scheduler::planFor(Strategy strategy, bool inOrder) {
-  // Another device, a download or another rank may soon wait for one of these kernels.
-  const bool exactFences =
-      strategy != Strategy::atOnce || parts_.size() > 1 || items().size() != total_;
-  return {strategy, {parts_, &arena_}, 0, inOrder, exactFences, widestHalo(job_)};
+LaunchPlan Scheduler::planFor(Strategy strategy, bool inOrder, std::size_t chunkLength) const {
+  LaunchPlan plan;
+  plan.strategy = strategy;
+  plan.parts = parts_;
+  plan.chunkLength = chunkLength;
+  plan.inOrder = inOrder;
+  // Another device, a download or another rank may soon wait for one of these kernels. One launch
+  // of all the items has no such neighbour, and no items beside it for a margin.
+  plan.exactFences = strategy != Strategy::atOnce || parts_.size() > 1 || items().size() != total_;
+  if (plan.exactFences) plan.margin = widestHalo(job_);
+  return plan;
 }
 
-LaunchPlan Scheduler::plan(Dependence dependence) {
-  if (only_ == kHost) return {Strategy::onHost, {parts_, &arena_}};
-  const bool mayReplicate =
-      dependence.mayRepeat && job_.mayRepeat && !only_ && runtime_.deviceCount() > 1;
+LaunchPlan Scheduler::plan(Dependence dependence) const {
+  if (isOnHost_) return {Strategy::onHost, parts_};
+  const bool mayReplicate = dependence.mayRepeat && job_.mayRepeat && hasChoice_;
   const Operand* const lead = mayReplicate ? leadOperand(job_) : nullptr;
   if (lead != nullptr &&
       Splitter::isReplicated(lead->storage->mirror().workLayout().distribution)) {
@@ -157,19 +163,17 @@ LaunchPlan Scheduler::plan(Dependence dependence) {
   return planParts(dependence.inOrder);
 }
 
-LaunchPlan Scheduler::planParts(bool inOrder) {
+LaunchPlan Scheduler::planParts(bool inOrder) const {
   if (!mayFit(parts_)) return streamed(planFor(Strategy::atOnce, inOrder));
   // A scan in chunks allocates between them, and so could fail with its output half written.
   // Reserving everything first would allocate the whole hull of scattered reads.
   const bool mayOverlap =
       !inOrder && allBytes_ >= 2 * kMinOverlapBytes && !hasInspectors(job_.operands);
   const std::size_t length = mayOverlap ? chunkLengthToOverlap() : 0;
-  LaunchPlan plan = planFor(length == 0 ? Strategy::atOnce : Strategy::overlapped, inOrder);
-  plan.chunkLength = length;
-  return plan;
+  return planFor(length == 0 ? Strategy::atOnce : Strategy::overlapped, inOrder, length);
 }
 
-LaunchPlan Scheduler::fallBack(LaunchPlan failed) {
+LaunchPlan Scheduler::fallBack(LaunchPlan failed) const {
   if (failed.strategy == Strategy::replicated) return planParts(failed.inOrder);
   if (failed.strategy != Strategy::streamed) return streamed(std::move(failed));
   if (!failed.emptiesDevices) {
