@@ -61,9 +61,10 @@ template <std::size_t Most>
 void submitCarried(Backend& device, std::span<const Copy> copies, std::size_t pieces) {
   CarriedCopies<Most> carried{};
   std::ranges::copy(copies, carried.copies);
-  device.submit({cuda::BoundKernel("launching copies", copies.size() * pieces,
-                                   carriedCopyKernel<Most>, carried, static_cast<unsigned>(pieces))
-                     .call()});
+  device.submit(
+      Command{cuda::BoundKernel("launching copies", copies.size() * pieces, carriedCopyKernel<Most>,
+                                carried, static_cast<unsigned>(pieces))
+                  .call()});
 }
 
 struct InlineCopy {
@@ -93,9 +94,9 @@ void submitInlineCopy(Backend& device, const Copy& copy) {
   InlineCopy carried{copy.to, {}};
   std::memcpy(carried.bytes, copy.from, copy.bytes);
   device.submit(
-      {cuda::BoundKernel("launching a small upload", {1, static_cast<unsigned>(copy.bytes)},
-                         inlineCopyKernel, carried)
-           .call()});
+      Command{cuda::BoundKernel("launching a small upload", {1, static_cast<unsigned>(copy.bytes)},
+                                inlineCopyKernel, carried)
+                  .call()});
 }
 
 void launchCopyKernel(std::span<const Copy> copies, cudaStream_t stream) {

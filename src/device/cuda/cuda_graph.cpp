@@ -16,7 +16,7 @@ template <std::invocable<const CUDA_KERNEL_NODE_PARAMS*> Use>
 void withNode(const CommandList& list, std::size_t command, const char* what, const Use& use) {
   const CudaScope scope(workLaneOf(list, command).context());
   const KernelCall call = list.callOf(command);
-  ArgumentList arguments(call);
+  auto arguments = argumentsOf(call);
   CUDA_KERNEL_NODE_PARAMS node{};
   node.func = functionOf(call);
   node.gridDimX = call.blocks;

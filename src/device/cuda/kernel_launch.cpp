@@ -7,13 +7,14 @@ constexpr const char* kLaunching = "a kernel launch";
 
 }  // namespace
 
-ArgumentList::ArgumentList(const KernelCall& call) {
-  addresses_.reserve(call.sizes.size());
+ShortList<void*, 32> argumentsOf(const KernelCall& call) {
+  ShortList<void*, 32> addresses;
   auto* next = const_cast<std::byte*>(call.arguments.data());
   for (const std::size_t size : call.sizes) {
-    addresses_.push_back(next);
+    addresses.push_back(next);
     next += size;
   }
+  return addresses;
 }
 
 // Code that was compiled for an older architecture lacks the wait, whatever GPU it runs on.
@@ -39,7 +40,7 @@ void launchKernel(const KernelCall& call, cudaStream_t stream) {
                                      .hStream = stream,
                                      .attrs = &early,
                                      .numAttrs = mayStartEarly(call) ? 1U : 0U};
-  checkCuda(Driver::get().launchKernel(&configuration, functionOf(call), ArgumentList(call).data(),
+  checkCuda(Driver::get().launchKernel(&configuration, functionOf(call), argumentsOf(call).data(),
                                        nullptr),
             kLaunching);
 }
