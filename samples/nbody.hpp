@@ -77,6 +77,7 @@ inline mirrored::MirroredVector<Body> simulateBodies(std::size_t count, std::siz
     vector->distribute(mirrored::Distribution::weighted(std::vector(devices, 1.0)));
   }
   Progress progress(steps);
+  const mirrored::LaunchBatch batch;
   for (std::size_t step = 0; step < steps; ++step) {
     for (std::size_t turn = 0; turn < kBrakedPerStep; ++turn) {
       bodies.update(brakedBody(step, turn, count), brake);
