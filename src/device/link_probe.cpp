@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "device/batch/batcher.hpp"
 #include "device/device_block.hpp"
 #include "device/quietly.hpp"
 
@@ -13,6 +14,7 @@ bool linkWorks(Backend& from, Backend& to) {
   std::array<std::byte, kBytes> received{};
   for (std::size_t i = 0; i < kBytes; ++i) sent[i] = static_cast<std::byte>(i % 251 + 1);
 
+  const Unbatched unbatched;  // in a batch a kernel would copy, and CUDA's own copy go untried
   const bool copied = quietly([&] {
     const auto source = DeviceBlock::tryMake(from, kBytes, Lane::work);
     const auto target = DeviceBlock::tryMake(to, kBytes, Lane::work);
