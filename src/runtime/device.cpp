@@ -15,11 +15,11 @@ constexpr std::size_t kFirstScratchBytes = std::size_t{2} << 20;
 
 }  // namespace
 
-Device::Device(Backend& backend, Memory index) : backend(backend), index(index) {
+void Device::open() {
   if (backend.kind() != DeviceKind::cuda) return;
   scratch_ = allocateTemporary(kFirstScratchBytes);
   counter_ = allocateTemporary(sizeof(unsigned));
-  Device::zero(counter_->data(), sizeof(unsigned));
+  zero(counter_->data(), sizeof(unsigned));
 }
 
 void Device::throwNoRoom(std::size_t bytes, const char* operation) const {

@@ -14,7 +14,10 @@ namespace mirrored::detail {
 /// A device of a context: what containers hold on it, its limit, and room for kernels' notes.
 class Device final : public Gpu {
  public:
-  Device(Backend& backend, Memory index);
+  Device(Backend& backend, Memory index) : backend(backend), index(index) {}
+
+  /// Allocates the working memory of a GPU's kernels. Called once, when its links are made.
+  void open();
 
   Backend& backend;
   const Memory index;

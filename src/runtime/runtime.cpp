@@ -25,12 +25,14 @@ Runtime::Runtime(Backends backends, bool checking, bool verifying)
       library(&kThisCopyOfTheLibrary),
       backends_(std::move(backends)) {
   for (const auto& backend : backends_) devices_.emplace_back(*backend, deviceCount());
-  // Connecting changes where a device's memory comes from, so no link is tried before all are made.
+  // Connecting changes where a device's memory comes from, so none is allocated before all links
+  // are made. A launch batch may pass any piece on to a container, which other cards then read.
   for (Device& to : devices_) {
     for (const Device& from : devices_) {
       if (&from != &to && to.backend.connect(from.backend)) to.peers = to.peers.with(from.index);
     }
   }
+  for (Device& device : devices_) device.open();
   for (Device& to : devices_) {
     for (const Device& from : devices_) dropLinkIfBroken(from, to);
   }
