@@ -1,5 +1,7 @@
 #include "device/cuda/cuda_graph.hpp"
 
+#include <algorithm>
+
 #include "device/backend.hpp"
 #include "device/cuda/cuda_stream.hpp"
 #include "device/cuda/kernel_launch.hpp"
@@ -34,6 +36,7 @@ class CudaGraph final : public Graph {
   CudaGraph& operator=(const CudaGraph&) = delete;
   // CUDA keeps what a queued launch needs.
   ~CudaGraph() override {
+    if (!std::ranges::all_of(others_, &CudaContext::isAlive)) return;
     if (executable_ != nullptr)
       release(context_, [&] { return cudaGraphExecDestroy(executable_); });
     if (graph_ != nullptr) release(context_, [&] { return cudaGraphDestroy(graph_); });
@@ -56,11 +59,13 @@ class CudaGraph final : public Graph {
 
   void launch(CommandList& list) override {
     const CudaScope scope(context_);
+    for (const CudaContext& other : others_) other.checkAlive();
     checkCuda(cudaGraphLaunch(executable_, workLaneOf(list, 0).get()), "cudaGraphLaunch");
   }
 
  private:
   void add(const CommandList& list, std::size_t command) {
+    noteContext(workLaneOf(list, command).context());
     const Driver& driver = Driver::get();
     std::vector<cudaGraphNode_t> before;
     for (const std::size_t earlier : list.before(command)) before.push_back(nodes_[earlier]);
@@ -81,13 +86,20 @@ class CudaGraph final : public Graph {
     });
   }
 
+  void noteContext(const CudaContext& context) {
+    if (context.id() != context_.id() &&
+        std::ranges::find(others_, context.id(), &CudaContext::id) == others_.end())
+      others_.push_back(context);
+  }
+
   [[maybe_unused]] static bool followsOnlyItsLane(const CommandList& list, std::size_t command) {
     const std::span<const std::size_t> before = list.before(command);
     return before.size() == 1 && &list.deviceOf(before.front()) == &list.deviceOf(command);
   }
 
   CudaContext context_;
-  cudaGraph_t graph_ = nullptr;  // kept, because its nodes name those of the executable
+  std::vector<CudaContext> others_;  // those of its nodes on other GPUs, which a reset may end
+  cudaGraph_t graph_ = nullptr;      // kept, because its nodes name those of the executable
   cudaGraphExec_t executable_ = nullptr;
   std::vector<cudaGraphNode_t> nodes_;
 };
