@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -42,42 +43,49 @@ void refuseForCapture(bool refuses) {
   require(!refuses, cudaErrorStreamCaptureUnsupported);
 }
 
-/// A call of the driver, which leaves the runtime's last error alone.
-CUresult driverCall(Needs needs, const std::function<void()>& body) {
-  const cudaError_t last = thisThread.lastError;
-  const cudaError_t code = call("the driver", needs, body);
-  thisThread.lastError = last;
-  return static_cast<CUresult>(code);
+int versionOfDriver() {
+  const char* const chosen = std::getenv("FAKE_CUDA_DRIVER");
+  return chosen == nullptr ? 12000 : std::stoi(chosen);
 }
 
 template <class Function>
-void* entry(Function lambda) {
-  return reinterpret_cast<void*>(+lambda);
+void* entry(Function function) {
+  return reinterpret_cast<void*>(+function);
 }
 
-void* driverEntry(std::string_view name) {
-  constexpr Needs kNothing = Needs::nothing;
+/// A call as the driver for CUDA `version` has it, or null.
+void* driverEntry(std::string_view name, [[maybe_unused]] unsigned version) {
+#if CUDA_VERSION >= 12030
+  if (name == "cuGraphAddDependencies")
+    return version >= 12030 ? entry(cuGraphAddDependencies_v2) : nullptr;
+#endif
   const std::map<std::string_view, void*> entries{
+      {"cuFuncGetAttribute", entry(cuFuncGetAttribute)},
+      {"cuLaunchKernelEx", entry(cuLaunchKernelEx)},
+      {"cuGraphAddKernelNode", entry(cuGraphAddKernelNode)},
+      {"cuGraphExecKernelNodeSetParams", entry(cuGraphExecKernelNodeSetParams)},
       {"cuCtxGetCurrent", entry([](CUcontext* to) {
-         return driverCall(kNothing, [=] { *to = thisThread.context; });
+         return driverCall("cuCtxGetCurrent", [=] { *to = thisThread.context; });
        })},
-      {"cuCtxSetCurrent",
-       entry([](CUcontext to) { return driverCall(kNothing, [=] { thisThread.context = to; }); })},
+      {"cuCtxSetCurrent", entry([](CUcontext to) {
+         return driverCall("cuCtxSetCurrent", [=] { thisThread.context = to; });
+       })},
       {"cuCtxGetId", entry([](CUcontext context, unsigned long long* id) {
-         return driverCall(kNothing,
+         return driverCall("cuCtxGetId",
                            [=] { require((*id = context->id) != 0, cudaErrorContextIsDestroyed); });
        })},
       {"cuDeviceGet", entry([](CUdevice* to, int ordinal) {
-         return driverCall(kNothing, [=] { *to = primaryOf(ordinal)->ordinal; });
+         return driverCall("cuDeviceGet", [=] { *to = primaryOf(ordinal)->ordinal; });
        })},
       {"cuDevicePrimaryCtxRetain", entry([](CUcontext* to, CUdevice device) {
-         return driverCall(kNothing, [=] { *to = started(primaryOf(device)); });
+         return driverCall("cuDevicePrimaryCtxRetain", [=] { *to = started(primaryOf(device)); });
        })},
       {"cuStreamGetCtx", entry([](CUstream stream, CUcontext* to) {
-         return driverCall(kNothing, [=] { *to = resolve(stream).context; });
+         return driverCall("cuStreamGetCtx", [=] { *to = resolve(stream).context; });
        })},
       {"cuThreadExchangeStreamCaptureMode", entry([](CUstreamCaptureMode* mode) {
-         return driverCall(kNothing, [=] { std::swap(*mode, thisThread.captureMode); });
+         return driverCall("cuThreadExchangeStreamCaptureMode",
+                           [=] { std::swap(*mode, thisThread.captureMode); });
        })}};
   return entries.contains(name) ? entries.at(name) : nullptr;
 }
@@ -120,6 +128,13 @@ cudaError_t call(const char* name, Needs needs, const std::function<void()>& bod
 } catch (const Failure& failure) {
   if (failure.code != cudaErrorNotReady) thisThread.lastError = failure.code;
   return failure.code;
+}
+
+CUresult driverCall(const char* name, const std::function<void()>& body) {
+  const cudaError_t last = thisThread.lastError;
+  const cudaError_t code = call(name, Needs::nothing, body);
+  thisThread.lastError = last;
+  return static_cast<CUresult>(code);
 }
 
 CUcontext currentContext() { return thisThread.context; }
@@ -198,19 +213,27 @@ cudaError_t cudaDeviceReset() {
   });
 }
 
-// The driver is one for CUDA 12.0.
+cudaError_t cudaDriverGetVersion(int* driverVersion) {
+  return call(__func__, Needs::nothing, [=] { *driverVersion = versionOfDriver(); });
+}
+
 #if CUDART_VERSION >= 12050
 cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** funcPtr,
                                              unsigned cudaVersion, unsigned long long /*flags*/,
                                              cudaDriverEntryPointQueryResult* /*driverStatus*/) {
-  return call(__func__, Needs::nothing,
-              [=] { *funcPtr = cudaVersion > 12000 ? nullptr : driverEntry(symbol); });
+  return call(__func__, Needs::nothing, [=] {
+    *funcPtr = std::cmp_greater(cudaVersion, versionOfDriver()) ? nullptr
+                                                                : driverEntry(symbol, cudaVersion);
+  });
 }
 #else
 cudaError_t cudaGetDriverEntryPoint(const char* symbol, void** funcPtr,
                                     unsigned long long /*flags*/,
                                     cudaDriverEntryPointQueryResult* /*driverStatus*/) {
-  return call(__func__, Needs::nothing, [=] { *funcPtr = driverEntry(symbol); });
+  return call(__func__, Needs::nothing, [=] {
+    *funcPtr =
+        driverEntry(symbol, static_cast<unsigned>(std::min(CUDART_VERSION, versionOfDriver())));
+  });
 }
 #endif
 

@@ -10,12 +10,27 @@
 // A stand-in for CUDA's runtime and driver, with two cards. A program that is linked with it runs
 // the library's real CUDA back end with no GPU. Its queues run only when they are awaited. Where
 // CUDA would return an error, so does it; where CUDA would crash or corrupt memory, it aborts.
+// The driver is one for CUDA 12.0, unless the environment says `FAKE_CUDA_DRIVER=12030` or the
+// like.
 
 struct CUctx_st;
 
 namespace fake {
 
 inline constexpr int kCards = 2;
+/// The architecture that each card's kernels were compiled for.
+inline constexpr int kPtxVersions[kCards] = {90, 80};
+
+/// What the kernels and graphs of the driver have done.
+struct Counts {
+  std::size_t peerReadsByKernels = 0;
+  std::size_t singleLaunches = 0;
+  std::size_t earlyLaunches = 0;  ///< Those that may start before earlier work has ended.
+  std::size_t earlyEdges = 0;     ///< The edges of graphs that allow the same.
+  std::size_t graphLaunches = 0;
+  std::size_t replayedKernels = 0;
+  std::size_t nodeUpdates = 0;
+};
 
 /// What a test may change about the machine, and what it can see of it.
 struct Machine {
@@ -26,6 +41,8 @@ struct Machine {
   std::map<std::string, cudaError_t> failsOnce;  ///< By the name of the call.
 
   std::size_t peerCopiesWithoutAccess = 0;  ///< CUDA would take them through the host.
+  bool reachesPlainMemory[kCards] = {};     ///< Whether that card has enabled its peer access.
+  Counts counts;
 };
 Machine& machine();
 
@@ -42,6 +59,9 @@ int cardOf(const void* address);
 std::size_t bytesInUse(int ordinal);
 
 bool isRegistered(const void* address);
+
+/// The graphs, executable or not, that have been made and have not ended.
+std::size_t graphsAlive();
 
 /// Queues host code as a kernel that uses the allocations at `memory`.
 cudaError_t launch(cudaStream_t stream, const std::vector<const void*>& memory,

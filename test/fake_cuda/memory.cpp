@@ -66,6 +66,10 @@ void queueCopy(cudaStream_t stream, std::vector<std::shared_ptr<Block>> ends, vo
 
 }  // namespace
 
+bool Block::isSharedWith(int reader) const {
+  return pool != nullptr ? pool->isShared : machine().reachesPlainMemory[reader];
+}
+
 std::shared_ptr<Block> blockAt(const void* address) {
   const std::scoped_lock lock(state().mutex);
   const auto next = state().blocks.upper_bound(address);
@@ -212,7 +216,7 @@ cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned /*flags*/) {
   return call(__func__, Needs::noCapture, [=] {
     require(peerDevice != currentCard() && machine().hasPeerAccess[currentCard()],
             cudaErrorInvalidDevice);
-    require(!std::exchange(state().reachesPlainMemory[currentCard()], true),
+    require(!std::exchange(machine().reachesPlainMemory[currentCard()], true),
             cudaErrorPeerAccessAlreadyEnabled);
   });
 }
@@ -250,9 +254,7 @@ cudaError_t cudaMemcpyPeerAsync(void* dst, int dstDevice, const void* src, int s
     const std::shared_ptr<Block> to = onCard(dstDevice, dst, count);
     const std::shared_ptr<Block> from = onCard(srcDevice, src, count);
     const bool crosses = dstDevice != srcDevice;
-    const bool hasAccess =
-        from->pool != nullptr ? from->pool->isShared : state().reachesPlainMemory[dstDevice];
-    if (crosses && !hasAccess) ++machine().peerCopiesWithoutAccess;
+    if (crosses && !from->isSharedWith(dstDevice)) ++machine().peerCopiesWithoutAccess;
     const bool isDropped = to->pool != nullptr ? machine().dropsPeerCopiesIntoPools
                                                : machine().dropsPeerCopiesIntoPlainMemory;
     queueCopy(stream, {to, from}, dst, src, crosses && isDropped ? 0 : count);

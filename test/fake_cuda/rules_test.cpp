@@ -7,24 +7,12 @@
 
 #include "buffers.hpp"
 #include "child.hpp"
-#include "fake_cuda.hpp"
+#include "fixtures.hpp"
 #include "support.hpp"
 
 namespace {
 
 constexpr std::size_t kPinnedLength = std::size_t{5} << 20;
-
-struct FakeMachine {
-  FakeMachine() {
-    if (fake::currentCard() > 0) cudaSetDevice(0);
-    machine = {};
-  }
-  FakeMachine(const FakeMachine&) = delete;
-  FakeMachine& operator=(const FakeMachine&) = delete;
-  ~FakeMachine() { machine = {}; }
-
-  fake::Machine& machine = fake::machine();
-};
 
 /// Uploads, scattered writes, kernels, copies both ways between devices and downloads. Returns the
 /// bytes that went directly from one device to another.
@@ -53,16 +41,6 @@ std::unique_ptr<Ints> pinnedVector(const Context& context) {
 }
 
 bool isMapped(const void* pages) { return msync(const_cast<void*>(pages), 1, MS_ASYNC) == 0; }
-
-struct PlainMemory final : mirrored::Allocator {
-  void* allocate(std::size_t bytes, cudaStream_t /*stream*/) override {
-    void* memory = nullptr;
-    return cudaMalloc(&memory, bytes) == cudaSuccess ? memory : nullptr;
-  }
-  void deallocate(void* memory, std::size_t /*bytes*/, cudaStream_t /*stream*/) noexcept override {
-    cudaFree(memory);
-  }
-};
 
 /// A user's kernel on a stream of its own, which runs only if the whole card is awaited.
 std::shared_ptr<bool> launchLateKernel(const void* memory) {

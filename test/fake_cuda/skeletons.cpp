@@ -1,8 +1,8 @@
 // Makes skeletons from files that nvcc did not compile run on the fake's cards. The linker sends
-// their jobs here, where each kernel gets a front that queues its host code on the card's stream.
+// their jobs here, where each kernel gets a front that launches its host code on the card.
 
 #include "entry_points.hpp"
-#include "fake_cuda.hpp"
+#include "kernels.hpp"
 #include "mirrored/algorithms/binning.hpp"
 #include "mirrored/algorithms/searching.hpp"
 #include "mirrored/device/cuda_check.hpp"
@@ -32,6 +32,34 @@ Job withGpuCode(Job job) {
   return job;
 }
 
+/// The one argument of a skeleton's kernel. It stands for captures and operands, which are not mere
+/// bytes here, and is good for one run.
+class Ticket {
+ public:
+  explicit Ticket(Work work) {
+    static std::size_t issued = 0;
+    const std::scoped_lock lock(state().mutex);
+    number_ = ++issued;
+    unused().emplace(number_, std::move(work));
+  }
+
+  static constexpr std::size_t kSizes[] = {sizeof(std::size_t)};
+
+  static Work bind(const void* arguments) {
+    const auto found = unused().extract(static_cast<const Ticket*>(arguments)->number_);
+    if (!found) misuse("a kernel runs with the arguments of an earlier call");
+    return std::move(found.mapped());
+  }
+
+ private:
+  static std::map<std::size_t, Work>& unused() {
+    static auto& all = *new std::map<std::size_t, Work>;
+    return all;
+  }
+
+  std::size_t number_ = 0;
+};
+
 class OnCard {
  public:
   // The software sampler stands in for the texture unit, so its download does not count.
@@ -52,7 +80,7 @@ class OnCard {
 
   void operator()(Launch given) const {
     if (given.gpu == nullptr) return kernel_(given);
-    cudaStream_t stream = std::exchange(given.gpu, nullptr)->stream();
+    const Gpu& gpu = *std::exchange(given.gpu, nullptr);
     const std::vector placed(given.operands,
                              given.operands + (given.operands == nullptr ? 0 : operands_));
     std::vector<const void*> memory{given.subtrees, given.stack, given.result};
@@ -61,12 +89,17 @@ class OnCard {
       given.operands = placed.data();
       kernel(given);
     };
-    checkCuda(launch(stream, memory, run), "a skeleton's kernel launch");
+    const Ticket ticket({std::move(memory), run});
+    gpu.launch(callOf({kernel_.code(), Ticket::kSizes, Ticket::bind},
+                      given.items.size() / kItemsPerBlock + 1,
+                      std::as_bytes(std::span(&ticket, 1))));
     if (given.samples)
-      checkCuda(cudaStreamSynchronize(stream), "sampling");  // before the texels go
+      checkCuda(cudaStreamSynchronize(gpu.stream()), "sampling");  // before the texels go
   }
 
  private:
+  static constexpr std::size_t kItemsPerBlock = 256;
+
   std::size_t operands_;
   KernelRef kernel_;
 };

@@ -60,6 +60,9 @@ struct Block : Handle {
   std::size_t bytes = 0;
   cudaMemPool_t pool = nullptr;
   bool isUsable = true;  ///< From the turn of its allocation to that of its free.
+
+  /// Whether the other card, `reader`, has been granted access to it.
+  [[nodiscard]] bool isSharedWith(int reader) const;
 };
 
 /// Kernels see registered memory this far from where the host does.
@@ -71,7 +74,6 @@ struct State {
   cudaError_t ended = cudaSuccess;  ///< Why every call fails, at exit or in a forked child.
   std::optional<cudaStreamCaptureMode> capture;
   bool isCaptureIntact = true;
-  bool reachesPlainMemory[kCards] = {};  ///< From that card to the other.
   unsigned long long lastContextId = 0;
   mirrored::detail::EmulatedQueues queues;
   std::deque<CUctx_st> contexts{{0}, {1}};  // the primary ones first
@@ -99,6 +101,9 @@ enum class Needs : std::uint8_t {
 /// Runs the `body` of a call under the fake's lock, and gives its error.
 cudaError_t call(const char* name, Needs needs, const std::function<void()>& body);
 
+/// The same for a call of the driver, which starts no context and leaves the last error alone.
+CUresult driverCall(const char* name, const std::function<void()>& body);
+
 CUcontext currentContext();
 
 template <class H>
@@ -121,7 +126,11 @@ void finishContext();
 /// The block that holds `address`, or null.
 std::shared_ptr<Block> blockAt(const void* address);
 
-/// Queues `work`, which must find `blocks` usable when it runs. Some of them may be null.
+/// `work`, which must find `blocks` usable when it runs. Some of them may be null.
+std::function<void()> needing(std::vector<std::shared_ptr<Block>> blocks,
+                              std::function<void()> work);
+
+/// Queues such work.
 void enqueue(cudaStream_t stream, std::vector<std::shared_ptr<Block>> blocks,
              std::function<void()> work);
 

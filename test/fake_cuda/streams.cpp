@@ -1,34 +1,10 @@
-// The fake's streams, events and kernels.
+// The fake's streams and events.
 
 #include <algorithm>
-#include <cstring>
 
-#include "device/cuda/copy_kernel.hpp"
-#include "device/stale_memory.hpp"
-#include "mirrored/device/cuda_check.hpp"
 #include "state.hpp"
 
 namespace fake {
-namespace {
-
-/// Where the host has the memory that a kernel sees at `address`.
-std::byte* onHost(const void* address) {
-  const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(address) & kRegisteredOffset;
-  return const_cast<std::byte*>(static_cast<const std::byte*>(address)) - offset;
-}
-
-/// The block that a kernel on the current card finds at `address`.
-std::shared_ptr<Block> reachedByKernel(const void* address) {
-  std::shared_ptr<Block> block = blockAt(onHost(address));
-  if (!block) misuse("a kernel uses pageable memory");
-  if ((block->kind == Block::Kind::registered) != (onHost(address) != address))
-    misuse("a kernel uses the host's address of registered memory");
-  if (block->kind == Block::Kind::device && block->context != currentContext())
-    misuse("a kernel uses the memory of another card or context");
-  return block;
-}
-
-}  // namespace
 
 cudaStream_t makeStream(CUcontext context) {
   return &state().streams.emplace_back(
@@ -51,25 +27,18 @@ void finishContext() {
   }
 }
 
-void enqueue(cudaStream_t stream, std::vector<std::shared_ptr<Block>> blocks,
-             std::function<void()> work) {
-  queueOf(stream).enqueue([blocks = std::move(blocks), work = std::move(work)] {
+std::function<void()> needing(std::vector<std::shared_ptr<Block>> blocks,
+                              std::function<void()> work) {
+  return [blocks = std::move(blocks), work = std::move(work)] {
     if (std::ranges::any_of(blocks, [](const auto& block) { return block && !block->isUsable; }))
       misuse("work uses memory before its allocation or after its free");
     work();
-  });
+  };
 }
 
-cudaError_t launch(cudaStream_t stream, const std::vector<const void*>& memory,
-                   std::function<void()> kernel) {
-  return call("cudaLaunchKernel", Needs::context, [&] {
-    queueOf(stream);
-    std::vector<std::shared_ptr<Block>> blocks;
-    for (const void* const address : memory) {
-      if (address != nullptr) blocks.push_back(reachedByKernel(address));
-    }
-    enqueue(stream, std::move(blocks), std::move(kernel));
-  });
+void enqueue(cudaStream_t stream, std::vector<std::shared_ptr<Block>> blocks,
+             std::function<void()> work) {
+  queueOf(stream).enqueue(needing(std::move(blocks), std::move(work)));
 }
 
 }  // namespace fake
@@ -133,27 +102,3 @@ cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) 
     *ms = 0;
   });
 }
-
-// The library's two kernels. With these defined, the linker leaves out the ones that nvcc made.
-namespace mirrored::detail {
-
-void launchCopyKernel(std::span<const Copy> copies, cudaStream_t stream) {
-  std::vector<const void*> memory{copies.data()};
-  for (const Copy& copy : copies) memory.insert(memory.end(), {copy.to, copy.from});
-  const auto kernel = [copies] {  // it reads the list when it runs
-    for (const auto& [to, from, bytes] : copies) {
-      from == nullptr ? static_cast<void>(std::memset(to, 0, bytes))
-                      : copyStale(onHost(to), onHost(from), bytes);
-    }
-  };
-  checkCuda(launch(stream, memory, kernel), "launching scattered copies");
-}
-
-void launchInlineCopy(const Copy& copy, cudaStream_t stream) {
-  const auto kernel = [to = copy.to, bytes = std::vector(copy.from, copy.from + copy.bytes)] {
-    std::ranges::copy(bytes, to);
-  };
-  checkCuda(launch(stream, {copy.to}, kernel), "launching a small upload");
-}
-
-}  // namespace mirrored::detail
