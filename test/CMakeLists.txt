@@ -127,6 +127,7 @@ if(MIRRORED_ENABLE_CUDA)
 
   add_test_program(native
     gpu/faults_test.cu gpu/manual_test.cu gpu/memory_test.cu gpu/process_test.cu gpu/streams_test.cu
+    gpu/batch_test.cu
     gpu/texture_test.cu)
   if(MIRRORED_ENABLE_MPI)
     target_compile_definitions(native PRIVATE WITH_MPI)
