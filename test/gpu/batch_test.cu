@@ -154,8 +154,8 @@ BOOST_AUTO_TEST_CASE(scansAndReductionsKeepTheirBits) {
   for (const int devices : {1, 3}) {
     checkSameBits(devices, [](Floats& values, Floats& sums) {
       mirrored::inclusiveScan(sums, values);
+      mirrored::reduceInto(sums.slice(0, 1), values, 0.F);
       mirrored::map(values, Stir{}, sums);
-      mirrored::reduceInto(values.slice(0, 1), sums, 0.F);
     });
   }
 }
