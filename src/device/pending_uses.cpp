@@ -14,15 +14,7 @@ bool PendingUses::Use::conflictsWith(Range range, Access other) const {
   return std::ranges::upper_bound(scattered, range.begin, {}, &Range::end)->overlaps(range);
 }
 
-void PendingUses::add(Range range, Access access, const Fence& fence) {
-  noteLosses();
-  for (Use& old : uses_) {
-    const bool repeats = old.hull == range && old.access == access && old.scattered.empty() &&
-                         fence.follows(old.fence);
-    if (!repeats) continue;
-    old.fence = fence;
-    return;
-  }
+void PendingUses::addNew(Range range, Access access, const Fence& fence) {
   std::erase_if(uses_, [&](const Use& old) {
     return range.contains(old.hull) &&
            (writes(access) || (!writes(old.access) && fence.follows(old.fence)));
@@ -38,14 +30,14 @@ void PendingUses::add(std::span<const Range> ranges, Access access, const Fence&
   }
 }
 
-void PendingUses::orderBefore(Stream& stream, Range range, Access access) {
-  noteLosses();
-  if (lost_ && reads(access) && !lost_->allOf(range, [](Range, bool isLost) { return !isLost; })) {
-    throw deviceError(ErrorCode::unknown, "LaunchBatch", "some of the elements ", range,
-                      " have no value, because the work that should have written them could not be "
-                      "issued; write them again");
-  }
-  if (std::ranges::all_of(uses_, [&](const Use& use) { return use.fence.isOn(stream); })) return;
+void PendingUses::checkNoneLost(Range range) const {
+  if (lost_->allOf(range, [](Range, bool isLost) { return !isLost; })) return;
+  throw deviceError(ErrorCode::unknown, "LaunchBatch", "some of the elements ", range,
+                    " have no value, because the work that should have written them could not be "
+                    "issued; write them again");
+}
+
+void PendingUses::orderAfterOthers(Stream& stream, Range range, Access access) {
   std::erase_if(uses_, [&](const Use& use) {
     return !use.fence.isOn(stream) && use.conflictsWith(range, access) && use.fence.reached();
   });

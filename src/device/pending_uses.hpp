@@ -13,7 +13,15 @@ namespace mirrored::detail {
 class PendingUses {
  public:
   /// Records work that was first ordered after everything that it conflicts with.
-  void add(Range range, Access access, const Fence& fence);
+  void add(Range range, Access access, const Fence& fence) {
+    noteLosses();
+    for (Use& old : uses_) {
+      if (!old.isRepeatedBy(range, access, fence)) continue;
+      old.fence = fence;
+      return;
+    }
+    addNew(range, access, fence);
+  }
   /// The same for scattered work, on sorted `ranges` and nothing between them.
   void add(std::span<const Range> ranges, Access access, const Fence& fence);
 
@@ -24,7 +32,13 @@ class PendingUses {
 
   /// Makes `stream` wait for the work that conflicts with an access. Throws `DeviceError` if that
   /// would read what lost work should have written.
-  void orderBefore(Stream& stream, Range range, Access access);
+  void orderBefore(Stream& stream, Range range, Access access) {
+    noteLosses();
+    if (lost_ && reads(access)) checkNoneLost(range);
+    for (const Use& use : uses_) {
+      if (!use.fence.isOn(stream)) return orderAfterOthers(stream, range, access);
+    }
+  }
   /// Appends the ends of the unfinished work that conflicts with an access.
   void collectConflicts(Range range, Access access, std::vector<Fence>& fences);
   /// Whether all the work that conflicts with an access has finished.
@@ -44,6 +58,9 @@ class PendingUses {
     std::vector<Range> scattered;  // empty if the whole hull is used
 
     [[nodiscard]] bool conflictsWith(Range range, Access other) const;
+    [[nodiscard]] bool isRepeatedBy(Range range, Access other, const Fence& later) const {
+      return access == other && hull == range && later.follows(fence) && scattered.empty();
+    }
   };
 
   void noteLosses() {
@@ -51,6 +68,9 @@ class PendingUses {
       collectLosses();
   }
   void collectLosses();
+  void checkNoneLost(Range range) const;
+  void addNew(Range range, Access access, const Fence& fence);
+  void orderAfterOthers(Stream& stream, Range range, Access access);
   void append(Use use);
   void compact();
 

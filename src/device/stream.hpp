@@ -34,6 +34,8 @@ class Fence {
 
   /// Its number among the fences of its stream.
   [[nodiscard]] std::uint64_t ticket() const { return ticket_; }
+  /// False for a default fence.
+  [[nodiscard]] bool isSet() const { return stream_ != nullptr || event_; }
   [[nodiscard]] bool isOn(const Stream& stream) const { return stream_ == &stream; }
   /// Whether waiting for it waits for nothing later.
   [[nodiscard]] bool isExact() const { return event_ != nullptr; }

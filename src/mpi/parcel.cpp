@@ -49,7 +49,7 @@ Parcel::~Parcel() {
 
 Runtime& Parcel::runtime() const { return storage_->mirror().runtime(); }
 
-Stream& Parcel::work() const { return runtime().device(0).backend.stream(Lane::work); }
+Stream& Parcel::work() const { return runtime().device(0).work; }
 
 std::byte* Parcel::data() const { return onDevice_ ? onDevice_->at(0) : storage_->host; }
 

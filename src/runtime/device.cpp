@@ -49,13 +49,7 @@ void Device::unclaim(std::size_t bytes) {
 
 // A device on which not even our own stream can be awaited has failed, and runs nothing.
 bool Device::waitUntilIdle() noexcept {
-  return quietly([&] { backend.finish(); }) ||
-         !quietly([&] { backend.stream(Lane::work).synchronize(); });
-}
-
-void Device::followResidentWork() {
-  backend.stream(Lane::work).waitFor(residentWork);
-  residentWork = {};
+  return quietly([&] { backend.finish(); }) || !quietly([&] { work.synchronize(); });
 }
 
 std::size_t Device::obtainableBytes() const {

@@ -21,6 +21,7 @@ class Device final : public Gpu {
 
   Backend& backend;
   const Memory index;
+  Stream& work = backend.stream(Lane::work);
   Holders peers;  ///< The devices that it can copy from directly.
   std::size_t limit = SIZE_MAX;
   /// The buffers whose raw pointers the user holds. Each keeps the context alive.
@@ -32,7 +33,7 @@ class Device final : public Gpu {
 
   [[nodiscard]] std::size_t allocatedBytes() const { return allocatedBytes_; }
   /// The most that containers could hold here if nothing were in use.
-  [[nodiscard]] std::size_t ceiling() const { return std::min(limit, backend.totalBytes()); }
+  [[nodiscard]] std::size_t ceiling() const { return std::min(limit, totalBytes_); }
   /// An estimate of what could be allocated after evicting all that can be.
   [[nodiscard]] std::size_t obtainableBytes() const;
   [[nodiscard]] bool limitAllows(std::size_t bytes) const {
@@ -69,7 +70,11 @@ class Device final : public Gpu {
   void keepBusyMemory(std::shared_ptr<void> memory) { busyMemory_.push_back(std::move(memory)); }
 
   /// Orders the work lane after `residentWork`.
-  void followResidentWork();
+  void followResidentWork() {
+    if (!residentWork.isSet()) return;
+    work.waitFor(residentWork);
+    residentWork = {};
+  }
 
   /// Working memory, outside the limit. Evicts to make room, or throws `OutOfMemory`.
   std::unique_ptr<DeviceBlock> allocateTemporary(std::size_t bytes);
@@ -91,6 +96,7 @@ class Device final : public Gpu {
  private:
   friend class Evictable;
 
+  const std::size_t totalBytes_ = backend.totalBytes();
   std::list<Evictable*> byLastUse_;  // least recent first
   std::size_t allocatedBytes_ = 0;
   std::size_t claimedBytes_ = 0;  // part of the allocated ones

@@ -24,17 +24,18 @@ Runtime::Runtime(Backends backends, bool checking, bool verifying)
       checking(checking),
       library(&kThisCopyOfTheLibrary),
       backends_(std::move(backends)) {
-  for (const auto& backend : backends_) devices_.emplace_back(*backend, deviceCount());
+  for (const auto& backend : backends_)
+    devices_.push_back(std::make_unique<Device>(*backend, deviceCount()));
   // Connecting changes where a device's memory comes from, so none is allocated before all links
   // are made. A launch batch may pass any piece on to a container, which other cards then read.
-  for (Device& to : devices_) {
-    for (const Device& from : devices_) {
-      if (&from != &to && to.backend.connect(from.backend)) to.peers = to.peers.with(from.index);
+  for (const auto& to : devices_) {
+    for (const auto& from : devices_) {
+      if (from != to && to->backend.connect(from->backend)) to->peers = to->peers.with(from->index);
     }
   }
-  for (Device& device : devices_) device.open();
-  for (Device& to : devices_) {
-    for (const Device& from : devices_) dropLinkIfBroken(from, to);
+  for (const auto& device : devices_) device->open();
+  for (const auto& to : devices_) {
+    for (const auto& from : devices_) dropLinkIfBroken(*from, *to);
   }
   placeholder_ = makePlaceholder(*this);
   if (verifying && !sharesHost()) verifier_ = std::make_unique<Verifier>();
@@ -44,7 +45,7 @@ Runtime::~Runtime() {
   if (verifier_) verifier_->printDifferences();
   verifier_.reset();
   placeholder_.reset();
-  for (Device& device : devices_) device.close();
+  for (const auto& device : devices_) device->close();
   for (const auto& backend : backends_) {
     for (const Lane lane : kLanes) quietly([&] { backend->stream(lane).synchronize(); });
   }
@@ -53,10 +54,10 @@ Runtime::~Runtime() {
 bool Runtime::isAlive() const { return std::ranges::all_of(backends_, &Backend::isAlive); }
 
 void Runtime::probeLinksOf(const Device& device) {
-  for (Device& other : devices_) {
-    if (other.backend.ordinal() == device.backend.ordinal()) continue;
-    dropLinkIfBroken(device, other);
-    dropLinkIfBroken(other, this->device(device.index));
+  for (const auto& other : devices_) {
+    if (other->backend.ordinal() == device.backend.ordinal()) continue;
+    dropLinkIfBroken(device, *other);
+    dropLinkIfBroken(*other, this->device(device.index));
   }
 }
 

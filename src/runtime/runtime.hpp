@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <mutex>
 
 #include "device/batch/batcher.hpp"
@@ -68,7 +67,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// Whether the only device works in the host's memory.
   [[nodiscard]] bool sharesHost() const { return kind == DeviceKind::cpu; }
   [[nodiscard]] int deviceCount() const { return static_cast<int>(devices_.size()); }
-  Device& device(Memory index) { return devices_[static_cast<std::size_t>(index)]; }
+  Device& device(Memory index) { return *devices_[static_cast<std::size_t>(index)]; }
   /// The user's device number. Throws `std::invalid_argument` if there is none.
   Device& checkedDevice(int device, const char* operation);
   /// The memory of the user's device number. Throws `std::invalid_argument` if there is none.
@@ -81,7 +80,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   std::unique_ptr<Tracer> tracer_ = Tracer::ifAskedFor();
   Backends backends_;
   Batcher batcher_{backends_, mutex_, tracer_.get()};
-  std::deque<Device> devices_;
+  std::vector<std::unique_ptr<Device>> devices_;
   std::shared_ptr<Storage> placeholder_;
   std::unique_ptr<Verifier> verifier_;
 };

@@ -34,17 +34,16 @@ struct Grid {
   std::size_t sharedBytes = 0;  ///< Of dynamic shared memory.
 };
 
-/// Writes an argument's bytes at `to`, and returns their end. Padding becomes zeros where the
-/// compiler can find it, so that a launch batch does not take equal arguments for changed ones.
+/// Writes an argument's bytes at `to`, and returns their end. One with no members is a zero, so
+/// that a launch batch does not take it for changed. Other padding stays as it is: GCC 12's
+/// `__builtin_clear_padding` also clears members that follow an array.
 template <std::copy_constructible T>
 std::byte* packArgument(std::byte* to, const T& argument) {
-  alignas(T) std::byte bytes[sizeof(T)];
-  std::memcpy(bytes, static_cast<const void*>(std::addressof(argument)), sizeof(T));
-#if __has_builtin(__builtin_clear_padding)
-  if constexpr (std::is_trivially_copyable_v<T>)
-    __builtin_clear_padding(reinterpret_cast<T*>(bytes));
-#endif
-  std::memcpy(to, bytes, sizeof(T));
+  if constexpr (std::is_empty_v<T>) {
+    std::memset(to, 0, sizeof(T));
+  } else {
+    std::memcpy(to, static_cast<const void*>(std::addressof(argument)), sizeof(T));
+  }
   return to + sizeof(T);
 }
 

@@ -66,7 +66,7 @@ std::byte* Combiner::stackOn(Memory device) {
                        {device, moved->data(), 0, &moved->uses(), &label}, stackBytes(),
                        runtime.partialResultStats);
   }
-  moved->uses().orderBefore(home.backend.stream(Lane::work), kEverything, Access::write);
+  moved->uses().orderBefore(home.work, kEverything, Access::write);
   stack_ = std::move(moved);
   stackDevice_ = device;
   return stack_->data();

@@ -219,7 +219,7 @@ Activity Executor::describeKernel(Memory device, const Launch& launch) const {
 }
 
 Fence Executor::fenceOn(Memory device) {
-  Stream& work = runtime_.device(device).backend.stream(Lane::work);
+  Stream& work = runtime_.device(device).work;
   return exactFences_ ? work.markExactly() : work.mark();
 }
 
@@ -230,7 +230,7 @@ void Executor::launchOn(Memory device, const KernelRef& kernel, Launch launch,
   home.followResidentWork();
   complete(launch, operands);
   const auto describe = [&] { return describeKernel(device, launch); };
-  traced(runtime_.tracer(), home.backend.stream(Lane::work), describe, [&] {
+  traced(runtime_.tracer(), home.work, describe, [&] {
     if (runtime_.kind == DeviceKind::emulated) {
       return launchDeferred(runtime_, static_cast<EmulatedBackend&>(home.backend), kernel, launch,
                             operands);

@@ -8,7 +8,7 @@ Round::Round(Executor& executor, const LaunchPlan& plan, std::span<const Part> p
     : executor_(executor), parts_(parts), access_(executor.job().name) {
   const std::span<const Operand> operands = executor.job().operands;
   for (const Part& part : parts) {
-    Stream& work = executor.runtime().device(part.device).backend.stream(Lane::work);
+    Stream& work = executor.runtime().device(part.device).work;
     for (const Operand& operand : operands) add(operand, part, plan, work);
   }
 }

@@ -74,7 +74,7 @@ void reduceToHost(Executor& executor, LaunchPlan&& plan, const TreeKernels& tree
   }
   reduceTo(mailbox.get());
   countTransfer(executor.runtime().partialResultStats, device.index, kHost, tree.valueBytes);
-  waitUnlocked(executor.lock(), {{device.backend.stream(Lane::work).mark()}});
+  waitUnlocked(executor.lock(), {{device.work.mark()}});
   std::memcpy(result, mailbox.get(), tree.valueBytes);
   device.returnMailbox(std::move(mailbox));
 }
@@ -118,8 +118,8 @@ void issueReductionInto(Executor& executor, const TreeKernels& tree, const Opera
   Device& home = executor.runtime().device(device);
   if (crowdsOutInputs(executor, output)) home.evictDownTo(0);
   DeviceAccess result(executor.job().name);
-  result.add({&output.storage->mirror(), device, output.range, Access::write,
-              &home.backend.stream(Lane::work), output.range});
+  result.add(
+      {&output.storage->mirror(), device, output.range, Access::write, &home.work, output.range});
   result.reserve();
   reduceOnDevices(executor, executor.plan(kReduced), tree, nullptr, [&](Combiner& combiner) {
     result.open();

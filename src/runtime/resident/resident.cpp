@@ -53,7 +53,7 @@ void Resident::deallocate(std::shared_ptr<void> memory) noexcept {
 // Any skeleton may have captured a pointer or a sampler.
 void Resident::orderBefore(Stream& user, Access access) {
   device.backend.flush();
-  user.waitFor(device.backend.stream(Lane::work).lastMark());
+  user.waitFor(device.work.lastMark());
   uses_.orderBefore(user, kEverything, access);
 }
 
@@ -72,7 +72,7 @@ void Resident::queue(Access access, StreamRef stream, const char* operation, con
   if (user.lasts()) {
     device.residentWork = done;
   } else {
-    device.backend.stream(Lane::work).waitFor(done);
+    device.work.waitFor(done);
   }
 }
 

@@ -209,7 +209,8 @@ WindowInput<ValueOf<C>, kRankOf<C>> windowsOn(const char* name, const C& source,
   WindowLayout& layout = input.layout;
   layout.set(&WindowAxis::radius, "radius", radius.given(), 0);
   const auto edgeAt = [&](std::size_t axis, std::size_t side) -> const TypedEdge<T>& {
-    return edges.given()[layout.edgeOfFace(2 * axis + side, edges.given().size())];
+    const std::size_t count = edges.given().size();
+    return edges.given()[count == 1 ? 0 : layout.edgeOfFace(2 * axis + side, count)];
   };
   for (std::size_t axis = 0; axis < kRank; ++axis) {
     layout.axes[axis].low = edgeAt(axis, 0).rule;
