@@ -18,6 +18,8 @@ namespace mirrored::detail::cuda {
 __device__ __forceinline__ void awaitEarlierWork() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
+  // This never happens. It keeps ptxas from moving a user's read-only load above the wait.
+  if (gridDim.y != 1) asm volatile("exit;");
 #endif
 }
 

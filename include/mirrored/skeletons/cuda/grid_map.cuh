@@ -16,6 +16,21 @@ struct Sheet {
   Divisor patchesPerLine{};
 };
 
+/// How blocks are given their patches. A small launch leaves most of the GPU idle, so several
+/// blocks get the same patches, and share out the slow elements at the edges.
+struct Deal {
+  unsigned early;  ///< So many of the last patches' blocks go first, for the edge that they have.
+  unsigned shareBits;  ///< The logarithm of the number of blocks that have the same patches.
+
+  [[nodiscard]] __device__ unsigned shares() const { return 1U << shareBits; }
+  [[nodiscard]] __device__ unsigned ownShare() const { return blockIdx.x & (shares() - 1); }
+  /// The number of this block's patches.
+  [[nodiscard]] __device__ unsigned ownBlock() const {
+    const unsigned turn = blockIdx.x >> shareBits;
+    return turn - early + (turn < early ? gridDim.x >> shareBits : 0);
+  }
+};
+
 /// Where a thread's patch lies in a part, if it has `Bytes` of windows and boxes at each site.
 template <std::size_t Rank, std::size_t Bytes>
 struct Patch {
@@ -26,9 +41,7 @@ struct Patch {
     return Rank == 1 ? kThreads * kWidth : sheet.rowLength;
   }
 
-  /// The last `early` blocks go first: a slow edge at the end would leave the GPU waiting for it.
-  __device__ static Patch ofThisThread(const Sheet<Rank>& sheet, unsigned early) {
-    const unsigned block = blockIdx.x - early + (blockIdx.x < early ? gridDim.x : 0);
+  __device__ static Patch ofThisThread(const Sheet<Rank>& sheet, unsigned block) {
     const std::size_t thread = std::size_t{block} * kThreads + threadIdx.x;
     const std::size_t perLine = ceilDiv(lineLength(sheet), kWidth);
     const std::size_t band = Rank == 1 ? thread / perLine : sheet.patchesPerLine.into(thread);
@@ -78,13 +91,14 @@ __device__ __forceinline__ void runInterior(const Shape& patch, const Sheet<Rank
 /// The warp shares out the elements of the patches of `lanes`. An edge then holds it up for one
 /// slow element, not for a patch of them.
 template <Zone Where, class Shape, std::size_t Rank, class F, Trivial Out, Source... Sources>
-__device__ __forceinline__ void runEdges(unsigned lanes, const Shape& patch,
+__device__ __forceinline__ void runEdges(unsigned lanes, Deal deal, const Shape& patch,
                                          const Sheet<Rank>& sheet, const F& f, const Out& out,
                                          const Sources&... sources) {
   const auto patches = static_cast<unsigned>(__popc(lanes));
   const unsigned elements = patches * Shape::kHeight * Shape::kWidth;
 #pragma unroll 1
-  for (unsigned k = laneIndex(); k - laneIndex() < elements; k += kLanes) {
+  for (unsigned k = deal.ownShare() * kLanes + laneIndex(); k - laneIndex() < elements;
+       k += deal.shares() * kLanes) {
     const unsigned lane =
         lanes == kAllLanes ? laneIndex() : __fns(lanes, 0, static_cast<int>(k % patches + 1));
     const Shape owner = fromLane(patch, lane);
@@ -99,24 +113,27 @@ __device__ __forceinline__ void runEdges(unsigned lanes, const Shape& patch,
 
 template <class Shape, std::size_t Rank, class F, Trivial Out, Source... Sources>
 __global__ void __launch_bounds__(kThreads)
-    gridKernel(Sheet<Rank> sheet, unsigned early, F f, Out out, Sources... sources) {
+    gridKernel(Sheet<Rank> sheet, Deal deal, F f, Out out, Sources... sources) {
   awaitEarlierWork();
-  const auto patch = Shape::ofThisThread(sheet, early);
+  const auto patch = Shape::ofThisThread(sheet, deal.ownBlock());
   const bool isInterior = patch.isInterior(sheet);
   const unsigned edges = __ballot_sync(kAllLanes, !isInterior);
-  if (isInterior) runInterior(patch, sheet, f, out, sources...);
+  if (isInterior && deal.ownShare() + 1 == deal.shares())
+    runInterior(patch, sheet, f, out, sources...);
   if (edges == 0) return;
   // On the rim, each read chooses among values, which is no gain for large ones.
   if constexpr (Shape::kHeight > 1) {
-    if (sheet.space.hasOnlyRim) return runEdges<Zone::rim>(edges, patch, sheet, f, out, sources...);
+    if (sheet.space.hasOnlyRim)
+      return runEdges<Zone::rim>(edges, deal, patch, sheet, f, out, sources...);
   }
-  runEdges<Zone::anywhere>(edges, patch, sheet, f, out, sources...);
+  runEdges<Zone::anywhere>(edges, deal, patch, sheet, f, out, sources...);
 }
 
 /// Queues a launch whose items are rows of `space`.
 template <std::size_t Rank, class F, Trivial Out, Source... Sources>
 void gridMap(const Launch& launch, const Space<Rank>& space, const F& f, const Out& out,
              const Sources&... sources) {
+  constexpr std::size_t kBlocksAtOnce = 1024;
   using Shape = Patch<Rank, kTraitsOf<Sources...>.siteBytes>;
   Sheet<Rank> sheet{space, launch.items, space.rowLength()};
   std::ptrdiff_t& end = sheet.space.interiorEnd[Rank - 1];
@@ -125,11 +142,13 @@ void gridMap(const Launch& launch, const Space<Rank>& space, const F& f, const O
   const std::size_t perLine = ceilDiv(line, Shape::kWidth);
   sheet.patchesPerLine = Divisor(perLine);
   const std::size_t patchRows = ceilDiv(sheet.rows.size() * sheet.rowLength, Shape::kHeight * line);
-  const Grid grid(ceilDiv(patchRows * perLine, kThreads));
-  const auto early =
-      static_cast<unsigned>(lesser<std::size_t>(ceilDiv(perLine, kThreads) + 1, grid.blocks));
-  queueKernel(*launch.gpu, grid, gridKernel<Shape, Rank, F, Out, Sources...>, sheet, early, f, out,
-              sources...);
+  const std::size_t blocks = ceilDiv(patchRows * perLine, kThreads);
+  const std::size_t shares = std::clamp<std::size_t>(
+      kBlocksAtOnce / greater<std::size_t>(blocks, 1), 1, Shape::kHeight * Shape::kWidth);
+  const Deal deal{static_cast<unsigned>(lesser(ceilDiv(perLine, kThreads) + 1, blocks)),
+                  static_cast<unsigned>(std::bit_width(shares) - 1)};
+  queueKernel(*launch.gpu, blocks << deal.shareBits, gridKernel<Shape, Rank, F, Out, Sources...>,
+              sheet, deal, f, out, sources...);
 }
 
 }  // namespace mirrored::detail::cuda

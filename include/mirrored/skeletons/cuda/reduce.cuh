@@ -8,28 +8,36 @@
 
 namespace mirrored::detail::cuda {
 
+/// Gives thread 0 the tree over the values that `ofWarp()` gives lane 0 of the first `warps` warps.
+template <Trivial Acc, class Op, class OfWarp>
+__device__ __forceinline__ Acc treeOfWarps(const Op& op, unsigned warps, const OfWarp& ofWarp) {
+  Slot<Acc>* const values = sharedSlots<Acc, kWarps>();
+  if (warpIndex() < warps) {
+    const Acc value = ofWarp();
+    if (laneIndex() == 0) values[warpIndex()] = value;
+  }
+  __syncthreads();
+  return warpTree(op, values[lesser(laneIndex(), warps - 1)].value, warps);
+}
+
 /// Gives thread 0 the tree over `leaves`, of which each warp takes `warpSpan`.
 template <Trivial Acc, class Op, class F, Source... Sources>
 __device__ __forceinline__ Acc blockTree(const Op& op, const F& f, Range leaves, unsigned warpSpan,
                                          const Sources&... sources) {
-  Slot<Acc>* const ofWarps = sharedSlots<Acc, kWarps>();
   const auto count = static_cast<unsigned>(leaves.size());
   const unsigned offset = warpIndex() * warpSpan;
-  if (offset < count) {
-    const Acc value = Tiles<Acc, Sources...>::reduce(op, f, leaves.begin + offset,
-                                                     lesser(warpSpan, count - offset), sources...);
-    if (laneIndex() == 0) ofWarps[warpIndex()] = value;
-  }
-  __syncthreads();
-  const unsigned warps = (count + warpSpan - 1) / warpSpan;
-  return warpTree(op, ofWarps[lesser(laneIndex(), warps - 1)].value, warps);
+  return treeOfWarps<Acc>(op, (count + warpSpan - 1) / warpSpan, [&] {
+    return Tiles<Acc, Sources...>::reduce(op, f, leaves.begin + offset,
+                                          lesser(warpSpan, count - offset), sources...);
+  });
 }
 
-/// Leaves the tree over `count` values in the first of them, as thread 0 sees it.
+/// Gives thread 0 the tree over `count` values, which it may overwrite. The last few get a thread
+/// each, which is the shortest way to the result that the next kernel is waiting for.
 template <Trivial Acc, class Op>
-__device__ void reduceInPlace(const Op& op, Slot<Acc>* values, std::size_t count) {
+__device__ Acc reduceInPlace(const Op& op, Slot<Acc>* values, std::size_t count) {
   using Shape = Tiles<Acc, Elements<Acc>>;
-  while (count > 1) {
+  while (count > kThreads) {
     std::size_t span = kWarps * Shape::kNarrow;
     if (span < count) span = kWarps * Shape::kWide;
     while (span < count && span < kWarps * Shape::kMaxSpan) span *= 2;
@@ -39,10 +47,17 @@ __device__ void reduceInPlace(const Op& op, Slot<Acc>* values, std::size_t count
       const Acc value =
           blockTree<Acc>(op, Identity(), {first, lesser(first + span, count)},
                          static_cast<unsigned>(span / kWarps), Elements<Acc>{&values->value});
+      if (next == 0 && span >= count) return value;
       if (threadIdx.x == 0) values[next] = value;
     }
     count = next;
   }
+  __syncthreads();
+  const auto few = static_cast<unsigned>(count);
+  return treeOfWarps<Acc>(op, (few + kLanes - 1) / kLanes, [&] {
+    return warpTree(op, values[lesser(threadIdx.x, few - 1)].value,
+                    lesser(kLanes, few - warpIndex() * kLanes));
+  });
 }
 
 /// Whether all other blocks have got here, in which case their writes are visible.
@@ -50,9 +65,18 @@ __device__ inline bool isLastBlock(unsigned* counter) {
   if (gridDim.x == 1) return true;
   bool last = false;
   if (threadIdx.x == 0) {
+    unsigned before = 0;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
     __threadfence();
-    last = atomicInc(counter, gridDim.x - 1) == gridDim.x - 1;
+    before = atomicInc(counter, gridDim.x - 1);
     __threadfence();
+#else
+    asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "l"(counter), "r"(gridDim.x - 1)
+                 : "memory");
+#endif
+    last = before == gridDim.x - 1;
   }
   return __syncthreads_or(static_cast<int>(last)) != 0;
 }
@@ -89,8 +113,8 @@ __global__ void __launch_bounds__(kThreads)
   if (!isLastBlock(target.counter)) return;
   for (Crew crew = crews.first(); crew.blocks != 0; crew = crews.after(crew)) {
     if (crew.blocks == 1) continue;
-    reduceInPlace(op, target.ofBlocks + crew.firstBlock, crew.blocks);
-    if (threadIdx.x == 0) target.deliver(op, crew, target.ofBlocks[crew.firstBlock].value);
+    const Acc all = reduceInPlace(op, target.ofBlocks + crew.firstBlock, crew.blocks);
+    if (threadIdx.x == 0) target.deliver(op, crew, all);
   }
 }
 
