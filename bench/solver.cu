@@ -11,8 +11,9 @@
 namespace bench {
 namespace {
 
-// It is even, so that the two squared residuals end in the places where they began.
+// These are even, so that the two squared residuals end in the places where they began.
 constexpr int kIterations = 50;
+constexpr int kUntimedIterations = 2;  // after which every solver has all its memory
 
 __device__ std::size_t rowOfThread() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 
@@ -59,15 +60,16 @@ class SolverByHand {
     for (double* const copy : {r_.begin(), p_.begin()})
       check(cudaMemcpyAsync(copy, b_.begin(), b_.bytes(), cudaMemcpyDeviceToDevice, stream()));
     dotInto(scalars_.begin(), r_, r_);
+    queueIterations(kUntimedIterations);
     check(cudaStreamSynchronize(stream()));
   }
 
-  void queueIterations() {
+  void queueIterations(int count = kIterations) {
     const auto blocks = static_cast<unsigned>((rows_ + kThreads - 1) / kThreads);
     double* rr = scalars_.begin();
     double* rrNext = rr + 1;
     double* const pap = rr + 2;
-    for (int k = 0; k < kIterations; ++k, std::swap(rr, rrNext)) {
+    for (int k = 0; k < count; ++k, std::swap(rr, rrNext)) {
       multiplyKernel<<<blocks, kThreads, 0, stream()>>>(rows_, starts_.begin(), columns_.begin(),
                                                         values_.begin(), p_.begin(), ap_.begin());
       dotInto(pap, p_, ap_);
@@ -109,6 +111,7 @@ void compareSolvers(const std::string& work, std::size_t side, const Target& bes
   std::unique_ptr<samples::ConjugateGradient> ours;
   const auto restartOurs = [&] {
     ours = std::make_unique<samples::ConjugateGradient>(matrix, b);
+    for (int k = 0; k < kUntimedIterations; ++k) ours->iterate();
     context.synchronize();
   };
   const auto runOurs = [&] {

@@ -18,8 +18,8 @@ constexpr std::size_t kFirstScratchBytes = std::size_t{2} << 20;
 void Device::open() {
   if (backend.kind() != DeviceKind::cuda) return;
   scratch_ = allocateTemporary(kFirstScratchBytes);
-  counter_ = allocateTemporary(sizeof(unsigned));
-  zero(counter_->data(), sizeof(unsigned));
+  zeroed_ = allocateTemporary(kZeroedBytes);
+  zero(zeroed_->data(), kZeroedBytes);
 }
 
 void Device::throwNoRoom(std::size_t bytes, const char* operation) const {
@@ -98,13 +98,11 @@ std::byte* Device::scratch(std::size_t bytes) {
   return scratch_->data();
 }
 
-unsigned* Device::counter() const { return reinterpret_cast<unsigned*>(counter_->data()); }
-
 void Device::close() {
   if (!busyMemory_.empty()) waitUntilIdle();
   busyMemory_.clear();
   scratch_.reset();
-  counter_.reset();
+  zeroed_.reset();
 }
 
 }  // namespace mirrored::detail

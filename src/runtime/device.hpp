@@ -88,7 +88,7 @@ class Device final : public Gpu {
   void zero(void* memory, std::size_t bytes) const override;
   [[nodiscard]] CUstream_st* stream() const override;
   std::byte* scratch(std::size_t bytes) override;
-  [[nodiscard]] unsigned* counter() const override;
+  [[nodiscard]] std::byte* zeroed() const override { return zeroed_->data(); }
 
   /// Frees the working memory, before the streams are drained for the last time.
   void close();
@@ -100,7 +100,7 @@ class Device final : public Gpu {
   std::list<Evictable*> byLastUse_;  // least recent first
   std::size_t allocatedBytes_ = 0;
   std::size_t claimedBytes_ = 0;  // part of the allocated ones
-  std::unique_ptr<DeviceBlock> counter_;
+  std::unique_ptr<DeviceBlock> zeroed_;
   std::unique_ptr<DeviceBlock> scratch_;
   std::vector<std::shared_ptr<std::byte>> mailboxes_;
   std::vector<std::shared_ptr<void>> busyMemory_;

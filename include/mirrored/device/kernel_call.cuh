@@ -12,14 +12,24 @@
 
 namespace mirrored::detail::cuda {
 
-/// The first statement of every kernel that becomes a `KernelCall`. From compute capability 9 on,
-/// such a kernel is started while the writes of the one before it are still on their way, which
-/// makes a launch cheaper for host and GPU.
+/// Every kernel that becomes a `KernelCall` calls this in all its threads, before it touches global
+/// memory. From compute capability 9 on, such a kernel may be started before the one before it has
+/// ended, which makes a launch cheaper for host and GPU.
 __device__ __forceinline__ void awaitEarlierWork() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
   // This never happens. It keeps ptxas from moving a user's read-only load above the wait.
   if (gridDim.y != 1) asm volatile("exit;");
+#endif
+}
+
+/// The same for a kernel that may be small. If it leaves the GPU room, the next one starts now, and
+/// runs up to its own wait.
+__device__ __forceinline__ void awaitEarlierWorkAndAdmitNext() {
+  awaitEarlierWork();
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  constexpr unsigned kFewBlocks = 1024;
+  if (gridDim.x <= kFewBlocks) asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 

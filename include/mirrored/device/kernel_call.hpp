@@ -7,8 +7,7 @@ namespace mirrored::detail {
 
 /// The launch of one kernel, as data. It refers to its arguments, and owns nothing.
 struct KernelCall {
-  const void* function =
-      nullptr;  ///< On a GPU, a `CUfunction` that begins with `awaitEarlierWork`.
+  const void* function = nullptr;  ///< On a GPU, a `CUfunction` that calls `awaitEarlierWork`.
   unsigned blocks = 0;
   unsigned threads = 0;
   std::size_t sharedBytes = 0;             ///< Of dynamic shared memory.

@@ -61,8 +61,10 @@ class Gpu {
   [[nodiscard]] virtual CUstream_st* stream() const = 0;
   /// Memory for the kernels queued before the next call.
   virtual std::byte* scratch(std::size_t bytes) = 0;
-  /// A counter that is zero, and that the kernel must leave so.
-  [[nodiscard]] virtual unsigned* counter() const = 0;
+  /// `kZeroedBytes` of zeros, which the kernel must leave so.
+  [[nodiscard]] virtual std::byte* zeroed() const = 0;
+
+  static constexpr std::size_t kZeroedBytes = 8192;
 
  protected:
   ~Gpu() = default;

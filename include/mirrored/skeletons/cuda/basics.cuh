@@ -26,7 +26,7 @@ constexpr int blocksThatFit(int wanted) {
   return wanted;
 }
 
-/// Queues a kernel, which must begin with `awaitEarlierWork`. Unlike `<<<>>>`, it reports its own
+/// Queues a kernel, which must call `awaitEarlierWork`. Unlike `<<<>>>`, it reports its own
 /// error and no earlier one of the user's.
 template <std::copy_constructible... Parameters>
 void queueKernel(const Gpu& gpu, Grid grid, void (*kernel)(Parameters...),

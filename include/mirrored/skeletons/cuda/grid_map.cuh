@@ -114,10 +114,10 @@ __device__ __forceinline__ void runEdges(unsigned lanes, Deal deal, const Shape&
 template <class Shape, std::size_t Rank, class F, Trivial Out, Source... Sources>
 __global__ void __launch_bounds__(kThreads)
     gridKernel(Sheet<Rank> sheet, Deal deal, F f, Out out, Sources... sources) {
-  awaitEarlierWork();
   const auto patch = Shape::ofThisThread(sheet, deal.ownBlock());
   const bool isInterior = patch.isInterior(sheet);
   const unsigned edges = __ballot_sync(kAllLanes, !isInterior);
+  awaitEarlierWorkAndAdmitNext();
   if (isInterior && deal.ownShare() + 1 == deal.shares())
     runInterior(patch, sheet, f, out, sources...);
   if (edges == 0) return;

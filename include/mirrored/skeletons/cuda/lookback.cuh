@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mirrored/skeletons/cuda/blocks.cuh"
+#include "mirrored/skeletons/cuda/posts.cuh"
 #include "mirrored/skeletons/cuda/warp.cuh"
 
 namespace mirrored::detail::cuda {
@@ -30,10 +31,10 @@ class Lookback {
     std::size_t index = blockIdx.x - crew.firstBlock;
     if (index + 1 == crew.blocks) return;
     for (unsigned level = 0;; ++level, index /= kLanes) {
-      if (laneIndex() == 0) write(place(crew, level, index), value.value);
+      if (laneIndex() == 0) writePosts(place(crew, level, index), value.value);
       if (index % kLanes != kLanes - 1) return;
       if (laneIndex() != kLanes - 1)
-        value = read(place(crew, level, index - (kLanes - 1) + laneIndex()));
+        value = readPosts<Acc>(place(crew, level, index - (kLanes - 1) + laneIndex()));
       value = fromLane(warpTree(op, value.value), 0);
     }
   }
@@ -46,7 +47,7 @@ class Lookback {
     const auto digit = static_cast<unsigned>(index % kLanes);
     if (digit == 0) return;
     const unsigned lane = laneIndex();
-    Slot<Acc> node = read(place(crew, level, index - digit + lesser(lane, digit - 1)));
+    Slot<Acc> node = readPosts<Acc>(place(crew, level, index - digit + lesser(lane, digit - 1)));
 #pragma unroll
     for (unsigned bit = 0; bit < kDigitBits; ++bit) {
       const unsigned span = 1U << bit;
@@ -70,9 +71,6 @@ class Lookback {
   }
 
  private:
-  // A word of a value and a mark that it is there, written together so that no fence is needed.
-  using Post = unsigned long long;
-  static constexpr Post kPosted = Post{1} << 32;
   static constexpr std::size_t kPostsPerBlock = 2;
 
   // A crew's levels lie one after the other, each a 32nd as long as the one before.
@@ -81,24 +79,6 @@ class Lookback {
     index += kPostsPerBlock * crew.firstBlock;
     for (unsigned below = 0; below < level; ++below) index += crew.blocks >> (below * kDigitBits);
     return posts_ + index * Words<Acc>::kCount;
-  }
-
-  __device__ static void write(volatile Post* to, const Acc& value) {
-    const Words<Acc> words = Words<Acc>::of(value);
-    for (unsigned k = 0; k < Words<Acc>::kCount; ++k) to[k] = kPosted | words.items[k];
-  }
-
-  __device__ static Acc read(const volatile Post* from) {
-    Words<Acc> words;
-    for (Post all = 0; all < kPosted;) {
-      all = kPosted;
-      for (unsigned k = 0; k < Words<Acc>::kCount; ++k) {
-        const Post post = from[k];
-        words.items[k] = static_cast<unsigned>(post);
-        all &= post;
-      }
-    }
-    return bitCast<Acc>(words);
   }
 
   Post* posts_;

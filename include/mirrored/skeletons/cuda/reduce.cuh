@@ -1,10 +1,12 @@
 #pragma once
 
 #include "mirrored/skeletons/cuda/blocks.cuh"
+#include "mirrored/skeletons/cuda/posts.cuh"
 #include "mirrored/skeletons/cuda/warp_reduce.cuh"
 #include "mirrored/skeletons/operators.hpp"
 
 // One launch: each block reduces a span of leaves, and the last one to finish reduces their values.
+// A few blocks post them to the last one instead, which ends the kernel sooner.
 
 namespace mirrored::detail::cuda {
 
@@ -32,12 +34,11 @@ __device__ __forceinline__ Acc blockTree(const Op& op, const F& f, Range leaves,
   });
 }
 
-/// Gives thread 0 the tree over `count` values, which it may overwrite. The last few get a thread
-/// each, which is the shortest way to the result that the next kernel is waiting for.
+/// Leaves the tree over `count` values in the first of them, as thread 0 sees it.
 template <Trivial Acc, class Op>
-__device__ Acc reduceInPlace(const Op& op, Slot<Acc>* values, std::size_t count) {
+__device__ void reduceInPlace(const Op& op, Slot<Acc>* values, std::size_t count) {
   using Shape = Tiles<Acc, Elements<Acc>>;
-  while (count > kThreads) {
+  while (count > 1) {
     std::size_t span = kWarps * Shape::kNarrow;
     if (span < count) span = kWarps * Shape::kWide;
     while (span < count && span < kWarps * Shape::kMaxSpan) span *= 2;
@@ -47,16 +48,27 @@ __device__ Acc reduceInPlace(const Op& op, Slot<Acc>* values, std::size_t count)
       const Acc value =
           blockTree<Acc>(op, Identity(), {first, lesser(first + span, count)},
                          static_cast<unsigned>(span / kWarps), Elements<Acc>{&values->value});
-      if (next == 0 && span >= count) return value;
       if (threadIdx.x == 0) values[next] = value;
     }
     count = next;
   }
+}
+
+/// Whether the zeroed memory has room for a value from each thread of a block.
+template <Trivial Acc>
+inline constexpr bool kMayPost = kThreads * Words<Acc>::kCount * sizeof(Post) <= Gpu::kZeroedBytes;
+
+/// Gives thread 0 of the last block the tree over what all blocks have posted, and clears that.
+template <Trivial Acc, class Op>
+__device__ __forceinline__ Acc reducePosts(const Op& op, volatile Post* posts) {
+  constexpr unsigned kWords = Words<Acc>::kCount;
+  const unsigned count = gridDim.x;
   __syncthreads();
-  const auto few = static_cast<unsigned>(count);
-  return treeOfWarps<Acc>(op, (few + kLanes - 1) / kLanes, [&] {
-    return warpTree(op, values[lesser(threadIdx.x, few - 1)].value,
-                    lesser(kLanes, few - warpIndex() * kLanes));
+  return treeOfWarps<Acc>(op, (count + kLanes - 1) / kLanes, [&] {
+    const Acc value = readPosts<Acc>(posts + lesser(threadIdx.x, count - 1) * kWords);
+    __syncwarp();
+    for (unsigned k = 0; k < kWords; ++k) posts[threadIdx.x * kWords + k] = 0;
+    return warpTree(op, value, lesser(kLanes, count - warpIndex() * kLanes));
   });
 }
 
@@ -86,7 +98,7 @@ struct ReduceTarget {
   Finish<Acc, Out> finish;
   Slot<Acc>* subtrees;  ///< Null if the part is everything.
   Slot<Acc>* ofBlocks;
-  unsigned* counter;
+  std::byte* zeroed;
 
   template <class Op>
   __device__ void deliver(const Op& op, const Crew& crew, const Acc& value) const {
@@ -101,20 +113,30 @@ struct ReduceTarget {
 template <Trivial Acc, Trivial Out, class Op, class F, Source... Sources>
 __global__ void __launch_bounds__(kThreads)
     reduceKernel(Crews crews, ReduceTarget<Acc, Out> target, Op userOp, F f, Sources... sources) {
-  awaitEarlierWork();
   const Sealed<Acc, Op> op{userOp};
   const Crew own = crews.ofThisBlock();
+  awaitEarlierWork();
   const Acc value = blockTree<Acc>(op, Sealed<Acc, F>{f}, crews.leavesOfThisBlock(own),
                                    static_cast<unsigned>(crews.span() / kWarps), sources...);
+  if constexpr (kMayPost<Acc>) {
+    if (own.blocks == gridDim.x && own.blocks > 1 && own.blocks <= kThreads) {
+      auto* const posts = reinterpret_cast<Post*>(target.zeroed);
+      if (threadIdx.x == 0) writePosts(posts + blockIdx.x * Words<Acc>::kCount, value);
+      if (blockIdx.x + 1 != gridDim.x) return;
+      const Acc all = reducePosts<Acc>(op, posts);
+      if (threadIdx.x == 0) target.deliver(op, own, all);
+      return;
+    }
+  }
   if (threadIdx.x == 0) {
     if (own.blocks == 1) target.deliver(op, own, value);
     target.ofBlocks[blockIdx.x] = value;
   }
-  if (!isLastBlock(target.counter)) return;
+  if (!isLastBlock(reinterpret_cast<unsigned*>(target.zeroed))) return;
   for (Crew crew = crews.first(); crew.blocks != 0; crew = crews.after(crew)) {
     if (crew.blocks == 1) continue;
-    const Acc all = reduceInPlace(op, target.ofBlocks + crew.firstBlock, crew.blocks);
-    if (threadIdx.x == 0) target.deliver(op, crew, all);
+    reduceInPlace(op, target.ofBlocks + crew.firstBlock, crew.blocks);
+    if (threadIdx.x == 0) target.deliver(op, crew, target.ofBlocks[crew.firstBlock].value);
   }
 }
 
@@ -140,7 +162,7 @@ void reduce(const Launch& launch, const Finish<Acc, Out>& finish, const Op& op, 
   const ReduceTarget<Acc, Out> target{
       finish, reinterpret_cast<Slot<Acc>*>(launch.subtrees),
       reinterpret_cast<Slot<Acc>*>(launch.gpu->scratch(blocks * sizeof(Acc))),
-      launch.gpu->counter()};
+      launch.gpu->zeroed()};
   queueKernel(*launch.gpu, blocks, reduceKernel<Acc, Out, Op, F, Sources...>, crews, target, op, f,
               sources...);
 }
