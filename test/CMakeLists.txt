@@ -52,20 +52,24 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fno-saniti
 # Many tests spend their time in these kernels, and nvcc does not optimise host code unasked.
 set_source_files_properties(support.cpp PROPERTIES COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O2>)
 
+# What tests learn of launch batches from the library's inside.
+add_test_objects(test_batches batched.cpp)
+target_include_directories(test_batches PRIVATE ../src)
+
 function(add_test_program name)
   mirrored_add_program(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_main test_support)
 endfunction()
 
 # The layers below the public interface.
-add_test_program(units units/calls_test.cpp units/coherence_test.cpp units/devices_test.cpp
-  units/lists_test.cpp units/plans_test.cpp)
+add_test_program(units units/batcher_test.cpp units/calls_test.cpp units/coherence_test.cpp
+  units/command_list_test.cpp units/devices_test.cpp units/lists_test.cpp units/plans_test.cpp)
 target_include_directories(units PRIVATE ../src)
 add_test(NAME units COMMAND units)
 
 # The public interface, on every kind of device.
-set(skeleton_tests absurd element_sizes grid manual map memory numbers reduce reproducible sampler
-  samples scan select stencil verify)
+set(skeleton_tests absurd batch element_sizes grid manual map memory numbers reduce reproducible
+  sampler samples scan select stencil verify)
 set(input_tests box bytes computed gather inputs_manual segments window)
 set(algorithm_tests algorithm_bytes algorithms_large algorithms_manual by_index by_key search sort)
 set(container_tests access allocator buffer distribution reentry slice_view span texture transfers
@@ -83,14 +87,16 @@ add_test_objects(container_tests ${container_tests})
 add_test_objects(input_tests ${input_tests})
 add_test_objects(algorithm_tests ${algorithm_tests})
 add_test_program(suite ${skeleton_tests})
-target_link_libraries(suite PRIVATE algorithm_tests container_tests input_tests)
+target_link_libraries(suite PRIVATE algorithm_tests container_tests input_tests test_batches)
 foreach(target input_tests suite)
   target_include_directories(${target} PRIVATE ../samples)
 endforeach()
 add_test_objects(model_tests model/model_test.cpp)
+target_sources(model_tests INTERFACE $<TARGET_OBJECTS:test_batches>)
 add_test_program(model model/own_kernels.cpp)
 target_link_libraries(model PRIVATE model_tests)
-add_test_program(threads threads/threads_test.cpp)
+add_test_program(threads threads/batch_threads_test.cpp threads/threads_test.cpp)
+target_link_libraries(threads PRIVATE test_batches)
 foreach(program suite model threads)
   add_device_tests(${program} "${specs}" ${program})
 endforeach()
@@ -106,11 +112,14 @@ list(FILTER specs EXCLUDE REGEX emulated)
 add_device_tests(large "${specs}" suite
   --run_test=reductions/sizesAre64Bit:selections/countsAre64Bit:buffers/aBufferCanExceed4GiB:past31Bits)
 
-add_test_program(faults faults/captures_test.cpp faults/emulator_test.cpp faults/faults_test.cpp)
+add_test_program(faults faults/batch_faults_test.cpp faults/captures_test.cpp faults/emulator_test.cpp
+  faults/faults_test.cpp)
+target_link_libraries(faults PRIVATE test_batches)
 add_test(NAME faults COMMAND faults)
 
-add_test_program(diagnostics
-  diagnostics/stale_test.cpp diagnostics/summary_test.cpp diagnostics/timeline_test.cpp)
+add_test_program(diagnostics diagnostics/batch_trace_test.cpp diagnostics/stale_test.cpp
+  diagnostics/summary_test.cpp diagnostics/timeline_test.cpp)
+target_link_libraries(diagnostics PRIVATE test_batches)
 add_device_tests(diagnostics emulated:1 diagnostics)
 
 foreach(target container_tests diagnostics model_tests threads units)

@@ -97,15 +97,17 @@ inline void insertOrErase(World& w) {
   twin.doubts.assign(twin.model.size(), {.onlyOnHost = true});
 }
 
+inline void swapTwins(Twin& a, Twin& b) {
+  std::get<Vector>(a.container).swap(std::get<Vector>(b.container));
+  a.model.swap(b.model), a.doubts.swap(b.doubts);
+}
+
 inline void copyOrSwap(World& w) {
   Twin& a = w.anyVector();
   Twin& b = w.anyVector();
+  if (w.below(3) == 0) return swapTwins(a, b);
   auto& target = std::get<Vector>(a.container);
   auto& source = std::get<Vector>(b.container);
-  if (w.below(3) == 0) {
-    target.swap(source), a.model.swap(b.model), a.doubts.swap(b.doubts);
-    return;
-  }
   w.coin() ? target = source : target = Vector(source);
   a.model = b.model;
   w.budget.copies(b, a);

@@ -1,7 +1,8 @@
 // Seeded random programs over the public interface, against a serial model and a budget of bytes.
-// MODEL_OPERATIONS sets how many steps run.
+// MODEL_OPERATIONS sets how many steps run, apart from those of loops.
 
 #include "algorithm_steps.hpp"
+#include "batch_steps.hpp"
 #include "device_steps.hpp"
 #include "host_steps.hpp"
 #include "input_steps.hpp"
@@ -48,12 +49,16 @@ constexpr std::array kSteps{touchElements,
                             redistribute,
                             redistribute,
                             moveExplicitly,
-                            changeTheLimit};
+                            changeTheLimit,
+                            openOrCloseABatch};
 
-bool isEmulated() { return copies() && !Context::global().isCuda(); }
+/// Steps that may leave all their work queued.
+constexpr std::array kQueueingSteps{mapOthers,    mapOthers,        mapTwoOutputs, applyStencil,
+                                    applyStencil, scanPart,         reduceLines,   mapBetweenBoxes,
+                                    copyOrSwap,   mapScaledWindows, reduceOnce,    setAnElement};
 
 Context contextFor(unsigned seed) {
-  if (!isEmulated()) return Context::global();
+  if (!isEmulated(Context::global())) return Context::global();
   const std::string spec = specOf(Context::global().deviceCount());
   return seed % 5 == 4 ? checkingContext(spec) : Context(spec);
 }
@@ -77,8 +82,37 @@ void takeStep(World& w, void (*step)(World&)) {
   w.budget.settle();
 }
 
-/// Returns the number of steps.
-std::size_t runProgram(unsigned seed) {
+void takeAnyStep(World& w) { takeStep(w, kSteps.at(w.below(kSteps.size()))); }
+
+// Each turn draws the same numbers, so it makes the same calls, on whatever was swapped into place.
+void loopInABatch(World& w) {
+  std::vector<void (*)(World&)> cycle(1 + w.below(3));
+  for (auto& step : cycle) {
+    step = w.below(8) == 0 ? kSteps.at(w.below(kSteps.size()))
+                           : kQueueingSteps.at(w.below(kQueueingSteps.size()));
+  }
+  const bool swaps = w.below(4) != 0;
+  const std::size_t period = 4 + w.below(w.coin() ? 8 : 40);
+  const std::size_t turns = period * (period < 12 ? 5 : 2) + w.below(period);
+  const std::mt19937 start(w.anyValue());
+  const LaunchBatch batch(w.context);
+  for (std::size_t turn = 1; turn <= turns; ++turn, ++w.turn) {
+    const std::mt19937 outside = std::exchange(w.random, start);
+    std::ranges::sort(w.order);
+    for (const auto step : cycle) takeStep(w, step);
+    w.random = outside;
+    if (swaps) swapTwins(w.anyVector(), w.anyVector());
+    if (turn % period == 0) w.coin() ? takeAnyStep(w) : takeStep(w, flushOrPause);
+  }
+  takeAnyStep(w);
+}
+
+struct Tally {
+  std::size_t steps = 0;
+  std::size_t programsWithGraphs = 0;
+};
+
+void runProgram(unsigned seed, Tally& tally) {
   const bool isHuge = seed % 256 == 50;
   const bool isLarge = seed % 32 == 31;
   const std::size_t steps = isHuge ? 18 : isLarge ? 40 : 150;
@@ -86,14 +120,17 @@ std::size_t runProgram(unsigned seed) {
   context.setMemoryLimit(SIZE_MAX);
   {
     World w(seed, context, isHuge ? World::kOverlapped : isLarge ? 270'000 : 5000);
-    if (isEmulated()) disturb(w, seed);
-    for (std::size_t step = 0; step < steps; ++step)
-      takeStep(w, isHuge && step % 3 == 0 ? mapAFreshUpload : kSteps.at(w.below(kSteps.size())));
+    if (isEmulated(context)) disturb(w, seed);
+    for (std::size_t step = 0; step < steps; ++step) {
+      isHuge&& step % 3 == 0 ? takeStep(w, mapAFreshUpload) : takeAnyStep(w);
+      if (!isHuge && !isLarge && w.below(steps) == 0) loopInABatch(w);
+    }
     for (Twin& twin : w.twins) BOOST_REQUIRE(sameValues(twin.all(), twin.model));
     BOOST_REQUIRE(contentsOf(w.buffer) == w.bufferModel);
   }
-  if (isEmulated()) BOOST_REQUIRE_EQUAL(mirrored::Emulator(context).liveAllocations(), 0);
-  return steps;
+  if (isEmulated(context)) BOOST_REQUIRE_EQUAL(mirrored::Emulator(context).liveAllocations(), 0);
+  tally.steps += steps;
+  tally.programsWithGraphs += batchStateOf(context).inGraphs != 0 ? 1 : 0;
 }
 
 }  // namespace
@@ -102,11 +139,13 @@ std::size_t runProgram(unsigned seed) {
 BOOST_FIXTURE_TEST_CASE(randomProgramsAgreeWithASerialModel, Fresh) {
   const char* const asked = std::getenv("MODEL_OPERATIONS");
   const std::size_t wanted = asked == nullptr ? 12'000 : std::stoul(asked);
-  std::size_t done = 0;
-  for (unsigned seed = 0; done < wanted; ++seed) {
+  model::Tally tally;
+  for (unsigned seed = 0; tally.steps < wanted; ++seed) {
     BOOST_TEST_CHECKPOINT("seed " << seed);
     BOOST_TEST_INFO_SCOPE("seed " << seed);
-    done += model::runProgram(seed);
+    model::runProgram(seed, tally);
   }
-  BOOST_TEST_MESSAGE(done << " operations");
+  BOOST_TEST_MESSAGE(tally.steps << " operations; " << tally.programsWithGraphs
+                                 << " programs made graphs");
+  if (isEmulated(context)) BOOST_CHECK_GE(tally.programsWithGraphs, tally.steps / 1000);
 }

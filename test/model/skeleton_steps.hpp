@@ -9,9 +9,11 @@
 namespace model {
 
 struct Mix {
+  unsigned extra = 0;
+
   MIRRORED_FN unsigned operator()(unsigned a, unsigned b, std::size_t i,
                                   mirrored::Span<const unsigned> all) const {
-    return 3 * a + b + static_cast<unsigned>(i) + all[i % all.size()];
+    return 3 * a + b + static_cast<unsigned>(i) + all[i % all.size()] + extra;
   }
 };
 
@@ -47,10 +49,10 @@ inline void mapOthers(World& w) {
   const Part b = w.part(2, count);
   const Part all = w.part(2 + w.below(2), 1 + w.below(50));
   w.budget.devicesRead(a), w.budget.devicesRead(b), w.budget.devicesRead(all, count);
-  mirrored::map(out.ours, Mix{}, a.ours, b.ours, mirrored::indices(count),
+  mirrored::map(out.ours, Mix{w.turn}, a.ours, b.ours, mirrored::indices(count),
                 mirrored::whole(all.ours));
   for (std::size_t i = 0; i < count; ++i)
-    out.model[i] = Mix{}(a.model[i], b.model[i], i, all.model);
+    out.model[i] = Mix{w.turn}(a.model[i], b.model[i], i, all.model);
   w.budget.devicesWrite(out);
 }
 

@@ -3,6 +3,7 @@
 #include <mirrored/containers/texture_array.hpp>
 #include <random>
 
+#include "batched.hpp"
 #include "budget.hpp"
 #include "buffers.hpp"
 #include "own_kernels.hpp"
@@ -68,6 +69,9 @@ struct World {
   std::vector<unsigned> bufferModel = std::vector<unsigned>(kSmall);
   mirrored::TextureArray<float> texture{{.width = kTexels}, context, anyDevice()};
   std::vector<float> textureModel = counting<float>(kTexels);
+  std::vector<std::unique_ptr<LaunchBatch>> batches;
+  /// Kernels capture it, so that no turn of a loop is the same as the last.
+  unsigned turn = 0;
 };
 
 }  // namespace model

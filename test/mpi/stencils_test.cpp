@@ -1,4 +1,5 @@
 #include <mirrored/mpi.hpp>
+#include <mirrored/runtime/launch_batch.hpp>
 
 #include "edges.hpp"
 #include "world.hpp"
@@ -106,6 +107,30 @@ BOOST_AUTO_TEST_CASE(floatsHaveTheBitsOfOneProcess) {
   shared.scatter(in);
   mirrored::stencil(out, Products{}, shared, 1, Edge::clamp());
   BOOST_CHECK(sameBits(out.allGather(), expected));
+}
+
+BOOST_AUTO_TEST_CASE(aLaunchBatchChangesNoBit) {
+  const auto run = [&] {
+    DistributedGrid<unsigned> grid({30, 20}, 1U, world);
+    DistributedGrid<unsigned> spare(grid.extents(), world);
+    grid.local().distribute(uneven());
+    Ints local(100, context);
+    std::vector<unsigned> seen;
+    for (int step = 1; step <= 30; ++step) {
+      hashStep(grid, spare, 1, Rule::wrap);
+      for (int k = 0; k < 6; ++k) deviceAdd(local, step);
+      if (step % 10 == 0) seen.push_back(mirrored::reduce(grid, 0U));
+    }
+    BOOST_CHECK_EQUAL(local.get(0), 6 * 465);
+    const auto all = grid.allGather();
+    seen.insert(seen.end(), all.begin(), all.end());
+    return std::pair(seen, takeTraffic());
+  };
+  const auto [expected, traffic] = run();
+  const mirrored::LaunchBatch batch;
+  const auto [seen, batchedTraffic] = run();
+  CHECK_SAME(seen, expected);
+  BOOST_CHECK_EQUAL(batchedTraffic, traffic);
 }
 
 BOOST_AUTO_TEST_CASE(blocksThatDoNotFitAreStreamed, *boost::unit_test::precondition(withCopies)) {

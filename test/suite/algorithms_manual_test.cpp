@@ -2,6 +2,7 @@
 
 #include <mirrored/algorithms.hpp>
 
+#include "batched.hpp"
 #include "support.hpp"
 
 BOOST_FIXTURE_TEST_SUITE(algorithmsManual, Fresh)
@@ -108,6 +109,71 @@ BOOST_AUTO_TEST_CASE(aFrontierIsExpanded) {
   // [expand]
   BOOST_CHECK_EQUAL(count, 4);
   CHECK_VALUES(reached, 0, 3, 1, 2);
+}
+
+BOOST_AUTO_TEST_CASE(sortsMayBeBatched) {
+  checkSameInABatch(specOf(devices), [&](const Context& own, Seen& seen) {
+    const MirroredVector<float> unsorted({2, 7, -1, 0.5F}, own);
+    MirroredVector<float> depths(own);
+    Ints cells({7, 3, 7, 1}, own);
+    Ints particles({0, 1, 2, 3}, own);
+    depths.distribute(uneven()), cells.distribute(uneven());
+    for (int turn = 0; turn < 12; ++turn) {
+      depths = unsorted;
+      mirrored::sort(depths);
+      mirrored::sortByKey(particles, cells);
+      mirrored::sortByKey(cells, particles);
+      deviceAdd(cells, 1);
+    }
+    CHECK_SAME(depths, (std::vector{-1.F, 0.5F, 2.F, 7.F}));
+    CHECK_VALUES(cells, 13, 15, 19, 19);
+    CHECK_VALUES(particles, 3, 1, 0, 2);
+    seen.addAll(depths);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(callsByIndexMayBeBatched) {
+  checkSameInABatch(specOf(devices), [&](const Context& own, Seen& seen) {
+    Ints cells({2, 0, 2, 2}, own);
+    const MirroredVector<float> masses({1, 5, 0.5F, 2}, own);
+    Ints values({0, 1, 2, 3}, own);
+    MirroredVector<float> totals(3, own);
+    Ints counts(3, own);
+    Ints last(3, own);
+    Ints sums(3, own);
+    cells.distribute(uneven());
+    for (int turn = 0; turn < 12; ++turn) {
+      deviceAdd(values, 1);
+      mirrored::reduceByIndex(totals, 0.F, mirrored::Plus{}, cells, masses);
+      mirrored::histogram(counts, cells);
+      mirrored::scatter(last, cells, values);
+      mirrored::scatter(sums, cells, values, mirrored::Plus{});
+    }
+    CHECK_SAME(totals, (std::vector{5.F, 0.F, 3.5F}));
+    CHECK_VALUES(counts, 1, 0, 3);
+    CHECK_VALUES(last, 13, 0, 15);
+    CHECK_VALUES(sums, 90, 0, 294);
+    seen.addAll(totals);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(scansByKeyAndSearchesMayBeBatched) {
+  checkSameWhenReplayed(specOf(devices), [&](const Context& own, Seen& seen) {
+    Ints keys({4, 4, 4, 4}, own);
+    const MirroredVector<float> values({1, 2, 3, 4}, own);
+    const MirroredVector<float> needles({2, 11, 6}, own);
+    MirroredVector<float> running(4, own);
+    Ints places(3, own);
+    running.distribute(uneven());
+    for (int turn = 0; turn < 40; ++turn) {
+      deviceAdd(keys, 1);
+      mirrored::inclusiveScanByKey(running, keys, values);
+      mirrored::lowerBound(places, running, needles);
+    }
+    CHECK_SAME(running, (std::vector<float>{1, 3, 6, 10}));
+    CHECK_VALUES(places, 1, 4, 2);
+    seen.addAll(running);
+  });
 }
 
 BOOST_AUTO_TEST_SUITE_END()
