@@ -16,7 +16,8 @@ class CorruptingLink final : public EmulatedBackend {
 
   void copyFromPeer(Backend& peer, std::span<const Copy> copies) override {
     EmulatedBackend::copyFromPeer(peer, copies);
-    for (const Copy& copy : copies) launch([copy] { copy.to[copy.bytes / 2] ^= std::byte{1}; }, {});
+    for (const Copy& copy : copies)
+      stream(Lane::work).enqueue([copy] { copy.to[copy.bytes / 2] ^= std::byte{1}; });
   }
 };
 
