@@ -91,6 +91,7 @@ target_link_libraries(suite PRIVATE algorithm_tests container_tests input_tests 
 foreach(target input_tests suite)
   target_include_directories(${target} PRIVATE ../samples)
 endforeach()
+target_include_directories(suite PRIVATE ../src)
 add_test_objects(model_tests model/model_test.cpp)
 target_sources(model_tests INTERFACE $<TARGET_OBJECTS:test_batches>)
 add_test_program(model model/own_kernels.cpp)

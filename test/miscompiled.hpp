@@ -2,7 +2,7 @@
 
 #include <mirrored/skeletons/window.hpp>
 
-#include "../src/device/user_function.hpp"
+#include "device/user_function.hpp"
 
 /// Whether this is the host's run for `MIRRORED_VERIFY`, and not a device's, emulated or real.
 MIRRORED_FN inline bool isRecomputed() {
