@@ -1,7 +1,6 @@
 #include "device/emulated/emulated_graph.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "device/emulated/emulated_backend.hpp"
 
@@ -23,8 +22,8 @@ EmulatedGraph::EmulatedGraph(const CommandList& list) : arguments_(list.size()) 
 
 void EmulatedGraph::schedule(const CommandList& list, std::size_t command) {
   if (std::ranges::find(order_, command) != order_.end()) return;
-  for (const std::size_t earlier : std::views::reverse(list.before(command)))
-    schedule(list, earlier);
+  const std::span<const std::size_t> earlier = list.before(command);
+  for (std::size_t k = earlier.size(); k-- != 0;) schedule(list, earlier[k]);
   order_.push_back(command);
 }
 
