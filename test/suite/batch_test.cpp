@@ -1,5 +1,6 @@
 // A launch batch changes no value, bit or transfer, whatever happens inside it.
 
+#include <cmath>
 #include <mirrored/mirrored.hpp>
 
 #include "batched.hpp"
@@ -135,9 +136,9 @@ BOOST_AUTO_TEST_CASE(theManualsExample) {
   }
   // [batch]
   const auto heat = now.hostRead();
-  BOOST_CHECK_CLOSE(std::accumulate(heat.begin(), heat.end(), 0.0), 1000, 0.01);
+  BOOST_CHECK_LT(std::abs(std::accumulate(heat.begin(), heat.end(), 0.0) - 1000), 0.1);
   // A random walk in a plane is back at its start after n steps with a chance of about 2 / (pi n).
-  BOOST_CHECK_CLOSE(heat[32 * 64 + 32], 2000 / (3.14159 * 200), 0.5);
+  BOOST_CHECK_LT(std::abs(heat[32 * 64 + 32] - 2000 / (3.14159 * 200)), 0.015);
 }
 
 BOOST_AUTO_TEST_CASE(swapsAndNewCapturedValuesAreFollowed) {
