@@ -16,12 +16,14 @@ void solve(const samples::Arguments& arguments) {
   const double start = solver.residual();
   samples::Progress progress(maxIterations);
   std::size_t done = 0;
+  // [loop]
   const mirrored::LaunchBatch batch;
   while (done < maxIterations && solver.residual() > kTolerance * start) {
     const std::size_t nextLook = std::min(maxIterations, done + kIterationsPerLook);
     for (; done < nextLook; ++done) solver.iterate();
     progress.reached(done);
   }
+  // [loop]
   const double residual = solver.residual() / start;
   std::printf(
       "%s: relative residual %.3g after %zu iterations on %zu unknowns; largest value %.9g\n",

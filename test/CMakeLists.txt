@@ -136,12 +136,11 @@ if(MIRRORED_ENABLE_CUDA)
   add_device_tests(diagnostics cuda diagnostics)
 
   add_test_program(native
-    gpu/faults_test.cu gpu/manual_test.cu gpu/memory_test.cu gpu/process_test.cu gpu/streams_test.cu
-    gpu/batch_test.cu
-    gpu/texture_test.cu)
+    gpu/batch_test.cu gpu/faults_test.cu gpu/manual_test.cu gpu/memory_test.cu gpu/process_test.cu
+    gpu/streams_test.cu gpu/texture_test.cu)
+  target_include_directories(native PRIVATE ../src)
   if(MIRRORED_ENABLE_MPI)
     target_compile_definitions(native PRIVATE WITH_MPI)
-    target_include_directories(native PRIVATE ../src)
     target_link_libraries(native PRIVATE mirrored::mpi)
   endif()
   if(BUILD_SHARED_LIBS)

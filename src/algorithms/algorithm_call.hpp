@@ -5,19 +5,10 @@
 #include "mirrored/algorithms/steps.hpp"
 #include "mirrored/runtime/team.hpp"
 #include "runtime/jobs/launch_plan.hpp"
+#include "runtime/patterns/whole.hpp"
 #include "runtime/runtime.hpp"
 
 namespace mirrored::detail {
-
-/// The operand of which one kernel is given all of `range`.
-inline Operand allOf(Storage& array, Range range, Mode mode = Mode::read) {
-  return {&array, range, {}, mode, &kWholeOperand};
-}
-/// The same for a whole array, or for none.
-inline Operand allOf(Storage* array, Mode mode = Mode::read) {
-  return array == nullptr ? Operand{.pattern = &kWholeOperand}
-                          : allOf(*array, {0, array->size}, mode);
-}
 
 /// Cuts a part into equal slabs of at most `length` items, and appends them.
 void appendSlabs(std::vector<Part>& slabs, const Part& part, std::size_t length);

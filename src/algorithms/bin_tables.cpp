@@ -84,13 +84,9 @@ class Tabulation {
   }
 
   void addUpAmongRanks(Storage& words, Range own) {
-    {
-      Call lock(call_.runtime, call_.name);
-      acquireHost(words.mirror(), lock, own, Access::readWrite, call_.name);
-    }
+    std::byte* const first = openOnHost(words, own, Access::readWrite, call_.name);
     const Range bytes = own.scaled(steps_.wordBytes);
-    call_.team()->combine({words.host + bytes.begin, bytes.size()}, steps_.wordBytes,
-                          steps_.takesMax);
+    call_.team()->combine({first + bytes.begin, bytes.size()}, steps_.wordBytes, steps_.takesMax);
     call_.agreeToWrite();
   }
 

@@ -11,16 +11,9 @@
 namespace mirrored::detail {
 namespace {
 
-/// Blocks until the host may write `range` of an array, and returns the array's first byte.
-std::byte* openOnHost(Storage& array, Range range, const char* operation) {
-  Call lock(array.mirror().runtime(), operation);
-  acquireHost(array.mirror(), lock, range, Access::write, operation);
-  return array.host;
-}
-
 void concatenateOnHost(Storage& source, std::span<const Range> runs, Storage& target,
                        const char* operation) {
-  std::byte* next = openOnHost(target, {0, target.size}, operation);
+  std::byte* next = openOnHost(target, {0, target.size}, Access::write, operation);
   for (const Range run : runs) {
     copyDeviceToHost(source, run);
     const Range bytes = run.scaled(source.elementSize);
@@ -133,7 +126,7 @@ Runs exchangeAmongRanks(const AlgorithmCall& call, const Records& from,
       if (rank == team.rank()) continue;
       const auto r = static_cast<std::size_t>(rank);
       copyDeviceToHost(*source.array, source.elementsOf(pieces[r]));
-      openOnHost(*target.array, target.elementsOf(places.part(rank)), call.name);
+      openOnHost(*target.array, target.elementsOf(places.part(rank)), Access::write, call.name);
       sent[r] = source.elementsOf(pieces[r]).scaled(source.array->elementSize);
       received[r] = places.part(rank).scaled(target.bytesEach());
     }

@@ -276,8 +276,16 @@ BOOST_FIXTURE_TEST_CASE(lostElementsCannotBeReadUntilTheyAreWritten, Holding) {
 }
 
 BOOST_FIXTURE_TEST_CASE(lostElementsMayBeReplacedByAssignment, Holding) {
-  loseWhatIsHeld();
-  written = other;
+  emulator.failOnce(Fault::launch);
+  Ints& state = written;
+  const Ints& checkpoint = other;
+  // [recovery]
+  try {
+    batch->flush();
+  } catch (const mirrored::DeviceError&) {
+    state = checkpoint;  // what the batch was to write has no value until it is written again
+  }
+  // [recovery]
   BOOST_CHECK_EQUAL(deviceSum(written), 7 * kCount);
 }
 

@@ -104,14 +104,15 @@ BOOST_FIXTURE_TEST_CASE(aUsersKernelOnAViewRunsInItsTurn, InABatch) {
 BOOST_FIXTURE_TEST_CASE(aFlushIssuesWritesThroughACapturedPointer, InABatch) {
   DeviceBuffer<int> buffer(kOneBlock, context);
   int* const raw = buffer.data();
+  // [captured]
   const auto countInBoth = [raw] MIRRORED_FN(int x, std::size_t i) { return raw[i] = x + 1; };
-  const int steps =
-      warmUp(context, [&] { mirrored::map(v, countInBoth, v, mirrored::indices(kOneBlock)); });
+  for (int k = 0; k < 1000; ++k) mirrored::map(v, countInBoth, v, mirrored::indices(v.size()));
   batch.flush();
-  REQUIRE_CUDA(cudaDeviceSynchronize());
+  cudaDeviceSynchronize();  // now `raw` has all 1,000 counts
+  // [captured]
   std::vector<int> seen(kOneBlock);
   REQUIRE_CUDA(cudaMemcpy(seen.data(), raw, kOneBlock * sizeof(int), cudaMemcpyDeviceToHost));
-  CHECK_SAME(seen, std::vector(kOneBlock, steps));
+  CHECK_SAME(seen, std::vector(kOneBlock, 1000));
 }
 
 BOOST_FIXTURE_TEST_CASE(eachCallKeepsTheValueThatItCaptured, InABatch) {

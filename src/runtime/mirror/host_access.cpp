@@ -54,6 +54,12 @@ void acquireHost(Mirror& mirror, Lock& lock, Range range, Access access, const c
   if (writes(access)) mirror.recordHostWrite(range);
 }
 
+std::byte* openOnHost(Storage& array, Range range, Access access, const char* operation) {
+  Call lock(array.mirror().runtime(), operation);
+  acquireHost(array.mirror(), lock, range, access, operation);
+  return array.host;
+}
+
 void recordWholesaleWrite(Mirror& mirror, Range range, Waste culprit) {
   if (mirror.observer().findsWaste()) mirror.collectHostWrites(range);
   mirror.observer().noteWholesaleWrite(range, culprit);

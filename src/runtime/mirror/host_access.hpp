@@ -21,6 +21,9 @@ void readyHost(Mirror& mirror, Lock& lock, Range range, Access access, const cha
 /// Calls `readyHost`, and then records the write if the access is one.
 void acquireHost(Mirror& mirror, Lock& lock, Range range, Access access, const char* operation);
 
+/// `acquireHost` for a caller that does not hold the lock. Returns the array's first byte.
+std::byte* openOnHost(Storage& array, Range range, Access access, const char* operation);
+
 /// Records all of `range`, which the host holds, as written, although the user may change little
 /// of it. A trace blames `culprit` for uploads of what did not change.
 void recordWholesaleWrite(Mirror& mirror, Range range, Waste culprit);

@@ -4,6 +4,7 @@
 
 #include "coherence/range_list.hpp"
 #include "mirrored/runtime/resizing.hpp"
+#include "runtime/patterns/whole.hpp"
 #include "runtime/runtime.hpp"
 
 namespace mirrored::detail {
@@ -14,11 +15,6 @@ constexpr const char* kIndexLists = "(index lists)";
 constexpr std::size_t kListsPerDevice = 8;
 // The near run takes in one block that is not dense for each so many that are.
 constexpr std::ptrdiff_t kDenseBlocksPerGap = 4;
-
-Operand updated(Storage* array) {
-  if (array == nullptr) return {.pattern = &kWholeOperand};
-  return {array, {0, array->size}, {}, Mode::update, &kWholeOperand};
-}
 
 /// Sorts runs, joins those that touch, and takes `hole` out.
 std::vector<Range> joinedWithout(std::vector<Range> runs, Range hole) {
@@ -68,7 +64,7 @@ class GhostFinder {
   void pass(const Integers& index, Storage* list) {
     census_.lists = list != nullptr;
     index.withJob([&](const Job& job) { search_.steps.census(job, census_); },
-                  {{updated(tallies_.get()), updated(list)}});
+                  {{allOf(tallies_.get(), Mode::update), allOf(list, Mode::update)}});
   }
 
   /// Notes what is named of a hot block, and returns whether it is dense, and so taken whole.
