@@ -71,6 +71,16 @@ std::vector<std::size_t> PendingUses::endsOfWrites(Range range) const {
   return ends;
 }
 
+std::vector<Range> PendingUses::lostWithin(Range range) {
+  noteLosses();
+  std::vector<Range> lost;
+  if (!lost_) return lost;
+  lost_->forEach(range, [&](Range run, bool isLost) {
+    if (isLost) lost.push_back(run);
+  });
+  return lost;
+}
+
 void PendingUses::waitForAll() noexcept {
   for (const Use& use : uses_) quietly([&] { use.fence.wait(); });
   uses_.clear();

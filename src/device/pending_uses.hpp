@@ -30,6 +30,9 @@ class PendingUses {
     if (lost_) lost_->assign(range, false);
   }
 
+  /// The parts of `range` that lost work should have written.
+  [[nodiscard]] std::vector<Range> lostWithin(Range range);
+
   /// Makes `stream` wait for the work that conflicts with an access. Throws `DeviceError` if that
   /// would read what lost work should have written.
   void orderBefore(Stream& stream, Range range, Access access) {

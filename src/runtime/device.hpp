@@ -51,7 +51,7 @@ class Device final : public Gpu {
   template <std::predicate Test>
   bool evictUntil(const Test& isDone) {
     while (!isDone()) {
-      const auto victim = std::ranges::find_if_not(byLastUse_, &Evictable::held);
+      const auto victim = std::ranges::find_if(byLastUse_, &Evictable::mayBeEvicted);
       if (victim == byLastUse_.end()) return false;
       (*victim)->evict();
     }
@@ -60,6 +60,11 @@ class Device final : public Gpu {
   /// Evicts until at most `bytes` are allocated, or only what is held.
   void evictDownTo(std::size_t bytes) {
     evictUntil([&] { return allocatedBytes_ <= bytes; });
+  }
+
+  /// After a failed flush, forgets the copies that never arrived, so that they are made again.
+  void dropLostCopies() {
+    for (Evictable* const allocation : byLastUse_) allocation->dropLostCopies();
   }
 
   /// Waits for all the work on the device, the user's too. Returns false if some may still be

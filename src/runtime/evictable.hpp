@@ -26,6 +26,10 @@ class Evictable {
   }
   void release() { --holds_; }
 
+  /// Whether it is not held, and has no lost elements, which could not be saved.
+  [[nodiscard]] virtual bool mayBeEvicted() = 0;
+  /// Stops counting as a holder of the lost elements that another memory has too.
+  virtual void dropLostCopies() = 0;
   /// Saves what only this holds, and destroys it.
   virtual void evict() = 0;
 

@@ -51,6 +51,11 @@ Runtime::~Runtime() {
   }
 }
 
+void Runtime::dropLostCopies() {
+  for (Memory index = 0; index < deviceCount(); ++index) device(index).dropLostCopies();
+  failedFlushes_ = batcher_.failures();
+}
+
 bool Runtime::isAlive() const { return std::ranges::all_of(backends_, &Backend::isAlive); }
 
 void Runtime::probeLinksOf(const Device& device) {

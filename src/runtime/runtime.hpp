@@ -44,7 +44,10 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// Throws `std::invalid_argument` within a `UserFunction` of this runtime.
   [[nodiscard]] Lock lock() {
     if (UserFunction::owner() == this) throwCapturedContainer();
-    return lockToRelease();
+    Lock lock = lockToRelease();
+    if (batcher_.failures() != failedFlushes_) [[unlikely]]
+      dropLostCopies();
+    return lock;
   }
   /// For destructors and others that must not throw.
   [[nodiscard]] Lock lockToRelease() { return Lock(mutex_); }
@@ -76,10 +79,13 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   Storage& placeholder() { return *placeholder_; }
 
  private:
+  void dropLostCopies();
+
   OwnedMutex mutex_;
   std::unique_ptr<Tracer> tracer_ = Tracer::ifAskedFor();
   Backends backends_;
   Batcher batcher_{backends_, mutex_, tracer_.get()};
+  std::size_t failedFlushes_ = 0;  // those whose lost copies have been dropped
   std::vector<std::unique_ptr<Device>> devices_;
   std::shared_ptr<Storage> placeholder_;
   std::unique_ptr<Verifier> verifier_;

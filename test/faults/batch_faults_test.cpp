@@ -287,6 +287,45 @@ BOOST_FIXTURE_TEST_CASE(lostElementsMayBeReplacedByZeros, Holding) {
   BOOST_CHECK_EQUAL(deviceSum(written), 0);
 }
 
+BOOST_FIXTURE_TEST_CASE(lostElementsDoNotStopOthersFromBeingEvicted, Holding) {
+  loseWhatIsHeld();
+  BOOST_CHECK_EQUAL(deviceSum(other), 7 * kCount);
+  context.setMemoryLimit(context.allocatedBytes());
+  const Ints third(kCount, 3, context);
+  BOOST_CHECK_EQUAL(deviceSum(third), 3 * kCount);
+  BOOST_CHECK_EQUAL(deviceSum(other), 7 * kCount);
+  BOOST_CHECK_THROW(static_cast<void>(written.get(0)), DeviceError);
+}
+
+BOOST_FIXTURE_TEST_CASE(anInputOfLostWorkKeepsItsValue, Holding) {
+  Ints gain(1, context);
+  Ints copy(1, context);
+  for (int k = 0; k < 100 || batchStateOf(context).held < 4; ++k)
+    gain.set(0, k), deviceCopy(copy, gain);
+  loseWhatIsHeld();
+  BOOST_CHECK_GE(gain.get(0), 99);
+  BOOST_CHECK_EQUAL(deviceSum(gain), gain.get(0));
+}
+
+BOOST_AUTO_TEST_CASE(lostHalosAreCopiedAgain) {
+  const Context context("emulated:3");
+  Loop loop(context);
+  const auto step = [&] {
+    const auto sum = [](mirrored::Window<int> w) { return w[-1] + w[1]; };
+    mirrored::stencil(loop.next, sum, loop.now, 1, mirrored::Edge::wrap());
+  };
+  LaunchBatch batch(context);
+  for (int round = 0; round < 4; ++round) {
+    deviceFill(loop.now, round);
+    batch.flush();
+    if (round == 3) Emulator(context).failOnce(Fault::copy, 5);
+    BOOST_CHECK_EQUAL(throws([&] { step(), batch.flush(); }), round == 3);
+  }
+  BOOST_REQUIRE_EQUAL(batchStateOf(context).failures, 1);
+  step();
+  CHECK_SAME(loop.next.hostRead(), std::vector(kCount, 6));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace batch_faults

@@ -36,6 +36,10 @@ Endpoint Allocation::endpoint() {
 
 void Allocation::destroy() { delete this; }
 
+bool Allocation::mayBeEvicted() { return !held() && owner_->lostIn(*this).empty(); }
+
+void Allocation::dropLostCopies() { owner_->dropLostCopies(*this); }
+
 void Allocation::evict() { owner_->evict(*this); }
 
 }  // namespace mirrored::detail

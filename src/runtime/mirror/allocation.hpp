@@ -31,6 +31,8 @@ class Allocation final : public Evictable {
   Endpoint endpoint();
   /// Gives it to another mirror of the same element size, which eviction will then ask.
   void passTo(Mirror& owner) { owner_ = &owner; }
+  [[nodiscard]] bool mayBeEvicted() override;
+  void dropLostCopies() override;
   void evict() override;
 
  private:

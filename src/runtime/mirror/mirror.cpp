@@ -176,6 +176,29 @@ void Mirror::evict(Allocation& allocation) {
   }
 }
 
+std::vector<Range> Mirror::lostIn(Allocation& allocation) const {
+  const Memory device = allocation.device.index;
+  std::vector<Range> held;
+  for (const Range lost : allocation.uses().lostWithin(allocation.range)) {
+    devices_.forEach(device, lost, [&](Range run, const Allocation& candidate) {
+      if (&candidate != &allocation) return;
+      std::ranges::copy(heldBy(validity(), run, device), std::back_inserter(held));
+    });
+  }
+  return held;
+}
+
+void Mirror::dropLostCopies(Allocation& allocation) {
+  const Memory device = allocation.device.index;
+  std::vector<Range> copies;
+  for (const Range lost : lostIn(allocation)) {
+    validity().forEach(lost, [&](Range run, Holders holders) {
+      if (holders != Holders::only(device)) copies.push_back(run);
+    });
+  }
+  for (const Range run : copies) directory_.recordDrop(run, device);
+}
+
 // Writes are collected first: otherwise the host would still be taken to hold zeros there.
 void Mirror::truncate(std::size_t first) {
   const Range tail{first, kEverything.end};

@@ -78,6 +78,10 @@ class Mirror {
   /// Releases an allocation that is not held. It collects no host write, since another thread may
   /// be making one.
   void evict(Allocation& allocation);
+  /// The elements that an allocation counts as holding, but that a launch batch failed to write.
+  [[nodiscard]] std::vector<Range> lostIn(Allocation& allocation) const;
+  /// Has its device no longer hold those of them that another memory has.
+  void dropLostCopies(Allocation& allocation);
 
   /// Drops the elements from `first` on, and every pointer to them.
   void truncate(std::size_t first);
