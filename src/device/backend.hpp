@@ -73,6 +73,8 @@ class Backend {
   [[nodiscard]] virtual DeviceKind kind() const = 0;
   /// The CUDA ordinal, or -1.
   [[nodiscard]] virtual int ordinal() const { return -1; }
+  /// As in `Gpu`.
+  [[nodiscard]] virtual std::uint64_t contextId() const { return 0; }
   /// Whether the device can still be called on.
   [[nodiscard]] virtual bool isAlive() const { return true; }
   /// Whether `address`, which may be any bits, lies in the memory of this device or of a like one.
@@ -129,7 +131,8 @@ class Backend {
   /// Host memory that kernels can write to, or null if none can be had.
   virtual std::shared_ptr<std::byte> allocateMapped(std::size_t bytes);
 
-  /// Queues a command on the work lane, where a launch batch may hold it for a while.
+  /// Queues a command on the work lane, where a launch batch may hold it for a while. Here and in
+  /// `issue`, the device must be current.
   void submit(Command&& command);
   /// Issues what launch batches hold. Any other work for the work lane must call it first.
   void flush();
@@ -142,7 +145,7 @@ class Backend {
 
   /// A lane's `cudaStream_t`, or null.
   virtual CUstream_st* nativeStream(Lane /*lane*/) { return nullptr; }
-  /// Calls the host's part of a kernel, which queues its work, with this device current.
+  /// Calls `kernel`, which queues work, with this device current.
   virtual void launch(const std::function<void()>& kernel) { kernel(); }
   /// Calls the user's code at once, with this device current.
   virtual void callNow(const std::function<void()>& call) { call(); }

@@ -94,7 +94,10 @@ CUstream_st* Device::stream() const {
 }
 
 std::byte* Device::scratch(std::size_t bytes) {
-  if (scratch_->bytes() < bytes) scratch_ = allocateTemporary(bytes);
+  if (scratch_->bytes() < bytes) {
+    scratch_ = allocateTemporary(bytes);
+    backend.batcher()->reportFailure();  // freeing the old may have flushed, and lost an input
+  }
   return scratch_->data();
 }
 

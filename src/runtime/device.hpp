@@ -89,6 +89,7 @@ class Device final : public Gpu {
   std::shared_ptr<std::byte> takeMailbox();
   void returnMailbox(std::shared_ptr<std::byte> mailbox);
 
+  [[nodiscard]] std::uint64_t contextId() const override { return backend.contextId(); }
   void launch(const KernelCall& call) const override { backend.submit({call}); }
   void zero(void* memory, std::size_t bytes) const override;
   [[nodiscard]] CUstream_st* stream() const override;

@@ -16,8 +16,7 @@ LaunchBatch::~LaunchBatch() {
 
 void LaunchBatch::flush() {
   const detail::Call lock(context_.runtime(), "flush");
-  context_.runtime().batcher().flush();
-  context_.runtime().batcher().reportFailure();
+  context_.runtime().batcher().flushAndReport();
 }
 
 }  // namespace mirrored

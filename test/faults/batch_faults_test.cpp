@@ -4,6 +4,7 @@
 #include <mirrored/runtime/emulator.hpp>
 
 #include "batched.hpp"
+#include "buffers.hpp"
 #include "support.hpp"
 
 namespace batch_faults {
@@ -253,6 +254,24 @@ BOOST_FIXTURE_TEST_CASE(aFailureAtTheEndOfABatchIsThrownByTheNextWait, Holding) 
   deviceAdd(other, 1);
   BOOST_CHECK_EXCEPTION(static_cast<void>(other.get(0)), DeviceError, says("as was asked for"));
   BOOST_CHECK_EQUAL(other.get(0), 8);
+}
+
+BOOST_FIXTURE_TEST_CASE(aBuffersDownloadIsSuchAWait, Holding) {
+  mirrored::DeviceBuffer<int> buffer(1, context);
+  for (int k = 0; k < 100; ++k) deviceAdd(written, 1);
+  emulator.failOnce(Fault::launch);
+  batch.reset();
+  BOOST_CHECK_EXCEPTION(contentsOf(buffer), DeviceError, says("held work could not be issued"));
+  BOOST_CHECK_NO_THROW(contentsOf(buffer));
+}
+
+BOOST_FIXTURE_TEST_CASE(aFailureInAnotherThreadReachesTheBatchsOwnToo, Holding) {
+  emulator.failOnce(Fault::launch);
+  bool threwThere = false;
+  std::thread([&] { threwThere = throws([&] { deviceAdd(other, 1); }); }).join();
+  BOOST_CHECK(threwThere);
+  BOOST_CHECK_EXCEPTION(batch->flush(), DeviceError, says("held work could not be issued"));
+  BOOST_CHECK_NO_THROW(batch->flush());
 }
 
 BOOST_FIXTURE_TEST_CASE(aReadThatFlushesInVainThrows, Holding) {

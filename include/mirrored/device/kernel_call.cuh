@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 
@@ -63,11 +64,11 @@ std::byte* packArgument(std::byte* to, const T& argument) {
 template <std::copy_constructible... Parameters>
 class BoundKernel {
  public:
-  /// Throws `DeviceError`, which names `what`, if the GPU has no code for the kernel.
-  BoundKernel(const char* what, Grid grid, void (*kernel)(Parameters...),
+  /// `context` is the `Gpu::contextId`. Throws `DeviceError`, which names `what`, if the GPU has no
+  /// code for the kernel.
+  BoundKernel(const char* what, std::uint64_t context, Grid grid, void (*kernel)(Parameters...),
               const std::type_identity_t<Parameters>&... arguments)
-      : grid_(grid) {
-    checkCuda(cudaGetFuncBySymbol(&function_, reinterpret_cast<const void*>(kernel)), what);
+      : function_(functionOf(reinterpret_cast<const void*>(kernel), context, what)), grid_(grid) {
     std::byte* end = arguments_;
     ((end = packArgument(end, arguments)), ...);
   }
@@ -80,7 +81,25 @@ class BoundKernel {
  private:
   static constexpr std::size_t kSizes[sizeof...(Parameters)] = {sizeof(Parameters)...};
 
-  cudaFunction_t function_ = nullptr;
+  /// Remembers the last answer. Each shared library has its own, which goes when that is unloaded.
+  [[gnu::visibility("hidden")]] static cudaFunction_t functionOf(const void* kernel,
+                                                                 std::uint64_t context,
+                                                                 const char* what) {
+    struct Answer {
+      const void* kernel;
+      std::uint64_t context;
+      cudaFunction_t function;
+    };
+    static thread_local Answer last{};
+    if (last.kernel != kernel || last.context != context) {
+      cudaFunction_t function = nullptr;
+      checkCuda(cudaGetFuncBySymbol(&function, kernel), what);
+      last = {kernel, context, function};
+    }
+    return last.function;
+  }
+
+  cudaFunction_t function_;
   Grid grid_;
   std::byte arguments_[(sizeof(Parameters) + ...)];
 };

@@ -53,6 +53,8 @@ struct Placed {
 /// What a kernel needs from its GPU, which is current.
 class Gpu {
  public:
+  /// The number of its CUDA context, which no other in the process has had.
+  [[nodiscard]] virtual std::uint64_t contextId() const = 0;
   /// Queues a kernel.
   virtual void launch(const KernelCall& call) const = 0;
   /// Queues the clearing of device memory.

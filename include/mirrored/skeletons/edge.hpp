@@ -61,7 +61,11 @@ class Edge {
   /// For the library's own use.
   template <detail::Trivial T>
   [[nodiscard]] detail::TypedEdge<T> as() const {
-    if (rule_ != detail::EdgeRule::constant) return {rule_, {}};
+    if (rule_ != detail::EdgeRule::constant) {
+      detail::TypedEdge<T> edge{rule_, {}};
+      std::memset(static_cast<void*>(&edge.constant), 0, sizeof(T));  // it is copied all the same
+      return edge;
+    }
     if constexpr (std::integral<T> && !std::same_as<T, bool>) {
       // As between integers, a constant that is out of range wraps round.
       return {rule_, number_ < 0 ? static_cast<T>(static_cast<std::int64_t>(number_))

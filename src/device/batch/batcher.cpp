@@ -1,6 +1,6 @@
 #include "device/batch/batcher.hpp"
 
-#include "mirrored/device/message.hpp"
+#include "device/error_codes.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -14,11 +14,7 @@ constexpr std::chrono::microseconds kPause{40};
 }  // namespace
 
 Batcher::Batcher(const Backends& devices, OwnedMutex& mutex, BatchListener* listener)
-    : devices_(devices),
-      mutex_(mutex),
-      listener_(listener),
-      rhythm_(devices.size()),
-      held_(devices.size()) {
+    : devices_(devices), mutex_(mutex), listener_(listener), held_(devices.size()) {
   for (int index = 0; const auto& device : devices) {
     if (device->kind() != DeviceKind::cpu) device->attach(*this, index++);
   }
@@ -26,11 +22,6 @@ Batcher::Batcher(const Backends& devices, OwnedMutex& mutex, BatchListener* list
 
 Stream& Batcher::workOf(int device) const {
   return devices_[static_cast<std::size_t>(device)]->stream(Lane::work);
-}
-
-void Batcher::open(std::thread::id thread) {
-  graphs_.dropIfCodeUnloaded();
-  threads_.push_back(thread);
 }
 
 void Batcher::close(std::thread::id thread) noexcept {
@@ -58,6 +49,7 @@ void Batcher::submit(Backend& device, Command&& command) {
     flush(Unbatched::isOpen() ? nullptr : "another thread");
     return device.issue(std::move(command));
   }
+  if (!isRunning_) graphs_.dropIfCodeUnloaded();
   const bool pauses = hasPaused(device.now());
   isRunning_ = true;
   rhythm_.notePause(pauses);
@@ -77,7 +69,7 @@ void Batcher::submit(Backend& device, Command&& command) {
     graphs_.noteSingle();
   }
   if (listener_ != nullptr) listener_->noteCommand(holds);
-  rhythm_.add(shape);
+  rhythm_.add(shape, device.index());
   if (rhythm_.endsHere()) issue(rhythm_.cut());
   if (rhythm_.expectsPause()) issue(rhythm_.suspend());
   if (!holds) lastCommand_ = device.now();
@@ -118,7 +110,7 @@ void Batcher::flush(const char* cause) {
   endRun();
 }
 
-// A thread that finds no run takes it that nothing is held. So the run ends last.
+// `flush` reads `isRunning_` without the lock, so that is cleared only once nothing is held.
 void Batcher::endRun() {
   if (held_.size() != 0 && hasPaused(devices_.front()->now())) rhythm_.notePause(true);
   issue(rhythm_.endRun());
@@ -126,9 +118,17 @@ void Batcher::endRun() {
 }
 
 void Batcher::reportFailure() {
-  if (!hasUnreported_ || Quiet::isOpen()) return;
+  if (!owesReport_ || Quiet::isOpen()) return;
   const auto lock = mutex_.lockUnlessOwned();
-  if (hasUnreported_.exchange(false)) throw DeviceError(*unreported_);
+  if (!isUnreported_ && std::ranges::count(unaware_, std::this_thread::get_id()) == 0) return;
+  noteReported();
+  throw DeviceError(*failure_);
+}
+
+void Batcher::noteReported() {
+  isUnreported_ = false;
+  std::erase(unaware_, std::this_thread::get_id());
+  owesReport_ = !unaware_.empty();
 }
 
 void Batcher::issue(bool repeats) {
@@ -141,7 +141,7 @@ void Batcher::issue(bool repeats) {
         ? issueAll()
         : listener_->recordIssue(held_, ready, held_.deviceOf(0).stream(Lane::work),
                                  std::cref(issueAll));
-  } catch (const DeviceError& error) {
+  } catch (const std::exception& error) {
     lose(next, error);
   }
   forgetHeld();
@@ -165,7 +165,7 @@ void Batcher::issueSingly(std::size_t& next) {
   for (; next < held_.size(); ++next) {
     Backend& device = held_.deviceOf(next);
     follow(device.stream(Lane::work), held_.before(next));
-    device.issue(held_.take(next));
+    device.launch([&] { device.issue(held_.take(next)); });
     graphs_.noteSingle();
   }
   for (int device = 0; device < std::ssize(devices_); ++device)
@@ -180,7 +180,7 @@ void Batcher::follow(Stream& stream, std::span<const std::size_t> commands) {
 }
 
 // The waits that were held are lost too. Once every lane is idle, none of them matters.
-void Batcher::lose(std::size_t first, const DeviceError& cause) {
+void Batcher::lose(std::size_t first, const std::exception& cause) {
   ++failures_;
   for (int device = 0; device < std::ssize(devices_); ++device) {
     std::size_t command = first;
@@ -191,10 +191,16 @@ void Batcher::lose(std::size_t first, const DeviceError& cause) {
   forgetHeld();
   rhythm_.endRun();
   isRunning_ = false;
-  unreported_.emplace(message("LaunchBatch", "held work could not be issued (", cause.what(), ')'),
-                      cause.code());
-  hasUnreported_ = Quiet::isOpen();
-  throw DeviceError(*unreported_);
+  const auto* const ofDevice = dynamic_cast<const DeviceError*>(&cause);
+  failure_.emplace(message("LaunchBatch", "held work could not be issued (", cause.what(), ')'),
+                   ofDevice != nullptr ? ofDevice->code() : static_cast<int>(ErrorCode::unknown));
+  for (const std::thread::id thread : threads_) {
+    if (std::ranges::count(unaware_, thread) == 0) unaware_.push_back(thread);
+  }
+  isUnreported_ = true;
+  owesReport_ = true;
+  if (!Quiet::isOpen()) noteReported();
+  throw DeviceError(*failure_);
 }
 
 void Batcher::forgetHeld() {

@@ -27,7 +27,7 @@ class Batcher {
   Batcher(const Batcher&) = delete;
   Batcher& operator=(const Batcher&) = delete;
 
-  void open(std::thread::id thread);
+  void open(std::thread::id thread) { threads_.push_back(thread); }
   /// Flushes, and keeps a failure for `reportFailure`.
   void close(std::thread::id thread) noexcept;
   /// Whether any thread has a batch open.
@@ -53,9 +53,13 @@ class Batcher {
   /// Issues what is held, or throws `DeviceError`. A trace blames `cause`, or else the current
   /// call. It takes the lock if this thread lacks it.
   void flush(const char* cause = nullptr);
-  /// Throws the failure of a flush that could not be reported then, once. It takes the lock if this
-  /// thread lacks it.
+  /// Throws the failure of an earlier flush, if no caller has had it yet, or if this thread had a
+  /// batch open then and has not. It takes the lock if this thread lacks it.
   void reportFailure();
+  void flushAndReport() {
+    flush();
+    reportFailure();
+  }
   /// How many flushes have failed.
   [[nodiscard]] std::size_t failures() const { return failures_; }
 
@@ -70,7 +74,8 @@ class Batcher {
   void replay(Graph& graph);
   void issueSingly(std::size_t& next);
   void follow(Stream& stream, std::span<const std::size_t> commands);
-  [[noreturn]] void lose(std::size_t first, const DeviceError& cause);
+  [[noreturn]] void lose(std::size_t first, const std::exception& cause);
+  void noteReported();
   void forgetHeld();
 
   const Backends& devices_;
@@ -85,8 +90,11 @@ class Batcher {
   Clock::time_point lastCommand_;
   Clock::duration delay_{};  // what slow calls have added up to
   std::size_t failures_ = 0;
-  std::optional<DeviceError> unreported_;
-  std::atomic<bool> hasUnreported_ = false;
+  std::optional<DeviceError> failure_;  // the last
+  bool isUnreported_ = false;
+  std::vector<std::thread::id>
+      unaware_;  // the threads whose batches it hit, until they learn of it
+  std::atomic<bool> owesReport_ = false;  // for either reason
 };
 
 /// Calls `wait`, which blocks for queued work, after a flush of `batcher` if there is one. It waits

@@ -26,7 +26,9 @@ bool Rhythm::expects(Hash shape) const {
   return stretch_.isHeld && facts_.has(hashWith(stretch_.hash, shape));
 }
 
-void Rhythm::add(Hash shape) {
+void Rhythm::add(Hash shape, int device) {
+  if (const auto bit = static_cast<std::size_t>(device); !devices_[bit])
+    scale_ = devices_.set(bit).count();
   if (stretch_.length++ == 0) stretch_.first = shape;
   if (shape == stretch_.first) ++stretch_.firsts;
   stretch_.hash = hashWith(stretch_.hash, shape);
@@ -59,6 +61,7 @@ bool Rhythm::endRun() {
   const bool repeats = noteEnd(wasBroken);
   stretch_ = {};
   run_ = 0;
+  devices_.reset();
   awaitsPause_ = false;
   return repeats;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bitset>
+
 #include "device/batch/hash_set.hpp"
 
 namespace mirrored::detail {
@@ -13,15 +15,12 @@ namespace mirrored::detail {
 /// on as an earlier one did.
 class Rhythm {
  public:
-  /// Stretches grow with the number of devices, each of which adds commands to a call.
-  explicit Rhythm(std::size_t deviceCount) : scale_(deviceCount) {}
-
   /// Whether the stretch should be cut before a command of this shape.
   [[nodiscard]] bool endsBefore(Hash shape) const;
   /// Whether a command of this shape should be held.
   [[nodiscard]] bool expects(Hash shape) const;
   /// Adds a command that was held or issued.
-  void add(Hash shape);
+  void add(Hash shape, int device);
   /// Whether the stretch should be cut after the last command.
   [[nodiscard]] bool endsHere() const;
   /// Whether a pause has followed this much of a run before.
@@ -58,10 +57,12 @@ class Rhythm {
     bool isHeld = true;      // whether all of it is
   };
 
-  std::size_t scale_;
   HashSet facts_;  // the beginnings of stretches, and hashes with a `Fact`
   Stretch stretch_;
   Hash run_ = 0;
+  std::bitset<64>
+      devices_;            // those that the run has used, each of which makes its stretches longer
+  std::size_t scale_ = 0;  // their number
   bool awaitsPause_ = false;
 };
 

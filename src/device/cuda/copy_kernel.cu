@@ -62,8 +62,8 @@ void submitCarried(Backend& device, std::span<const Copy> copies, std::size_t pi
   CarriedCopies<Most> carried{};
   std::ranges::copy(copies, carried.copies);
   device.submit(
-      Command{cuda::BoundKernel("launching copies", copies.size() * pieces, carriedCopyKernel<Most>,
-                                carried, static_cast<unsigned>(pieces))
+      Command{cuda::BoundKernel("launching copies", device.contextId(), copies.size() * pieces,
+                                carriedCopyKernel<Most>, carried, static_cast<unsigned>(pieces))
                   .call()});
 }
 
@@ -94,8 +94,8 @@ void submitInlineCopy(Backend& device, const Copy& copy) {
   InlineCopy carried{copy.to, {}};
   std::memcpy(carried.bytes, copy.from, copy.bytes);
   device.submit(
-      Command{cuda::BoundKernel("launching a small upload", {1, static_cast<unsigned>(copy.bytes)},
-                                inlineCopyKernel, carried)
+      Command{cuda::BoundKernel("launching a small upload", device.contextId(),
+                                {1, static_cast<unsigned>(copy.bytes)}, inlineCopyKernel, carried)
                   .call()});
 }
 

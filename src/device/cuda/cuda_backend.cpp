@@ -46,6 +46,7 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cuda; }
   [[nodiscard]] int ordinal() const override { return context_.ordinal(); }
+  [[nodiscard]] std::uint64_t contextId() const override { return context_.id(); }
   [[nodiscard]] bool isAlive() const override { return context_.isAlive(); }
 
   [[nodiscard]] bool isDeviceAddress(const void* address) override {
@@ -174,10 +175,7 @@ class CudaBackend final : public Backend {
     return allocatePinned(context_, bytes);
   }
 
-  void issue(Command&& command) override {
-    const CudaScope scope(context_);
-    launchKernel(command.call, nativeStream(Lane::work));
-  }
+  void issue(Command&& command) override { launchKernel(command.call, nativeStream(Lane::work)); }
 
   std::unique_ptr<Graph> makeGraph(const CommandList& list) override { return makeCudaGraph(list); }
 

@@ -52,7 +52,7 @@ void Resident::deallocate(std::shared_ptr<void> memory) noexcept {
 
 // Any skeleton may have captured a pointer or a sampler.
 void Resident::orderBefore(Stream& user, Access access) {
-  device.backend.flush();
+  context.runtime().batcher().flushAndReport();
   user.waitFor(device.work.lastMark());
   uses_.orderBefore(user, kEverything, access);
 }
@@ -78,7 +78,7 @@ void Resident::queue(Access access, StreamRef stream, const char* operation, con
 
 void Resident::waitForWrites() {
   Lock lock = context.runtime().lock();
-  device.backend.flush();
+  context.runtime().batcher().flushAndReport();
   waitForConflicts(lock, uses_, kEverything, Access::read);
 }
 

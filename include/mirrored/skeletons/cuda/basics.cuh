@@ -31,8 +31,9 @@ constexpr int blocksThatFit(int wanted) {
 template <std::copy_constructible... Parameters>
 void queueKernel(const Gpu& gpu, Grid grid, void (*kernel)(Parameters...),
                  const std::type_identity_t<Parameters>&... arguments) {
-  gpu.launch(
-      BoundKernel<Parameters...>("a skeleton's kernel launch", grid, kernel, arguments...).call());
+  gpu.launch(BoundKernel<Parameters...>("a skeleton's kernel launch", gpu.contextId(), grid, kernel,
+                                        arguments...)
+                 .call());
 }
 
 /// A value's bytes as 32-bit words.
