@@ -60,6 +60,24 @@ std::byte* packArgument(std::byte* to, const T& argument) {
   return to + sizeof(T);
 }
 
+/// A kernel's function in the current CUDA context, whose id is `context`. It remembers its last
+/// answer, and is static so that a shared library's answers go when that is unloaded.
+template <std::copy_constructible... Parameters>
+static cudaFunction_t functionIn(std::uint64_t context, void (*kernel)(Parameters...),
+                                 const char* what) {
+  static thread_local struct {
+    void (*kernel)(Parameters...);
+    std::uint64_t context;
+    cudaFunction_t function;
+  } last{};
+  if (last.kernel != kernel || last.context != context) {
+    cudaFunction_t function = nullptr;
+    checkCuda(cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(kernel)), what);
+    last = {kernel, context, function};
+  }
+  return last.function;
+}
+
 /// A kernel of the current GPU with its arguments.
 template <std::copy_constructible... Parameters>
 class BoundKernel {
@@ -68,7 +86,7 @@ class BoundKernel {
   /// code for the kernel.
   BoundKernel(const char* what, std::uint64_t context, Grid grid, void (*kernel)(Parameters...),
               const std::type_identity_t<Parameters>&... arguments)
-      : function_(functionOf(reinterpret_cast<const void*>(kernel), context, what)), grid_(grid) {
+      : function_(functionIn(context, kernel, what)), grid_(grid) {
     std::byte* end = arguments_;
     ((end = packArgument(end, arguments)), ...);
   }
@@ -80,24 +98,6 @@ class BoundKernel {
 
  private:
   static constexpr std::size_t kSizes[sizeof...(Parameters)] = {sizeof(Parameters)...};
-
-  /// Remembers the last answer. Each shared library has its own, which goes when that is unloaded.
-  [[gnu::visibility("hidden")]] static cudaFunction_t functionOf(const void* kernel,
-                                                                 std::uint64_t context,
-                                                                 const char* what) {
-    struct Answer {
-      const void* kernel;
-      std::uint64_t context;
-      cudaFunction_t function;
-    };
-    static thread_local Answer last{};
-    if (last.kernel != kernel || last.context != context) {
-      cudaFunction_t function = nullptr;
-      checkCuda(cudaGetFuncBySymbol(&function, kernel), what);
-      last = {kernel, context, function};
-    }
-    return last.function;
-  }
 
   cudaFunction_t function_;
   Grid grid_;
