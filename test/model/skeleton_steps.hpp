@@ -152,7 +152,9 @@ inline void selectIntoAVector(World& w) {
   for (std::size_t i = 0; i < in.model.size(); ++i) {
     if (pred(tested.model[i]) != removes) kept.push_back(in.model[i]);
   }
-  w.budget.devicesRead(in), w.budget.devicesRead(tested);
+  // If nothing is kept, the elements that would have been copied may stay where they are.
+  kept.empty() ? w.budget.devicesPick(in, 0) : w.budget.devicesRead(in);
+  w.budget.devicesRead(tested);
   BOOST_REQUIRE_EQUAL(
       removes ? mirrored::removeIf(out, pred) : mirrored::copyIf(out, pred, in.ours, tested.ours),
       kept.size());
