@@ -1,5 +1,7 @@
 #include "device/batch/batcher.hpp"
 
+#include <optional>
+
 #include "device/error_codes.hpp"
 
 namespace mirrored::detail {
@@ -122,7 +124,7 @@ void Batcher::reportFailure() {
   const auto lock = mutex_.lockUnlessOwned();
   if (!isUnreported_ && std::ranges::count(unaware_, std::this_thread::get_id()) == 0) return;
   noteReported();
-  throw DeviceError(*failure_);
+  throw DeviceError(failure_);
 }
 
 void Batcher::noteReported() {
@@ -192,15 +194,16 @@ void Batcher::lose(std::size_t first, const std::exception& cause) {
   rhythm_.endRun();
   isRunning_ = false;
   const auto* const ofDevice = dynamic_cast<const DeviceError*>(&cause);
-  failure_.emplace(message("LaunchBatch", "held work could not be issued (", cause.what(), ')'),
-                   ofDevice != nullptr ? ofDevice->code() : static_cast<int>(ErrorCode::unknown));
+  failure_ =
+      DeviceError(message("LaunchBatch", "held work could not be issued (", cause.what(), ')'),
+                  ofDevice != nullptr ? ofDevice->code() : static_cast<int>(ErrorCode::unknown));
   for (const std::thread::id thread : threads_) {
     if (std::ranges::count(unaware_, thread) == 0) unaware_.push_back(thread);
   }
   isUnreported_ = true;
   owesReport_ = true;
   if (!Quiet::isOpen()) noteReported();
-  throw DeviceError(*failure_);
+  throw DeviceError(failure_);
 }
 
 void Batcher::forgetHeld() {

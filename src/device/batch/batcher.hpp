@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "device/batch/batch_listener.hpp"
 #include "device/batch/rhythm.hpp"
 #include "device/batch/spare_blocks.hpp"
@@ -90,7 +88,7 @@ class Batcher {
   Clock::time_point lastCommand_;
   Clock::duration delay_{};  // what slow calls have added up to
   std::size_t failures_ = 0;
-  std::optional<DeviceError> failure_;  // the last
+  DeviceError failure_{"", 0};  // the last
   bool isUnreported_ = false;
   std::vector<std::thread::id>
       unaware_;  // the threads whose batches it hit, until they learn of it
