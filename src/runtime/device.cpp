@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/batch/batcher.hpp"
 #include "device/memory_name.hpp"
 #include "device/quietly.hpp"
 #include "mirrored/device/errors.hpp"
