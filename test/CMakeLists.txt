@@ -14,6 +14,10 @@ function(add_device_tests name specs)
     add_test(NAME ${name}.${spec} COMMAND ${ARGN})
     set_tests_properties(${name}.${spec} PROPERTIES SKIP_RETURN_CODE 77
       ENVIRONMENT "MIRRORED_DEVICES=${spec};OMP_WAIT_POLICY=passive") # tests share the cores
+    # Processes that share a GPU each take twenty times as long.
+    if(spec MATCHES "^cuda" AND NOT name MATCHES "^fake")
+      set_tests_properties(${name}.${spec} PROPERTIES RESOURCE_LOCK gpu)
+    endif()
   endforeach()
 endfunction()
 
