@@ -273,9 +273,9 @@ CHILD_CASE(resetWithGraphsAndHeldWork) {
     copyTwice();
     batch.flush();
   }
-  BOOST_REQUIRE_EQUAL(counts.replayedKernels, 4);
+  BOOST_REQUIRE_EQUAL(counts.replayedKernels, 3);  // the first goes alone
   copyTwice();
-  BOOST_REQUIRE_EQUAL(context.runtime().batcher().heldCount(), 2);
+  BOOST_REQUIRE_EQUAL(context.runtime().batcher().heldCount(), 3);
 
   BOOST_REQUIRE_EQUAL(cudaSetDevice(std::getenv("SECOND_CARD") == nullptr ? 0 : 1), cudaSuccess);
   BOOST_REQUIRE_EQUAL(cudaDeviceReset(), cudaSuccess);
