@@ -61,13 +61,14 @@ inline constexpr bool kMayPost = kThreads * Words<Acc>::kCount * sizeof(Post) <=
 /// Gives thread 0 of the last block the tree over what all blocks have posted, and clears that.
 template <Trivial Acc, class Op>
 __device__ __forceinline__ Acc reducePosts(const Op& op, volatile Post* posts) {
-  constexpr std::size_t kWords = Words<Acc>::kCount;
+  constexpr unsigned kWords = Words<Acc>::kCount;
   const unsigned count = gridDim.x;
   __syncthreads();
   return treeOfWarps<Acc>(op, (count + kLanes - 1) / kLanes, [&] {
-    const Acc value = readPosts<Acc>(posts + lesser(threadIdx.x, count - 1) * kWords);
+    const unsigned first = lesser(threadIdx.x, count - 1) * kWords;
+    const Acc value = readPosts<Acc>(posts + first);
     __syncwarp();
-    for (std::size_t k = 0; k < kWords; ++k) posts[threadIdx.x * kWords + k] = 0;
+    for (unsigned k = 0; k < kWords; ++k) posts[threadIdx.x * kWords + k] = 0;
     return warpTree(op, value, lesser(kLanes, count - warpIndex() * kLanes));
   });
 }
@@ -121,7 +122,7 @@ __global__ void __launch_bounds__(kThreads)
   if constexpr (kMayPost<Acc>) {
     if (own.blocks == gridDim.x && own.blocks > 1 && own.blocks <= kThreads) {
       auto* const posts = reinterpret_cast<Post*>(target.zeroed);
-      if (threadIdx.x == 0) writePosts(posts + std::size_t{blockIdx.x} * Words<Acc>::kCount, value);
+      if (threadIdx.x == 0) writePosts(posts + blockIdx.x * Words<Acc>::kCount, value);
       if (blockIdx.x + 1 != gridDim.x) return;
       const Acc all = reducePosts<Acc>(op, posts);
       if (threadIdx.x == 0) target.deliver(op, own, all);
