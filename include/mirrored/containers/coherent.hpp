@@ -36,7 +36,9 @@ struct PartExtent {
 template <class T, class Extent>
 class Coherent {
   static_assert(Element<T>,
-                "mirrored: the element type must be trivially copyable, and not a C array");
+                "mirrored: the element type must be trivially copyable, or a pair, tuple or "
+                "std::array of such types, and not a C array. If its bytes are all there is to it, "
+                "opt in: template <> inline constexpr bool mirrored::kCopiesAsBytes<T> = true;");
   static_assert(alignof(T) <= 256, "mirrored: elements can be aligned to at most 256 bytes");
 
  public:

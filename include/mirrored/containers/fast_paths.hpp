@@ -3,13 +3,10 @@
 #include <memory>
 #include <type_traits>
 
+#include "mirrored/containers/element.hpp"
 #include "mirrored/runtime/element_access.hpp"
 
 namespace mirrored::detail {
-
-/// What a container can hold.
-template <class T>
-concept Element = std::is_trivially_copyable_v<T> && !std::is_array_v<T>;
 
 template <Element T>
 T* hostElements(const Storage& storage) {
@@ -44,7 +41,7 @@ T loadNumber(Storage& storage, std::size_t index) {
 template <Element T>
 void storeElement(Storage& storage, std::size_t index, T value) {
   readyElement<T>(storage, index, Access::write);
-  std::construct_at(hostElements<T>(storage) + index, value);
+  std::construct_at(hostElements<T>(storage) + index, std::move(value));
 }
 
 /// Readies `range` for raw pointers, unless `grants` shows that it still is, and returns its start.

@@ -83,12 +83,14 @@ class Sequence : public Coherent<T, Extent> {
   reference back() { return (*this)[last()]; }
 
   /// A copy of an element of any type. Brings only its block. Throws `std::out_of_range`.
-  [[nodiscard]] value_type get(size_type index) const { return ready("get", index, Access::read); }
+  [[nodiscard]] value_type get(size_type index) const {
+    return copyOf<value_type>(ready("get", index, Access::read));
+  }
   /// Overwrites an element without downloading anything. Throws `std::out_of_range`.
   void set(size_type index, const value_type& value)
     requires kMutable
   {
-    storeElement(*this->storage_, locate(checked("set", index)), value);
+    storeElement(*this->storage_, locate(checked("set", index)), copyOf(value));
   }
   /// Calls `change(T&)` on an element. Brings and marks only its block. Throws `std::out_of_range`.
   /// A call within `change` that would take the element to a device throws `AccessConflict`.

@@ -121,11 +121,11 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
 
   /// Replaces the contents by `count` times `value`. Downloads nothing.
   void assign(size_type count, const T& value) {
-    const T kept = value;
+    const T kept = detail::copyOf(value);
     if (count == 0 || detail::isAllZeroBytes(kept)) {
       detail::assignZeros(own(), count, "assign");
     } else {
-      std::uninitialized_fill_n(typed(detail::assignOnHost(own(), count, "assign")), count, kept);
+      fill(detail::assignOnHost(own(), count, "assign"), count, kept);
     }
   }
   /// Replaces the contents by the elements from `first` to `last`. Downloads nothing.
@@ -172,11 +172,13 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
   }
 
   /// Appends an element on the host. Downloads nothing.
-  void push_back(const T& value) {
+  void push_back(const T& value) { push_back(T(value)); }
+  /// The same, also for a type that can only be moved.
+  void push_back(T&& value) {
     detail::Storage& storage = *storage_;
     const size_type count = storage.size;
     if (count < storage.appendLimit) [[likely]] {
-      std::construct_at(typed(storage.host) + count, value);
+      std::construct_at(typed(storage.host) + count, std::move(value));
       storage.size = count + 1;
     } else {
       appendCopies(1, value, "push_back");
@@ -212,6 +214,8 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
 
   /// Inserts `value` before `position`. All insertions and erasures acquire as `data()` does.
   iterator insert(const_iterator position, const T& value) { return insert(position, 1, value); }
+  /// The same, also for a type that can only be moved.
+  iterator insert(const_iterator position, T&& value) { return insert(position, 1, value); }
   /// Inserts `count` times `value` before `position`.
   iterator insert(const_iterator position, size_type count, const T& value) {
     return insertAt(position, [&] { appendCopies(count, value, "insert"); });
@@ -239,7 +243,7 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
     const auto count = static_cast<size_type>(last - first);
     detail::checkRange("erase", index, count, this->size());
     T* const gap = this->data() + index;
-    if (count != 0) std::copy(gap + count, this->data() + this->size(), gap);
+    if (count != 0) std::memmove(static_cast<void*>(gap), gap + count, (this->size() - index - count) * sizeof(T));
     detail::setSize(*storage_, this->size() - count, "erase");
     return iterator(this->data() + index);
   }
@@ -289,10 +293,14 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
     return static_cast<size_type>(std::to_address(position) - typed(storage_->host));
   }
 
-  void appendCopies(size_type count, T value, const char* operation) {
+  static void fill(std::byte* room, size_type count, const T& value) {
+    for (size_type k = 0; k < count; ++k) std::construct_at(typed(room) + k, detail::copyOf(value));
+  }
+
+  void appendCopies(size_type count, const T& value, const char* operation) {
     if (count == 0) return;
-    std::uninitialized_fill_n(typed(detail::appendOnHost(own(), count, operation).data), count,
-                              value);
+    const T kept = detail::copyOf(value);
+    fill(detail::appendOnHost(own(), count, operation).data, count, kept);
   }
 
   template <class It, class End>
