@@ -17,6 +17,17 @@ double timeOnce(const Contender& contender) {
 
 }  // namespace
 
+const mirrored::Context& emulated() {
+  static const mirrored::Context context("emulated:1");
+  return context;
+}
+
+std::string withCommas(std::size_t number) {
+  std::string digits = std::to_string(number);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
 void require(bool holds, const char* what) {
   if (!holds) throw std::runtime_error(std::string("wrong result: ") + what);
 }

@@ -17,6 +17,12 @@ inline constexpr std::size_t kLarge = std::size_t{1} << 28;
 
 using Floats = mirrored::MirroredVector<float>;
 
+/// One emulated device, for what only the host's work decides.
+const mirrored::Context& emulated();
+
+/// 1234567 as "1,234,567".
+std::string withCommas(std::size_t number);
+
 void require(bool holds, const char* what);
 void requireClose(double value, double expected, const char* what);
 

@@ -1,7 +1,5 @@
 // Host access beside std::vector. Both sides run the same loop, compiled as a function of its own.
 
-#include <malloc.h>
-
 #include "harness.hpp"
 #include "rows.hpp"
 
@@ -25,6 +23,11 @@ template <Indexed Array>
   for (std::size_t i = 0; i < array.size(); ++i) {
     array[i] = first + static_cast<float>(static_cast<int>(i));
   }
+}
+
+template <Indexed Array>
+[[gnu::noinline]] void rewrite(Array& array, float a, float b) {
+  for (std::size_t i = 0; i < array.size(); ++i) array[i] = array[i] * a + b;
 }
 
 template <Indexed Array>
@@ -78,6 +81,12 @@ void loops() {
           {{"mirrored", scaleView}, {"`std::vector`", [&] { scale(pair.plain); }, atMost(1.05)}});
   require(std::ranges::equal(pair.ours.hostRead(), pair.plain), "a loop over a view");
   pair.compareOn({"12. `v[i] = …`, 1 GiB", 3}, 3, [](auto& v) { write(v, 0.5F); }, [](auto&) {});
+  const auto rewriteAll = [](auto& v) { rewrite(v, 0.5F, 1); };
+  pair.compareOn({"12. `v[i] = v[i] * a + b`, 1 GiB", 5}, 3, rewriteAll, [](auto&) {});
+  pair.compareOn({"12. the same after a device has read it", 5}, 3, rewriteAll, [&](auto&) {
+    pair.ours.copyHostToDevice();
+    pair.ours.copyDeviceToHost();
+  });
 }
 
 void appending() {
@@ -97,21 +106,6 @@ void sorting() {
       [&](auto& v) { v.assign(values.begin(), values.end()); });
 }
 
-double heapBytes() {
-  const struct mallinfo2 heap = mallinfo2();
-  return static_cast<double>(heap.uordblks + heap.hblkhd);
-}
-
-// The elements themselves are mapped, and so are not on the heap.
-double heapBytesOfVector() {
-  const double before = heapBytes();
-  Floats values(kLarge, 1.F);
-  values[5] = 2;
-  values.deviceReadWrite().close();
-  require(values[5] == 2 && values.back() == 1, "the measured vector");
-  return heapBytes() - before;
-}
-
 }  // namespace
 
 float sumByIndex(Floats& values) { return sum(values); }
@@ -121,12 +115,6 @@ void hostAccess() {
   loops();
   appending();
   sorting();
-}
-
-void bookkeepingMemory() {
-  heapBytesOfVector();  // the context and the driver set themselves up
-  report({"heap memory of a vector used on both sides", heapBytesOfVector() / 1024, "its elements",
-          kLarge * sizeof(float) / 1024.0, atMost(0.001), "KiB"});
 }
 
 }  // namespace bench

@@ -35,6 +35,8 @@ void smallSolver();
 void largeSolver();
 void sparseProducts();
 void windows();
+void referencesThenSum();
+void shiftThenSum();
 void gatherToHost();
 
 void batchedLoops();
@@ -44,6 +46,8 @@ void elementSizes();
 void growth();
 void wholePrograms();
 void bookkeepingMemory();
+void smallFootprints();
+void everydayUses();
 void compileTimes();
 void bufferCopies();
 void textureSampling();

@@ -56,8 +56,10 @@ mirrored_add_library(mirrored mirrored
   runtime/mirror/allocation.cpp
   runtime/mirror/block_flags.cpp
   runtime/mirror/block_writes.cpp
+  runtime/mirror/capacity.cpp
   runtime/mirror/device_access.cpp
   runtime/mirror/device_copies.cpp
+  runtime/mirror/device_shift.cpp
   runtime/mirror/host_access.cpp
   runtime/mirror/host_copy.cpp
   runtime/mirror/memo.cpp
@@ -67,6 +69,7 @@ mirrored_add_library(mirrored mirrored
   runtime/mirror/open_views.cpp
   runtime/mirror/open_write.cpp
   runtime/mirror/read_ahead.cpp
+  runtime/mirror/small_resizes.cpp
   runtime/mirror/snapshot.cpp
   runtime/partition.cpp
   runtime/patterns/box.cpp
@@ -91,6 +94,7 @@ mirrored_add_library(mirrored mirrored
   runtime/storage/element_access.cpp
   runtime/storage/explicit_layer.cpp
   runtime/storage/resizing.cpp
+  runtime/storage/shifting.cpp
   runtime/storage/storage.cpp
   runtime/storage/user_memory.cpp
   runtime/storage/views.cpp

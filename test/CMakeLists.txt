@@ -76,8 +76,8 @@ set(skeleton_tests absurd batch element_sizes grid manual map memory numbers red
   sampler samples scan select stencil verify)
 set(input_tests box bytes computed gather inputs_manual segments window)
 set(algorithm_tests algorithm_bytes algorithms_large algorithms_manual by_index by_key search sort)
-set(container_tests access allocator buffer distribution reentry slice_view span texture transfers
-  vector)
+set(container_tests access allocator buffer distribution reentry references shifting slice_view
+  small_steps span texture transfers vector)
 foreach(tests skeleton_tests input_tests algorithm_tests container_tests)
   list(TRANSFORM ${tests} REPLACE .+ suite/\\0_test.cpp)
 endforeach()

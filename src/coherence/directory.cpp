@@ -1,6 +1,7 @@
 #include "coherence/directory.hpp"
 
 #include <cassert>
+#include <new>
 
 namespace mirrored::detail {
 
@@ -9,7 +10,7 @@ void Directory::update(Range range, Change change, Memory worker) {
   const auto ends = [&](const Settled& old) {
     return !isDevice(worker) || old.range.overlaps(range);
   };
-  settled_.eraseIf(ends);
+  if (settled_) settled_->eraseIf(ends);
   validity_.update(range, [&](Holders old) {
     const Holders changed = change(old);
     assert(!changed.empty() && "an element has lost its last holder");
@@ -48,6 +49,11 @@ void Directory::recordPossibleHostWrite(Range range) {
          [](Holders holders) { return holders.has(kHost) ? Holders::only(kHost) : holders; });
 }
 
+void Directory::recordArrival(Range range, Holders holders) {
+  ++writeCount_;
+  update(range, [=](Holders) { return holders; });
+}
+
 void Directory::recordZeros(Range range) {
   ++writeCount_;
   update(range,
@@ -75,19 +81,21 @@ void Directory::recordCopy(const Transfer& copy) {
 void Directory::takeFrom(Directory& other) {
   validity_ = std::exchange(other.validity_, Validity(Holders::only(kZeros)));
   for (Directory* const changed : {this, &other}) {
-    changed->settled_.clear();
+    changed->settled_.reset();
     ++changed->writeCount_;
   }
 }
 
 void Directory::recordHostAccess(Access access) {
-  settled_.clear();  // on every device
+  if (settled_) settled_->clear();  // on every device
   if (writes(access)) ++writeCount_;
 }
 
 void Directory::settle(Range range, Access access, Memory device) {
-  settled_.eraseIf([=](const Settled& old) { return old.device == device; });
-  if (settled_.size() < kMostSettled) settled_.push_back({range, device, access});
+  if (!settled_) settled_.reset(new (std::nothrow) SettledList);
+  if (!settled_) return;
+  settled_->eraseIf([=](const Settled& old) { return old.device == device; });
+  if (settled_->size() < kMostSettled) settled_->push_back({range, device, access});
 }
 
 }  // namespace mirrored::detail

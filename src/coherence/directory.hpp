@@ -31,6 +31,8 @@ class Directory {
   void recordWrite(Range range, Memory writer);
   /// The host may have written those parts of `range` that it holds.
   void recordPossibleHostWrite(Range range);
+  /// `holders` alone have the new values of `range`, which have moved there within each memory.
+  void recordArrival(Range range, Holders holders);
   /// `range` is all zeros again.
   void recordZeros(Range range);
   /// A copy from another array is about to overwrite its ranges in its target memory. That memory
@@ -48,7 +50,8 @@ class Directory {
   /// Whether the last `settle` for `device` covers this access, and nothing has been recorded since
   /// but the work of devices on other elements. The access then needs no preparation.
   [[nodiscard]] bool isSettled(Range range, Access access, Memory device) const {
-    for (const Settled& settled : settled_) {
+    if (!settled_) return false;
+    for (const Settled& settled : *settled_) {
       if (settled.device == device)
         return settled.range.contains(range) && (writes(settled.access) || !writes(access));
     }
@@ -67,12 +70,14 @@ class Directory {
     Access access = Access::read;
   };
 
+  using SettledList = ShortList<Settled, kMostSettled>;
+
   /// `worker` is the device that has gained or written `range`, if that is all that has happened.
   template <std::regular_invocable<Holders> Change>
   void update(Range range, Change change, Memory worker = kHost);
 
   Validity validity_{Holders::only(kZeros)};
-  ShortList<Settled, kMostSettled> settled_;  // at most one for each device
+  std::unique_ptr<SettledList> settled_;  // at most one for each device; null until there is one
   std::uint64_t writeCount_ = 0;
 };
 

@@ -38,6 +38,8 @@ class Holders {
     return Holders(bits_ & other.bits_);
   }
 
+  [[nodiscard]] constexpr Holders devices() const { return without(kZeros).without(kHost); }
+
   /// The lowest member of a set that is not empty.
   [[nodiscard]] constexpr Memory first() const { return std::countr_zero(bits_) + kZeros; }
 

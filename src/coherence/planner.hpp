@@ -58,6 +58,12 @@ inline std::vector<Range> heldBy(const Validity& validity, Range range, Memory m
   return rangesWhere(validity, range, [=](Holders holders) { return holders.has(memory); });
 }
 
+/// Those of them that are not known to be zeros, and so are worth copying.
+inline std::vector<Range> valuesIn(const Validity& validity, Range range, Memory memory) {
+  return rangesWhere(validity, range,
+                     [=](Holders holders) { return holders.has(memory) && !holders.has(kZeros); });
+}
+
 /// The parts of `range` that the host is not alone in having.
 inline std::vector<Range> notHostOnly(const Validity& validity, Range range) {
   return rangesWhere(validity, range,

@@ -1,49 +1,44 @@
 #pragma once
 
-#include <algorithm>
-#include <concepts>
-#include <iterator>
-#include <map>
-#include <utility>
-#include <vector>
+#include <memory>
 
-#include "mirrored/coherence/range.hpp"
+#include "coherence/paged_runs.hpp"
 
 namespace mirrored::detail {
 
 /// Gives every index a value, stored as runs with equal neighbours merged. An operation costs
 /// one search plus a step for each run that it touches. Even const members need a lock.
 ///
-/// The runs lie in pages, which are short sorted arrays: that spares most changes an allocation,
-/// and most steps a cache miss.
+/// Most maps never have more than two runs, and those allocate nothing.
 template <std::regular Value, std::size_t PageLength = 64>
 class RangeMap {
  public:
   RangeMap() = default;
-  explicit RangeMap(Value everywhere) : uniform_(std::move(everywhere)) {}
-  RangeMap(RangeMap&&) noexcept = default;
-  RangeMap& operator=(RangeMap&&) noexcept = default;
+  explicit RangeMap(Value everywhere) : head_(std::move(everywhere)) {}
 
-  [[nodiscard]] std::size_t runCount() const { return runCount_; }
+  [[nodiscard]] std::size_t runCount() const {
+    if (paged_) return paged_->runCount();
+    return border_ == kEverything.end ? 1 : 2;
+  }
 
   /// The whole run that holds `index`.
   [[nodiscard]] std::pair<Range, const Value&> runAt(std::size_t index) const {
-    if (pages_.empty()) return {kEverything, uniform_};
-    const Cursor cursor = find(index);
-    return {lastRun_, cursor->value};
+    if (paged_) return paged_->runAt(index);
+    if (index < border_) return {{0, border_}, head_};
+    return {{border_, kEverything.end}, rest_};
   }
 
   /// Whether `test` accepts each run within `range`. Stops at the first that it refuses.
   template <std::predicate<Range, const Value&> Test>
   [[nodiscard]] bool allOf(Range range, Test test) const {
     if (range.empty()) return true;
-    if (pages_.empty()) return test(range, uniform_);
-    Cursor cursor = find(range.begin);
-    for (std::size_t end = lastRun_.end; end < range.end; end = endOf(cursor)) {
-      if (!test(Range{std::exchange(range.begin, end), end}, cursor->value)) return false;
-      cursor = after(cursor);
+    if (paged_) return paged_->allOf(range, test);
+    for (Range run{0, range.begin}; run.end != range.end;) {
+      const bool isHead = run.end < border_;
+      run = {run.end, isHead ? std::min(border_, range.end) : range.end};
+      if (!test(run, isHead ? head_ : rest_)) return false;
     }
-    return test(range, cursor->value);
+    return true;
   }
 
   /// Visits the runs in order, clipped to `range`.
@@ -59,16 +54,9 @@ class RangeMap {
   template <std::regular_invocable<const Value&> Change>
   void update(Range range, Change change) {
     if (allOf(range, [&](Range, const Value& value) { return change(value) == value; })) return;
-    if (pages_.empty()) makeFirstPage();
-    if (range.end != kEverything.end) splitAt(range.end);
-    Cursor cursor = splitAt(range.begin);
-    lastRun_ = {};
-    lastFound_ = range.begin == 0 ? cursor : before(cursor);  // a run that stays
-    const Value* previous = range.begin == 0 ? nullptr : &lastFound_->value;
-    for (; cursor.page != pages_.end() && cursor.page->first <= range.end; cursor.run = 0) {
-      updateRuns(cursor, range.end, previous, change);
-      cursor.page = refile(cursor.page);
-    }
+    if (!paged_ && tryUpdateInPlace(range, change)) return;
+    if (!paged_) moveToPages();
+    paged_->update(range, change);
   }
 
   void assign(Range range, const Value& value) {
@@ -76,124 +64,47 @@ class RangeMap {
   }
 
  private:
-  struct Run {
-    std::size_t begin;
-    Value value;
-  };
+  using Paged = PagedRuns<Value, PageLength>;
 
-  using Runs = std::vector<Run>;
-  using Pages = std::map<std::size_t, Runs>;  // by where their first runs begin
-  using Page = typename Pages::iterator;
-
-  struct Cursor {
-    Page page{};
-    std::size_t run = 0;
-
-    [[nodiscard]] Runs& runs() const { return page->second; }
-    [[nodiscard]] auto iterator() const {
-      return runs().begin() + static_cast<std::ptrdiff_t>(run);
-    }
-    const Run* operator->() const { return &runs()[run]; }
-  };
-
-  static Cursor before(Cursor cursor) {
-    if (cursor.run == 0) cursor.run = (--cursor.page)->second.size();
-    return {cursor.page, cursor.run - 1};
-  }
-
-  /// Most maps have one page, and a step through a tree is a call.
-  [[nodiscard]] Page nextOf(Page page) const {
-    return pages_.size() == 1 ? pages_.end() : std::next(page);
-  }
-
-  [[nodiscard]] Cursor after(Cursor cursor) const {
-    if (cursor.run + 1 < cursor.runs().size()) return {cursor.page, cursor.run + 1};
-    return {nextOf(cursor.page)};
-  }
-
-  [[nodiscard]] std::size_t endOf(Cursor cursor) const {
-    const Cursor next = after(cursor);
-    if (next.run != 0) return next->begin;
-    return next.page == pages_.end() ? kEverything.end : next.page->first;
-  }
-
-  /// The run that holds `index`. Searches mostly repeat, or stay on their page.
-  Cursor find(std::size_t index) const {
-    return lastRun_.begin <= index && index < lastRun_.end ? lastFound_ : search(index);
-  }
-
-  [[gnu::noinline]] Cursor search(std::size_t index) const {
-    Cursor& cursor = lastFound_;
-    const Page next = nextOf(cursor.page);
-    if (index < cursor.page->first || (next != pages_.end() && index >= next->first))
-      cursor.page = std::prev(pages_.upper_bound(index));
-    cursor.run = 0;  // a binary search with no branch to mispredict
-    for (std::size_t left = cursor.runs().size(); left > 1; left -= left / 2) {
-      cursor.run += cursor.runs()[cursor.run + left / 2].begin <= index ? left / 2 : 0;
-    }
-    lastRun_ = {cursor->begin, endOf(cursor)};
-    return cursor;
-  }
-
-  void makeFirstPage() {
-    Runs runs;
-    runs.reserve(4);
-    runs.push_back({0, uniform_});
-    lastFound_ = {pages_.emplace(0, std::move(runs)).first};
-    lastRun_ = {};
-    uniform_ = {};
-  }
-
-  /// Makes a run begin at `index`.
-  Cursor splitAt(std::size_t index) {
-    Cursor cursor = find(index);
-    if (cursor->begin == index) return cursor;
-    if (cursor.runs().size() == PageLength) {
-      const Cursor middle{cursor.page, PageLength / 2};
-      pages_.emplace_hint(std::next(cursor.page), middle->begin,
-                          Runs(middle.iterator(), cursor.runs().end()));
-      cursor.runs().resize(middle.run);
-      cursor = search(index);
-    }
-    lastRun_ = {};
-    cursor.runs().insert(std::next(cursor.iterator()), Run{index, cursor->value});
-    ++runCount_;
-    return after(cursor);
-  }
-
-  /// Changes the runs of a page from `first` that begin before `end`. Drops each, up to the one at
-  /// `end`, that then equals `previous`.
+  /// Returns false, having changed nothing, if there would be more than two runs.
   template <std::regular_invocable<const Value&> Change>
-  void updateRuns(Cursor first, std::size_t end, const Value*& previous, Change& change) {
-    auto kept = first.iterator();
-    auto run = kept;
-    for (; run != first.runs().end() && run->begin <= end; ++run) {
-      Value value = run->begin < end ? Value(change(run->value)) : run->value;
-      if (previous != nullptr && *previous == value) continue;
-      *kept = {run->begin, std::move(value)};
-      previous = &kept++->value;
+  bool tryUpdateInPlace(Range range, Change& change) {
+    RangeMap next;
+    for (std::size_t begin = 0; begin != kEverything.end;) {
+      const auto [run, old] = runAt(begin);
+      const bool isWithin = range.begin <= begin && begin < range.end;
+      if (!next.tryEndWith(begin, isWithin ? Value(change(old)) : old)) return false;
+      const std::size_t edge = isWithin ? range.end : range.begin;
+      begin = begin < edge ? std::min(edge, run.end) : run.end;
     }
-    runCount_ -= static_cast<std::size_t>(run - kept);
-    first.runs().erase(kept, run);
+    *this = std::move(next);
+    return true;
   }
 
-  /// Mends the key of a page that may have lost its first runs, and returns the next page.
-  Page refile(Page page) {
-    if (page->second.empty()) return pages_.erase(page);
-    const Page next = nextOf(page);
-    if (page->first != page->second.front().begin) {
-      auto node = pages_.extract(page);
-      node.key() = node.mapped().front().begin;
-      pages_.insert(next, std::move(node));
+  /// Gives the indices from `begin` on a value, unless that takes a third run.
+  bool tryEndWith(std::size_t begin, Value value) {
+    if (border_ != kEverything.end) return value == rest_;
+    if (begin == 0) {
+      head_ = std::move(value);
+    } else if (value != head_) {
+      border_ = begin;
+      rest_ = std::move(value);
     }
-    return next;
+    return true;
   }
 
-  Value uniform_{};      // the value everywhere while there are no pages, as in a new map
-  mutable Pages pages_;  // so that a const search can keep its result
-  std::size_t runCount_ = 1;
-  mutable Cursor lastFound_;
-  mutable Range lastRun_;  // that of `lastFound_`; empty once the runs have changed
+  [[gnu::noinline]] void moveToPages() {
+    auto paged = std::make_unique<Paged>(head_);
+    auto toRest = [&](const Value&) { return rest_; };
+    if (border_ != kEverything.end) paged->update({border_, kEverything.end}, toRest);
+    paged_ = std::move(paged);
+    head_ = rest_ = {};
+  }
+
+  std::unique_ptr<Paged> paged_;          // once it is set, the members below are unused
+  std::size_t border_ = kEverything.end;  // where the first run ends
+  Value head_{};
+  Value rest_{};
 };
 
 }  // namespace mirrored::detail

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "coherence/holders.hpp"
+#include "coherence/lazy.hpp"
 #include "coherence/range_map.hpp"
 
 namespace mirrored::detail {
@@ -23,7 +24,8 @@ class Validity : private RangeMap<Holders> {
       lost = lost.with(old.without(changed));
       return changed;
     });
-    if (!lost.empty()) certain_.update(range, [=](Holders known) { return known.without(lost); });
+    if (certain_ && !lost.empty())
+      certain_.make().update(range, [=](Holders known) { return known.without(lost); });
   }
 
   void assign(Range range, Holders holders) {
@@ -59,17 +61,17 @@ class Validity : private RangeMap<Holders> {
       endStretch(run);
       return test(run, holders);
     };
-    const bool accepted = certain_.allOf(range, [&](Range part, Holders known) {
+    const bool accepted = certain_->allOf(range, [&](Range part, Holders known) {
       return known.has(memory) ? visit(part, known) : allOf(part, visit);
     });
     endStretch({range.end, range.end});
     for (const Range stretch : longStretches) {
-      certain_.update(stretch, [=](Holders known) { return known.with(memory); });
+      certain_.make().update(stretch, [=](Holders known) { return known.with(memory); });
     }
     return accepted;
   }
 
-  mutable RangeMap<Holders> certain_;  // some of each element's holders, in few runs
+  mutable Lazy<RangeMap<Holders>> certain_;  // some of each element's holders, in few runs
 };
 
 }  // namespace mirrored::detail

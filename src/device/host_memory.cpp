@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -41,9 +42,13 @@ std::byte* mapAligned(std::size_t bytes) {
   return pages + lead;
 }
 
+// No element, and no aligned access, is larger than the piece that holds it.
 std::byte* allocateSmall(std::size_t bytes) {
-  void* memory = std::aligned_alloc(kAlignment, roundUp(bytes, kAlignment));
-  return static_cast<std::byte*>(memory == nullptr ? nullptr : std::memset(memory, 0, bytes));
+  const std::size_t alignment =
+      std::clamp(std::bit_floor(bytes), alignof(std::max_align_t), kAlignment);
+  void* memory = nullptr;
+  if (posix_memalign(&memory, alignment, bytes) != 0) return nullptr;
+  return static_cast<std::byte*>(std::memset(memory, 0, bytes));
 }
 
 }  // namespace
@@ -56,18 +61,19 @@ HostMemory::HostMemory(std::size_t bytes) {
   if (bytes < kLeastPinned) {
     data_ = allocateSmall(std::max<std::size_t>(bytes, 1));
   } else {
-    mappedBytes_ = roundUp(bytes, kMapUnit);
-    data_ = bytes < kHugePage ? mapPages(mappedBytes_) : mapAligned(mappedBytes_);
+    mapping_ = std::make_unique<Mapping>();
+    mapping_->bytes = roundUp(bytes, kMapUnit);
+    data_ = bytes < kHugePage ? mapPages(mappedBytes()) : mapAligned(mappedBytes());
   }
   if (data_ == nullptr) throwNoHostRoom(bytes);
 }
 
 HostMemory::~HostMemory() {
   // A GPU would go on reading the old pages in place of whatever is mapped at this address next.
-  if (pinnedBy_ != nullptr && !pinnedBy_->unpin(data_)) return;
-  if (mappedBytes_ != 0) {
-    unpoisonMemory(data_, mappedBytes_);
-    munmap(data_, mappedBytes_);
+  if (pinned() && !mapping_->pinnedBy->unpin(data_)) return;
+  if (mapping_) {
+    unpoisonMemory(data_, mappedBytes());
+    munmap(data_, mappedBytes());
   } else {
     std::free(data_);
   }
@@ -76,46 +82,45 @@ HostMemory::~HostMemory() {
 // Huge pages halve the cost of touching and pinning everything, but touching one for the sake of
 // a single block would cost as much as fifty small downloads.
 void HostMemory::noteUse(Range bytes) {
-  if (bytes.size() < kHugePage / 2 || mappedBytes_ < kHugePage || huge_.contains(bytes)) return;
-  huge_ = huge_.hull(
-      {bytes.begin / kHugePage * kHugePage, std::min(roundUp(bytes.end, kHugePage), mappedBytes_)});
-  madvise(data_ + huge_.begin, huge_.size(), MADV_HUGEPAGE);
+  if (bytes.size() < kHugePage / 2 || mappedBytes() < kHugePage) return;
+  Range& huge = mapping_->huge;
+  if (huge.contains(bytes)) return;
+  huge = huge.hull({bytes.begin / kHugePage * kHugePage,
+                    std::min(roundUp(bytes.end, kHugePage), mappedBytes())});
+  madvise(data_ + huge.begin, huge.size(), MADV_HUGEPAGE);
 }
 
 void HostMemory::prefault(Range bytes) {
-  if (mappedBytes_ == 0 || bytes.size() > kMapUnit) return;
+  if (!mapping_ || bytes.size() > kMapUnit) return;
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const std::size_t begin = bytes.begin / page * page;
   madvise(data_ + begin, bytes.end - begin, kPopulateWrite);
 }
 
 void HostMemory::touchAll() {
-  noteUse({0, mappedBytes_});
-  parallelFor(mappedBytes_ / kHugePage,
+  noteUse({0, mappedBytes()});
+  parallelFor(mappedBytes() / kHugePage,
               [&](std::size_t k) { madvise(data_ + k * kHugePage, kHugePage, kPopulateWrite); });
 }
 
-std::size_t HostMemory::pinPrice() const { return std::max(mappedBytes_ / kPinShare, kPinPrice); }
+std::size_t HostMemory::pinPrice() const { return std::max(mappedBytes() / kPinShare, kPinPrice); }
 
 void HostMemory::expectTraffic(Backend& backend, std::size_t bytes) {
-  if (traffic_ + bytes >= pinPrice()) noteTraffic(backend, bytes, 0);
+  if (mapping_ && mapping_->traffic + bytes >= pinPrice()) noteTraffic(backend, bytes, 0);
 }
 
 void HostMemory::noteTraffic(Backend& backend, std::size_t bytes, std::size_t copies) {
   const std::size_t price = pinPrice();
-  if (mappedBytes_ == 0 || traffic_ >= price) return;  // a failed attempt is not repeated
-  traffic_ += bytes + copies * kCopyPrice;
-  if (traffic_ < price) return;
-  noteUse({0, mappedBytes_});
-  if (backend.pin(data_, mappedBytes_)) pinnedBy_ = &backend;
+  if (!mapping_ || mapping_->traffic >= price) return;  // a failed attempt is not repeated
+  mapping_->traffic += bytes + copies * kCopyPrice;
+  if (mapping_->traffic < price) return;
+  noteUse({0, mappedBytes()});
+  if (backend.pin(data_, mappedBytes())) mapping_->pinnedBy = &backend;
 }
 
 void HostMemory::swap(HostMemory& other) noexcept {
   std::swap(data_, other.data_);
-  std::swap(mappedBytes_, other.mappedBytes_);
-  std::swap(huge_, other.huge_);
-  std::swap(traffic_, other.traffic_);
-  std::swap(pinnedBy_, other.pinnedBy_);
+  mapping_.swap(other.mapping_);
 }
 
 }  // namespace mirrored::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 
 #include "device/backend.hpp"
 #include "mirrored/coherence/range.hpp"
@@ -27,7 +28,7 @@ class HostMemory {
   ~HostMemory();
 
   [[nodiscard]] std::byte* data() const { return data_; }
-  [[nodiscard]] bool pinned() const { return pinnedBy_ != nullptr; }
+  [[nodiscard]] bool pinned() const { return mapping_ && mapping_->pinnedBy != nullptr; }
 
   /// Announces that all of these bytes are about to be used.
   void noteUse(Range bytes);
@@ -44,14 +45,19 @@ class HostMemory {
   void pinNow(Backend& backend) { expectTraffic(backend, pinPrice()); }
 
  private:
+  struct Mapping {
+    std::size_t bytes = 0;
+    Range huge;  // the bytes for which huge pages were asked
+    std::size_t traffic = 0;
+    Backend* pinnedBy = nullptr;
+  };
+
+  [[nodiscard]] std::size_t mappedBytes() const { return mapping_ ? mapping_->bytes : 0; }
   [[nodiscard]] std::size_t pinPrice() const;
   void swap(HostMemory& other) noexcept;
 
   std::byte* data_ = nullptr;
-  std::size_t mappedBytes_ = 0;  // 0 for memory from the heap
-  Range huge_;                   // the bytes for which huge pages were asked
-  std::size_t traffic_ = 0;
-  Backend* pinnedBy_ = nullptr;
+  std::unique_ptr<Mapping> mapping_;  // null for memory from the heap
 };
 
 }  // namespace mirrored::detail

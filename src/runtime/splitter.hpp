@@ -9,6 +9,8 @@ namespace mirrored::detail {
 struct WorkLayout {
   Distribution distribution = Distribution::blocks();
   std::size_t rowLength = 1;  ///< Each run of this many elements stays on one device.
+
+  friend bool operator==(const WorkLayout&, const WorkLayout&) = default;
 };
 
 /// Reads a `Distribution`, whose insides users cannot see.

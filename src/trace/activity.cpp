@@ -13,7 +13,8 @@ struct Advice {
 
 constexpr Advice kAdvice[] = {
     {"uploaded unchanged, after a non-const begin(), data() or reference",
-     "To read, use cbegin(), std::as_const(v), get(i) or hostRead(). To change a part, use set(), "
+     "To read, use cbegin(), std::as_const(v), get(i) or hostRead(). To change a part, use ref(i), "
+     "set(), "
      "update() or slice(first, count).hostReadWrite()."},
     {"uploaded unchanged, after hostReadWrite()",
      "To read, use hostRead(). To change a part, use slice(first, count).hostReadWrite()."},
@@ -28,7 +29,10 @@ constexpr Advice kAdvice[] = {
     {"processed on the host, by a skeleton that uses std::complex", "Use cuda::std::complex."},
     {"sent again and again to several devices, as a whole() input",
      "Unless each element needs all of it, use window() for neighbours, gathered(v, index) for "
-     "elements by index, or segments(v, offsets) for runs."}};
+     "elements by index, or segments(v, offsets) for runs."},
+    {"uploaded unchanged or only moved, after insert() or erase()",
+     "Use insertAt(index, values) or eraseAt(index, count), which move the values where they "
+     "are."}};
 
 }  // namespace
 

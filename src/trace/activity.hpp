@@ -78,7 +78,8 @@ enum class Waste : std::uint8_t {
   loneReads,
   ranOnHost,
   stdComplex,
-  sentWhole
+  sentWhole,
+  shiftedOnHost
 };
 
 /// What happened to the bytes, and what to do instead.

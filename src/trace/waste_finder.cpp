@@ -17,6 +17,14 @@ void WasteFinder::noteMarked(const std::byte* host, Range range, Waste culprit) 
   }
 }
 
+void WasteFinder::noteShift(const std::byte* host, std::size_t first) {
+  for (auto& [number, piece] : pieces_) {
+    piece.culprit = Waste::shiftedOnHost;
+    if (number >= first / pieceLength_ && !piece.hasOnlyMoved)
+      piece.hasOnlyMoved = piece.hash == hashOf(host, number);
+  }
+}
+
 void WasteFinder::forget(Range range) {
   pieces_.erase(pieces_.lower_bound(range.begin / pieceLength_),
                 pieces_.lower_bound(ceilDiv(range.end, pieceLength_)));
@@ -29,8 +37,8 @@ void WasteFinder::noteUpload(const std::byte* host, const Transfer& upload) {
     const Range within = piecesWithin(range);
     const auto end = pieces_.lower_bound(within.end);
     for (auto piece = pieces_.lower_bound(within.begin); piece != end; ++piece) {
-      const auto [hash, culprit] = piece->second;
-      if (hash == hashOf(host, piece->first)) elements[culprit] += pieceLength_;
+      const auto [hash, culprit, hasOnlyMoved] = piece->second;
+      if (hasOnlyMoved || hash == hashOf(host, piece->first)) elements[culprit] += pieceLength_;
     }
     evicted_.forEach(range, [&](Range run, Holders devices) {
       if (devices.has(upload.to)) elements[Waste::evicted] += run.size();

@@ -15,6 +15,9 @@ class WasteFinder {
 
   /// Before `range`, which needed no upload, is marked changed by `culprit`.
   void noteMarked(const std::byte* host, Range range, Waste culprit);
+  /// Before `insert` or `erase` moves the elements from `first` on. They get the blame for what has
+  /// been marked, and for uploading what has only moved.
+  void noteShift(const std::byte* host, std::size_t first);
   void noteEvicted(Range range, Memory device) {
     evicted_.update(range, [=](Holders devices) { return devices.with(device); });
   }
@@ -32,6 +35,7 @@ class WasteFinder {
   struct Piece {
     std::size_t hash;
     Waste culprit;
+    bool hasOnlyMoved = false;
   };
 
   [[nodiscard]] std::size_t hashOf(const std::byte* host, std::size_t piece) const;

@@ -36,6 +36,32 @@ BOOST_AUTO_TEST_CASE(aNeedlessUploadIsNamedWithItsRemedy) {
             "samples              upload     reduce                                4    16.0 MiB");
   checkSays(run, "samples: 12.0 MiB uploaded unchanged, after a non-const begin()");
   checkSays(run, "cbegin()");
+  checkSays(run, "ref(i)");
+}
+
+CHILD_CASE(insertAndErase) {
+  std::ranges::copy(counting(v.size()), v.hostWrite().begin());
+  v.reserve(v.size() + 1);
+  sumFourTimes([&] { v.erase(v.insert(v.cbegin() + 500'000, 1) + 9); });
+}
+
+CHILD_CASE(rewriteAndErase) {
+  sumFourTimes([&] {
+    for (int& x : v) ++x;
+    v.erase(v.cbegin());
+  });
+}
+
+CHILD_CASE(insertAtAndEraseAt) {
+  sumFourTimes([&] { v.insertAt(500'000, 1), v.eraseAt(9), ++v.ref(7); });
+}
+
+BOOST_AUTO_TEST_CASE(aShiftOnTheHostIsNamedWhereItAloneCausedTheUpload) {
+  const ChildRun run = summaryOf("insertAndErase");
+  checkSays(run, "samples: 12.0 MiB uploaded unchanged or only moved, after insert() or erase()");
+  checkSays(run, "insertAt(index, values) or eraseAt(index, count)");
+  BOOST_CHECK(!summaryOf("rewriteAndErase").says("samples:"));
+  BOOST_CHECK(!summaryOf("insertAtAndEraseAt").says("samples:"));
 }
 
 struct AddFirst {

@@ -24,10 +24,17 @@ class Budget {
 
   /// A block that is missing may be read ahead of.
   void hostReadsElement(const Part& part, std::size_t i) {
-    if (bytesWhere(part.blockOf(i), &Doubt::onlyOnDevices) != 0) {
-      allowed_.down += bytesWhere(Part(*part.twin), &Doubt::onlyOnDevices);
-    }
+    if (bytesWhere(part.blockOf(i), &Doubt::onlyOnDevices) != 0) hostReadsAhead(*part.twin);
     hostReads(part.element(i));
+  }
+
+  void hostReadsAhead(Twin& twin) {
+    allowed_.down += bytesWhere(Part(twin), &Doubt::onlyOnDevices);
+  }
+
+  /// Appending to `size` elements may mark what the host has of their last block.
+  static void mayClaimLastBlock(Twin& twin, std::size_t size) {
+    mayLeaveDevices(Part(twin).blockOf(size - 1));
   }
 
   static void hostWrites(const Part& part) {

@@ -16,12 +16,49 @@ inline void touchElements(World& w) {
         [&] { p.ours[i] = p.model[i] = value, changed(); },
         [&] { p.ours[i] += value, p.model[i] += value, changed(); },
         [&] { p.ours.update(i, [](unsigned& x) { x = ~x; }), p.model[i] = ~p.model[i], changed(); },
+        [&] { p.ours.ref(i) ^= value, p.model[i] ^= value, changed(); },
         [&] { *&p.ours[i] = p.model[i] = value, changed(), w.budget.hostChanges(p); },
         [&] {
-          BOOST_REQUIRE_EQUAL(w.coin() ? p.ours.get(i) : std::as_const(p.ours)[i], p.model[i]);
+          const Slice<unsigned>& ours = p.ours;
+          BOOST_REQUIRE_EQUAL(w.coin()   ? ours[i]
+                              : w.coin() ? ours.get(i)
+                                         : ours.ref(i),
+                              p.model[i]);
           w.budget.hostReadsElement(p, i);
         });
   }
+}
+
+// A loop from the start is the one that needs no look at each block's flag.
+inline void loopOverElements(World& w) {
+  Part p = w.coin() ? Part(w.twin(0), 0, w.anyCount()) : w.part(0, w.anyCount());
+  const std::size_t count = std::min<std::size_t>(p.model.size(), 6000);
+  const bool writes = w.coin();
+  std::size_t wrong = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (writes) p.ours[i] = p.ours[i] * 3 + 1, p.model[i] = p.model[i] * 3 + 1;
+    wrong += p.ours[i] == p.model[i] ? 0 : 1;
+  }
+  BOOST_REQUIRE_EQUAL(wrong, 0);
+  w.budget.hostReadsAhead(*p.twin);
+  w.budget.hostReads(Part(*p.twin, p.first, count));
+  if (!writes) return;
+  Budget::hostWrites(Part(*p.twin, p.first, count));
+  for (const std::size_t end : {std::size_t{0}, count - 1}) Budget::hostWritesElement(p, end);
+}
+
+// Enough sets to make the vector download what lies between them.
+inline void setDensely(World& w) {
+  if (w.below(4) != 0) return;
+  Part p = w.part(0, 4500);
+  const bool ascends = w.coin();
+  for (std::size_t k = 0; k < p.model.size(); k += 2) {
+    const std::size_t i = ascends ? k : p.model.size() - 1 - k;
+    p.ours.set(i, p.model[i] = w.anyValue());
+  }
+  w.budget.hostReadsAhead(*p.twin);
+  for (const Part& written : {p, p.blockOf(0), p.blockOf(p.model.size() - 1)})
+    Budget::mayLeaveDevices(written);
 }
 
 inline void changeRange(World& w) {
@@ -82,6 +119,61 @@ inline void resizeVector(World& w) {
                 added.onlyOnHost = true;
           });
   twin.doubts.resize(model.size(), added);
+  if (added.onlyOnHost) Budget::mayClaimLastBlock(twin, std::min(old, model.size()));
+}
+
+inline void resizeOften(World& w) {
+  Twin& twin = w.anyVector();
+  auto& ours = std::get<Vector>(twin.container);
+  std::vector<unsigned>& model = twin.model;
+  std::size_t least = model.size();
+  const bool reads = w.coin();
+  for (std::size_t left = w.below(60); left != 0; --left) {
+    const std::size_t fewer = std::max(w.minSize, model.size() - w.below(w.coin() ? 4 : 700));
+    const std::size_t more = model.size() + w.below(w.coin() ? 4 : 700);
+    const unsigned value = w.anyValue();
+    w.oneOf([&] { ours.push_back(value), model.push_back(value); },
+            [&] {
+              if (model.size() > w.minSize) ours.pop_back(), model.pop_back();
+            },
+            [&] { ours.resize(fewer), model.resize(fewer); },
+            [&] { ours.resize(more), model.resize(more); },
+            [&] {
+              ours.set(model.size() - 1, model.back() = value),
+                  least = std::min(least, model.size() - 1);
+            },
+            [&] {
+              if (reads) BOOST_REQUIRE_EQUAL(std::as_const(ours).back(), model.back());
+            });
+    least = std::min(least, model.size());
+  }
+  if (reads) w.budget.hostReadsAhead(twin);
+  twin.doubts.resize(least);
+  twin.doubts.resize(model.size(), {.onlyOnHost = true});
+  Budget::mayClaimLastBlock(twin, least);
+}
+
+inline void shiftElements(World& w) {
+  Twin& twin = w.anyVector();
+  auto& ours = std::get<Vector>(twin.container);
+  const std::size_t first = w.below(twin.model.size() + 1);
+  std::size_t count = w.below(w.coin() ? 4 : 2500);
+  const auto at = [&](auto& values, std::size_t i) {
+    return values.begin() + static_cast<std::ptrdiff_t>(i);
+  };
+  if (w.coin()) {
+    count = std::min({count, twin.model.size() - first, twin.model.size() - w.minSize});
+    ours.eraseAt(first, count);
+    twin.model.erase(at(twin.model, first), at(twin.model, first + count));
+    twin.doubts.erase(at(twin.doubts, first), at(twin.doubts, first + count));
+  } else {
+    std::vector<unsigned> values(count);
+    std::iota(values.begin(), values.end(), w.anyValue());
+    ours.insertAt(first, values);
+    twin.model.insert(at(twin.model, first), values.begin(), values.end());
+    twin.doubts.insert(at(twin.doubts, first), count, {.onlyOnHost = true});
+    if (first + count == twin.model.size()) Budget::mayClaimLastBlock(twin, first);
+  }
 }
 
 inline void insertOrErase(World& w) {

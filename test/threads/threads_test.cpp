@@ -155,6 +155,26 @@ BOOST_AUTO_TEST_CASE(aCopyIsRightThoughItsSourceMovesMeanwhile) {
   CHECK_SAME(errors, std::vector<std::size_t>(kThreads));
 }
 
+BOOST_AUTO_TEST_CASE(hostMovesAreRightThoughOtherThreadsEvictMeanwhile) {
+  constexpr std::size_t kHalf = 40'000;
+  context.setMemoryLimit(kThreads * kHalf * sizeof(int) / 2);
+  const auto errors = inThreads([&](std::size_t thread) {
+    int wrong = 0;
+    for (int k = 0; k < 10; ++k) {
+      std::vector<int> model = counting(2 * kHalf);
+      Ints v(model);
+      v.distribute(Distribution::single(0));
+      deviceAdd(v.slice(thread % 2 * kHalf, kHalf), 0);
+      v.reserve(3 * kHalf);
+      v.eraseAt(5, 900), model.erase(model.begin() + 5, model.begin() + 905);
+      v.insertAt(7, 2000, k), model.insert(model.begin() + 7, 2000, k);
+      wrong += std::ranges::equal(Ints(v).hostRead(), model) ? 0 : 1;
+    }
+    return wrong;
+  });
+  CHECK_SAME(errors, std::vector<std::size_t>(kThreads));
+}
+
 BOOST_AUTO_TEST_CASE(eachThreadWorksOnItsOwnSliceOnBothSides) {
   constexpr std::size_t kLength = 3001;  // neighbours share blocks
   constexpr int kRounds = 40;

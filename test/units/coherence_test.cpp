@@ -116,7 +116,10 @@ BOOST_AUTO_TEST_CASE(rangeMapAgreesWithAnArrayAndKeepsTheFewestRuns) {
   RangeMap<unsigned, 4> map(0);
   std::array<unsigned, kSize + 1> model{};
   for (int step = 0; step < 20000; ++step) {
-    const Range range = randomRange(random);
+    // A new map keeps its first two runs in another way.
+    if (step > 10000 && step % 4 == 0) map = {}, model = {};
+    Range range = randomRange(random);
+    if (random() % 4 == 0) range.begin = 0;
     const auto change = [operand = random() % 3, assigns = random() % 2 == 0](unsigned value) {
       return static_cast<unsigned>((assigns ? operand : value + operand) % 3);
     };

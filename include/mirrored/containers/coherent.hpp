@@ -134,7 +134,7 @@ class Coherent {
   [[nodiscard]] Range range() const { return extent_.rangeIn(*storage_); }
 
   std::shared_ptr<Storage> storage_;  // never null
-  Extent extent_;
+  [[no_unique_address]] Extent extent_;
 
  private:
   friend struct Internals;

@@ -74,7 +74,11 @@ class GridAccess<T, Flat, std::index_sequence<Axis...>> : protected Flat {
   const_reference operator()(Coordinate<Axis>... at) const { return (*this)[indexOf(at...)]; }
   /// A copy of an element. Brings only its block.
   [[nodiscard]] value_type get(Coordinate<Axis>... at) const { return Flat::get(indexOf(at...)); }
-  /// Overwrites an element without downloading anything.
+  /// A real reference to one element, as a vector's `ref` gives it.
+  [[nodiscard]] T& ref(Coordinate<Axis>... at) { return Flat::ref(indexOf(at...)); }
+  /// The same, read-only.
+  [[nodiscard]] const T& ref(Coordinate<Axis>... at) const { return Flat::ref(indexOf(at...)); }
+  /// Overwrites an element, as a vector's `set` does.
   void set(Coordinate<Axis>... at, const value_type& value) { Flat::set(indexOf(at...), value); }
   /// Calls `change(T&)` on an element. Brings and marks only its block.
   template <std::invocable<T&> Change>

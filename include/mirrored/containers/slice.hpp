@@ -86,7 +86,18 @@ class Sequence : public Coherent<T, Extent> {
   [[nodiscard]] value_type get(size_type index) const {
     return copyOf<value_type>(ready("get", index, Access::read));
   }
-  /// Overwrites an element without downloading anything. Throws `std::out_of_range`.
+  /// A real reference to one element of any type, which reaches no other and lasts as a kept
+  /// pointer does. Brings and marks only its block. Throws `std::out_of_range`.
+  [[nodiscard]] T& ref(size_type index)
+    requires kMutable
+  {
+    noteReference(*this->storage_);
+    return ready("ref", index, Access::readWrite);
+  }
+  /// The same, read-only. Marks nothing.
+  [[nodiscard]] const T& ref(size_type index) const { return ready("ref", index, Access::read); }
+  /// Overwrites an element. Downloads nothing, unless thousands of such writes lie close together
+  /// without adjoining. Throws `std::out_of_range`.
   void set(size_type index, const value_type& value)
     requires kMutable
   {

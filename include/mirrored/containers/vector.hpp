@@ -6,6 +6,7 @@
 
 #include "mirrored/containers/slice.hpp"
 #include "mirrored/runtime/resizing.hpp"
+#include "mirrored/runtime/shifting.hpp"
 
 namespace mirrored {
 
@@ -202,28 +203,61 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
   }
   /// Drops the last element. Downloads nothing. Throws `std::out_of_range` if there is none.
   void pop_back() {
-    detail::checkIndex("pop_back", 0, this->size());
-    const size_type last = this->size() - 1;
-    if (detail::stateOf(*storage_, last >> detail::blockShift(sizeof(T))) ==
-        detail::BlockState::changed) {
-      storage_->size = last;
+    detail::Storage& storage = *storage_;
+    const size_type count = storage.size;
+    if (count > storage.dropLimit) [[likely]] {
+      storage.size = count - 1;
     } else {
-      detail::setSize(*storage_, last, "pop_back");
+      detail::checkIndex("pop_back", 0, count);
+      detail::setSize(storage, count - 1, "pop_back");
     }
   }
 
-  /// Inserts `value` before `position`. All insertions and erasures acquire as `data()` does.
+  /// Inserts the elements of a range before `index`. The later elements move within each memory
+  /// that has them, so nothing is downloaded. For kept pointers it counts as a device's write.
+  /// Throws `std::out_of_range` if `index` is beyond the size.
+  template <detail::RangeOf<T> R>
+  void insertAt(size_type index, R&& range) {
+    detail::checkRange("insertAt", index, 0, this->size());
+    MirroredVector staged(this->context());  // the range may be a part of this vector, or throw
+    staged.append_range(std::forward<R>(range));
+    insertValues(index, std::as_const(staged).data(), staged.size());
+  }
+  /// The same for the listed elements.
+  void insertAt(size_type index, std::initializer_list<T> values) {
+    insertValues(index, values.begin(), values.size());
+  }
+  /// The same for one element.
+  void insertAt(size_type index, const T& value) {
+    const T kept = detail::copyOf(value);
+    insertValues(index, std::addressof(kept), 1);
+  }
+  /// The same for `count` times `value`.
+  void insertAt(size_type index, size_type count, const T& value) {
+    detail::checkRange("insertAt", index, 0, this->size());
+    MirroredVector staged(this->context());
+    staged.appendCopies(count, value, "insertAt");
+    insertValues(index, std::as_const(staged).data(), count);
+  }
+  /// Removes `count` elements from `first`, and moves the later ones as `insertAt` does. Throws
+  /// `std::out_of_range` unless there are that many.
+  void eraseAt(size_type first, size_type count = 1) {
+    detail::checkRange("eraseAt", first, count, this->size());
+    if (count != 0) detail::eraseElements(*storage_, {first, first + count});
+  }
+
+  /// Inserts `value` before `position`. All that take an iterator acquire as `data()` does.
   iterator insert(const_iterator position, const T& value) { return insert(position, 1, value); }
   /// The same, also for a type that can only be moved.
   iterator insert(const_iterator position, T&& value) { return insert(position, 1, value); }
   /// Inserts `count` times `value` before `position`.
   iterator insert(const_iterator position, size_type count, const T& value) {
-    return insertAt(position, [&] { appendCopies(count, value, "insert"); });
+    return insertOnHost(position, [&] { appendCopies(count, value, "insert"); });
   }
   /// Inserts the elements from `first` to `last` before `position`.
   template <detail::InputIterator It>
   iterator insert(const_iterator position, It first, It last) {
-    return insertAt(position, [&] { append(std::move(first), std::move(last)); });
+    return insertOnHost(position, [&] { append(std::move(first), std::move(last)); });
   }
   /// Inserts the listed elements before `position`.
   iterator insert(const_iterator position, std::initializer_list<T> values) {
@@ -242,8 +276,8 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
     const size_type index = indexOf(first);
     const auto count = static_cast<size_type>(last - first);
     detail::checkRange("erase", index, count, this->size());
-    T* const gap = this->data() + index;
-    if (count != 0) std::memmove(static_cast<void*>(gap), gap + count, (this->size() - index - count) * sizeof(T));
+    static_cast<void>(this->data());
+    detail::shiftDownOnHost(*storage_, {index, index + count});
     detail::setSize(*storage_, this->size() - count, "erase");
     return iterator(this->data() + index);
   }
@@ -322,15 +356,20 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
     }
   }
 
+  void insertValues(size_type index, const T* values, size_type count) {
+    detail::checkRange("insertAt", index, 0, this->size());
+    if (count != 0) detail::insertElements(own(), index, values, count);
+  }
+
   template <std::invocable Append>
-  iterator insertAt(const_iterator position, Append appendNew) {
+  iterator insertOnHost(const_iterator position, Append appendNew) {
     const size_type index = indexOf(position);
     const size_type oldSize = this->size();
     detail::checkRange("insert", index, 0, oldSize);
     static_cast<void>(this->data());  // what can fail comes before the first change
     appendNew();
     T* const elements = this->data();
-    std::rotate(elements + index, elements + oldSize, elements + this->size());
+    detail::rotateOnHost(*storage_, index, oldSize);
     return iterator(elements + index);
   }
 };

@@ -19,13 +19,13 @@ class View {
   View() = default;
   View(std::shared_ptr<Storage> storage, OpenedView opened, std::size_t size) noexcept
       : storage_(std::move(storage)),
-        id_(opened.id),
+        view_(opened.view),
         elements_(reinterpret_cast<T*>(opened.data), size) {}
   View(View&& other) noexcept { *this = std::move(other); }
   View& operator=(View&& other) noexcept {
     close();
     storage_ = std::move(other.storage_);
-    id_ = other.id_;
+    view_ = other.view_;
     elements_ = std::exchange(other.elements_, {});
     return *this;
   }
@@ -38,7 +38,7 @@ class View {
 
   /// Closes the view before its scope ends, and leaves it empty. Does not block.
   void close() noexcept {
-    if (storage_) closeView(*std::exchange(storage_, nullptr), id_);
+    if (storage_) closeView(*std::exchange(storage_, nullptr), view_);
     elements_ = {};
   }
 
@@ -47,7 +47,7 @@ class View {
 
  private:
   std::shared_ptr<Storage> storage_;
-  std::uint64_t id_ = 0;
+  const OpenView* view_ = nullptr;
   std::span<T> elements_;
 };
 

@@ -23,6 +23,12 @@ inline void markWritten(const Storage& storage, std::size_t block) {
   }
 }
 
+inline void noteReference(Storage& storage) {
+  if (!storage.wasReferenced.load(std::memory_order_relaxed)) [[unlikely]] {
+    storage.wasReferenced.store(true, std::memory_order_relaxed);
+  }
+}
+
 /// Readies one element on the host, which may block. Reading the one past the end returns false.
 [[gnu::cold]] bool touchElement(Storage& storage, std::size_t index, Access access);
 

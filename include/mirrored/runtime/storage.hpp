@@ -57,10 +57,14 @@ class Storage {
   std::uint8_t* written = nullptr;    ///< For each block: that mark.
   std::size_t size = 0;
   std::size_t capacity = 0;
+  std::size_t readLimit = 0;             ///< No block before this element is `unknown`.
+  std::size_t writeLimit = 0;            ///< Every block before this element is `changed`.
   std::size_t appendLimit = 0;           ///< Up to this size, appending is a plain store.
+  std::size_t dropLimit = SIZE_MAX;      ///< Down to this size, shrinking is one too.
   std::atomic<std::uint64_t> epoch = 1;  ///< Changes whenever a grant of pointers may have ended.
   GrantCache grants;                     ///< Of all the elements.
   const std::size_t elementSize;
+  std::atomic<bool> wasReferenced = false;  ///< Whether `ref` has ever given a writable element.
 
   Storage(Mirror& mirror, std::size_t elementSize) : elementSize(elementSize), mirror_(mirror) {}
   /// An empty array.

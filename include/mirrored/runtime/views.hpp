@@ -7,10 +7,12 @@
 
 namespace mirrored::detail {
 
-/// The first element of an open view, and the number by which to close it.
+struct OpenView;
+
+/// The first element of an open view, and what to close.
 struct OpenedView {
   std::byte* data = nullptr;
-  std::uint64_t id = 0;
+  const OpenView* view = nullptr;  ///< Null if it has no elements.
 };
 
 /// Blocks until the host may make the access.
@@ -18,6 +20,6 @@ OpenedView openHostView(Storage& storage, Range range, Access access);
 /// Orders `stream` so that work queued on it until `closeView` may make the access.
 OpenedView openDeviceView(Storage& storage, Range range, Access access, int device,
                           StreamRef stream);
-void closeView(Storage& storage, std::uint64_t id) noexcept;
+void closeView(Storage& storage, const OpenView* view) noexcept;
 
 }  // namespace mirrored::detail

@@ -9,16 +9,24 @@ namespace {
 // and copies over the same indices can then use wide accesses.
 std::size_t leadBytes(Range bytes) { return bytes.begin % kAlignment; }
 
+// Kernels read small elements as whole words, even at the end.
+std::size_t paddedSize(Range bytes) {
+  return roundUp(leadBytes(bytes) + bytes.size(), sizeof(unsigned));
+}
+
 }  // namespace
 
 AllocationRef Allocation::tryMake(Mirror& owner, Device& device, Range range, Lane lane,
                                   bool exported) {
   const Range bytes = owner.bytesOf(range);
   if (!device.limitAllows(bytes.size())) return {};
-  // Kernels read small elements as whole words, even at the end.
-  const std::size_t padded = roundUp(leadBytes(bytes) + bytes.size(), sizeof(unsigned));
-  auto block = DeviceBlock::tryMake(device.backend, padded, lane, exported);
+  auto block = DeviceBlock::tryMake(device.backend, paddedSize(bytes), lane, exported);
   return AllocationRef(block ? new Allocation(owner, device, range, std::move(block)) : nullptr);
+}
+
+AllocationRef Allocation::makeBeyondLimit(Mirror& owner, Device& device, Range range) {
+  auto block = device.allocateTemporary(paddedSize(owner.bytesOf(range)));
+  return AllocationRef(new Allocation(owner, device, range, std::move(block)));
 }
 
 Allocation::Allocation(Mirror& owner, Device& device, Range range,

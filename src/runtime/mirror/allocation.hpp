@@ -16,6 +16,8 @@ class Allocation final : public Evictable {
   /// Null if the device is full or at its limit. If it is `exported`, other processes can map it.
   static AllocationRef tryMake(Mirror& owner, Device& device, Range range, Lane lane,
                                bool exported);
+  /// Ignores the limit, and evicts only if the device is full. Throws `OutOfMemory`.
+  static AllocationRef makeBeyondLimit(Mirror& owner, Device& device, Range range);
   Allocation(Mirror& owner, Device& device, Range range, std::unique_ptr<DeviceBlock> block);
 
   const Range range;

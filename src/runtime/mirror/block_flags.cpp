@@ -2,62 +2,80 @@
 
 #include <algorithm>
 #include <atomic>
-
-#include "device/host_memory.hpp"
+#include <cstring>
+#include <span>
 
 namespace mirrored::detail {
 namespace {
 
-void store(BlockState& flag, BlockState value) {
-  std::atomic_ref(flag).store(value, std::memory_order_release);
+template <std::regular Value>
+void store(Value& place, Value value) {
+  std::atomic_ref(place).store(value, std::memory_order_release);
+}
+
+void lower(std::size_t& limit, std::size_t value) {
+  if (value < limit) store(limit, value);
 }
 
 }  // namespace
 
-void* allocateZeroed(std::size_t count, std::size_t bytesEach) {
-  if (void* const memory = std::calloc(count, bytesEach)) return memory;
-  throwNoHostRoom(count * bytesEach);
-}
-
-void BlockFlags::setReadable(Range range, std::size_t size) {
-  const Range blocks = blocksWithin(range, size, shift_);
-  for (std::size_t block = blocks.begin; block < blocks.end; ++block) {
-    if (flags_[block] == BlockState::unknown) store(flags_[block], BlockState::readable);
+void BlockFlags::setReadable(Storage& storage, Range range) {
+  const Range blocks = blocksWithin(range, storage.size, blockShift(storage.elementSize));
+  for (BlockState& flag : std::span(storage.blocks + blocks.begin, blocks.size())) {
+    if (flag == BlockState::unknown) store(flag, BlockState::readable);
   }
-  maybeSet_ = maybeSet_.hull(blocks);
+  noteSet(storage, blocks);
 }
 
-void BlockFlags::setChanged(std::size_t block) {
+void BlockFlags::setChanged(Storage& storage, std::size_t block) {
   changed_.assign({block, block + 1}, true);
-  maybeSet_ = maybeSet_.hull({block, block + 1});
-  store(flags_[block], BlockState::changed);
+  store(storage.blocks[block], BlockState::changed);
+  noteSet(storage, {block, block + 1});
+  const int shift = blockShift(storage.elementSize);
+  if (block == storage.writeLimit >> shift)
+    store(storage.writeLimit, changed_.runAt(block).first.end << shift);
 }
 
-void BlockFlags::revoke(Range range, Access access) {
-  const Range blocks = blocksTouching(range, shift_);
-  if (changed_.runCount() > 1) {
-    changed_.forEach(blocks, [&](Range run, bool changed) {
-      for (; changed && !run.empty(); ++run.begin) store(flags_[run.begin], BlockState::readable);
-    });
-    changed_.assign(blocks, false);
-  }
-  if (writes(access)) clear(maybeSet_.intersect(blocks));
+void BlockFlags::noteSet(Storage& storage, Range blocks) {
+  static_assert(BlockState::unknown == BlockState{});
+  maybeSet_ = maybeSet_.hull(blocks);
+  const int shift = blockShift(storage.elementSize);
+  const std::size_t firstUnknown = storage.readLimit >> shift;
+  if (!blocks.contains({firstUnknown, firstUnknown + 1})) return;
+  const std::size_t more = strnlen(reinterpret_cast<const char*>(storage.blocks + blocks.end),
+                                   maybeSet_.end - blocks.end);
+  store(storage.readLimit, (blocks.end + more) << shift);
 }
 
-bool BlockFlags::anySet(Range range) const {
-  const Range blocks = maybeSet_.intersect(blocksTouching(range, shift_));
-  return !blocks.empty() &&
-         std::any_of(data() + blocks.begin, data() + blocks.end,
-                     [](BlockState flag) { return flag != BlockState::unknown; });
-}
-
-void BlockFlags::clear(Range blocks) {
+void BlockFlags::revoke(Storage& storage, Range range, Access access) {
+  const int shift = blockShift(storage.elementSize);
+  const Range blocks = maybeSet_.intersect(blocksTouching(range, shift));
   if (blocks.empty()) return;
+  lower(storage.writeLimit, blocks.begin << shift);
+  changed_.forEach(blocks, [&](Range run, bool changed) {
+    for (; changed && !run.empty(); ++run.begin)
+      store(storage.blocks[run.begin], BlockState::readable);
+  });
+  changed_.assign(blocks, false);
+  if (!writes(access)) return;
+  lower(storage.readLimit, blocks.begin << shift);
+  clear(storage.blocks, blocks);
+}
+
+bool BlockFlags::anySet(const Storage& storage, Range range) const {
+  const Range blocks = maybeSet_.intersect(blocksTouching(range, blockShift(storage.elementSize)));
+  return range.begin < storage.readLimit ||
+         (!blocks.empty() && std::any_of(
+                                 storage.blocks + blocks.begin, storage.blocks + blocks.end,
+                                 [](BlockState flag) { return flag != BlockState::unknown; }));
+}
+
+void BlockFlags::clear(BlockState* flags, Range blocks) {
   // Other threads may be using the rest of the two outer blocks, but nothing between them.
-  store(flags_[blocks.begin], BlockState::unknown);
-  store(flags_[blocks.end - 1], BlockState::unknown);
+  store(flags[blocks.begin], BlockState::unknown);
+  store(flags[blocks.end - 1], BlockState::unknown);
   if (blocks.size() > 2)
-    std::fill_n(data() + blocks.begin + 1, blocks.size() - 2, BlockState::unknown);
+    std::fill_n(flags + blocks.begin + 1, blocks.size() - 2, BlockState::unknown);
 
   if (blocks.begin == maybeSet_.begin) {
     maybeSet_.begin = blocks.end;

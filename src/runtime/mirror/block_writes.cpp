@@ -26,11 +26,11 @@ void assignBits(std::uint64_t* words, Range bits, bool value) {
 
 }  // namespace
 
-BlockWrites::BlockWrites(std::size_t capacity, int shift)
-    : shift_(shift),
-      blocks_((capacity >> shift) + 1),
-      allowed_(allocateZeroed<std::uint64_t>(ceilDiv(blocks_, kBitsPerWord))),
-      marks_(allocateZeroed<std::uint64_t>(ceilDiv(blocks_, kMarksPerWord))) {}
+std::size_t BlockWrites::wordsFor(std::size_t blocks) {
+  return ceilDiv(blocks, kBitsPerWord) + ceilDiv(blocks, kMarksPerWord);
+}
+
+std::uint64_t* BlockWrites::markWords() const { return words_ + ceilDiv(blocks_, kBitsPerWord); }
 
 template <std::invocable<Range> Visit>
 void BlockWrites::forEachActive(Range range, Visit visit) const {
@@ -41,7 +41,7 @@ void BlockWrites::forEachActive(Range range, Visit visit) const {
 
 template <std::invocable<std::size_t, std::uint64_t> Visit>
 void BlockWrites::forEachWord(Range range, std::size_t stride, Visit visit) const {
-  forEachActive(range, [&, words = marks_.get()](Range blocks) {
+  forEachActive(range, [&, words = markWords()](Range blocks) {
     const std::size_t end = ceilDiv(blocks.end, kMarksPerWord);
     for (std::size_t k = blocks.begin / kMarksPerWord; k < end; k += stride) {
       visit(k * kMarksPerWord, std::atomic_ref(words[k]).load(kRelaxed));

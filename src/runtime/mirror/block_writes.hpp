@@ -16,13 +16,13 @@ class BlockWrites {
   static constexpr std::size_t kGroup = 4096;
 
   BlockWrites() = default;
-  /// For `capacity` elements and the one past them. Throws `OutOfMemory`.
-  BlockWrites(std::size_t capacity, int shift);
+  /// For `blocks` blocks of 2^`shift` elements, in `wordsFor(blocks)` zeros that outlive it.
+  BlockWrites(std::uint64_t* words, std::size_t blocks, int shift)
+      : words_(words), blocks_(blocks), shift_(shift) {}
+  static std::size_t wordsFor(std::size_t blocks);
 
-  [[nodiscard]] std::uint64_t* allowed() const { return allowed_.get(); }
-  [[nodiscard]] std::uint8_t* marks() const {
-    return reinterpret_cast<std::uint8_t*>(marks_.get());
-  }
+  [[nodiscard]] std::uint64_t* allowed() const { return words_; }
+  [[nodiscard]] std::uint8_t* marks() const { return reinterpret_cast<std::uint8_t*>(markWords()); }
 
   /// Whether no block is allowed or marked.
   [[nodiscard]] bool idle() const { return active_.runCount() == 1; }
@@ -41,6 +41,8 @@ class BlockWrites {
   [[nodiscard]] std::size_t estimateMarked(Range range) const;
 
  private:
+  /// The marks, a byte for each block, which are searched a word at a time.
+  [[nodiscard]] std::uint64_t* markWords() const;
   template <std::invocable<Range> Visit>
   void forEachActive(Range range, Visit visit) const;
   /// Visits every `stride`-th word of marks around `range`, each with its first block.
@@ -48,11 +50,10 @@ class BlockWrites {
   void forEachWord(Range range, std::size_t stride, Visit visit) const;
   void retireGroups(Range range);
 
-  int shift_ = 0;
+  std::uint64_t* words_ = nullptr;  // the bits, then the marks
   std::size_t blocks_ = 0;
-  Zeroed<std::uint64_t> allowed_;
-  Zeroed<std::uint64_t> marks_;  // a byte for each block, searched a word at a time
-  RangeMap<bool> active_;        // in blocks: the groups that may have a bit or a mark
+  int shift_ = 0;
+  RangeMap<bool> active_;  // in blocks: the groups that may have a bit or a mark
 };
 
 }  // namespace mirrored::detail

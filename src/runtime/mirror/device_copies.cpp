@@ -41,13 +41,18 @@ Range DeviceCopies::roomyRange(Memory device, Range welcome) const {
 Hold DeviceCopies::moveInto(const AllocationRef& allocation) {
   const Memory device = allocation->device.index;
   forEach(device, allocation->range, [&](Range run, Allocation& old) {
-    noteFreed(old, run);
     queueCopies(owner_.runtime(), old.endpoint(), allocation->endpoint(),
                 heldBy(owner_.validity(), run, device), owner_.elementSize());
     allocation->regrowths = std::max(allocation->regrowths, old.regrowths + 1);
   });
-  mapOf(device).assign(allocation->range, allocation);
+  adopt(*allocation);
   return Hold(allocation.get());
+}
+
+void DeviceCopies::adopt(Allocation& allocation) {
+  const Memory device = allocation.device.index;
+  forEach(device, allocation.range, [&](Range run, const Allocation& old) { noteFreed(old, run); });
+  mapOf(device).assign(allocation.range, AllocationRef(&allocation));
 }
 
 Hold DeviceCopies::tryReserve(Memory device, const Reservation& reservation) {
@@ -95,24 +100,25 @@ void DeviceCopies::takeFrom(DeviceCopies& other) {
 
 void DeviceCopies::noteFreed(const Allocation& allocation, Range run) {
   if (!allocation.viewed) return;
-  movedSinceView_.update(run, [&](Holders moved) { return moved.with(allocation.device.index); });
+  movedSinceView_.make().update(run,
+                                [&](Holders moved) { return moved.with(allocation.device.index); });
 }
 
 void DeviceCopies::noteView(Allocation& allocation, Range range) {
   allocation.viewed = true;
-  movedSinceView_.update(range,
-                         [&](Holders moved) { return moved.without(allocation.device.index); });
+  if (!movedSinceView_) return;
+  movedSinceView_.make().update(
+      range, [&](Holders moved) { return moved.without(allocation.device.index); });
 }
 
 bool DeviceCopies::hasMovedSinceView(Memory device, Range range) const {
-  return !movedSinceView_.allOf(range, [=](Range, Holders moved) { return !moved.has(device); });
+  return !movedSinceView_->allOf(range, [=](Range, Holders moved) { return !moved.has(device); });
 }
 
 bool DeviceCopies::agreeWith(const Validity& validity, Range range) const {
   return validity.allOf(range, [&](Range run, Holders holders) {
     bool agree = true;
-    for (Holders rest = holders.without(kZeros).without(kHost); !rest.empty();
-         rest = rest.without(rest.first())) {
+    for (Holders rest = holders.devices(); !rest.empty(); rest = rest.without(rest.first())) {
       std::size_t withRoom = 0;
       forEach(rest.first(), run, [&](Range piece, const Allocation& allocation) {
         if (allocation.range.contains(piece)) withRoom += piece.size();

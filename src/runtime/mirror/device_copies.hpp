@@ -44,6 +44,8 @@ class DeviceCopies {
   /// Finds or makes one allocation for `reservation.needed`, into which it moves what the device
   /// holds there. It evicts if need be, and gives an empty hold if there is still no room.
   Hold tryReserve(Memory device, const Reservation& reservation);
+  /// Uses `allocation` for its range from now on. It must have what the device holds there.
+  void adopt(Allocation& allocation);
   /// Moves the elements before `end` out of an allocation that goes on past it, if there is room.
   void cutAt(Memory device, std::size_t end);
   /// Frees the allocations that lie wholly within `range`, of which `device` must hold nothing.
@@ -74,7 +76,7 @@ class DeviceCopies {
 
   Mirror& owner_;
   std::vector<AllocationMap> allocations_;  // for each device; empty until one is used
-  RangeMap<Holders> movedSinceView_;
+  Lazy<RangeMap<Holders>> movedSinceView_;
   bool areExported_ = false;
 };
 

@@ -26,7 +26,9 @@ bool waitForSources(Mirror& mirror, Lock& lock, Range range) {
 }  // namespace
 
 bool waitForHost(Mirror& mirror, Lock& lock, Range range, Access access) {
-  return waitForConflicts(lock, mirror.host().uses(), range, access);
+  std::vector<Fence> fences;
+  mirror.host().collectConflicts(range, access, fences);
+  return waitUnlocked(lock, fences);
 }
 
 bool tryReadyHost(Mirror& mirror, Lock& lock, Range range, Access access, const char* operation) {
@@ -81,8 +83,7 @@ void grantPointers(Mirror& mirror, Lock& lock, Range range, Access access, const
   mirror.observer().unwatch(range);
   for (const Range run : notHostOnly(mirror.validity(), range)) {
     // With no room for a snapshot, the range counts as changed, as a large one does.
-    if (!quietly([&] { host.granted().take(host.at(0), run, mostCompared); }))
-      mirror.recordHostWrite(run);
+    if (!quietly([&] { host.copyGranted(run, mostCompared); })) mirror.recordHostWrite(run);
   }
 }
 

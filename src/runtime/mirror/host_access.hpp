@@ -24,6 +24,16 @@ void acquireHost(Mirror& mirror, Lock& lock, Range range, Access access, const c
 /// `acquireHost` for a caller that does not hold the lock. Returns the array's first byte.
 std::byte* openOnHost(Storage& array, Range range, Access access, const char* operation);
 
+/// Calls `work`, which takes that many bytes of the host's memory and nothing that the lock guards.
+/// If they are many, other threads have the lock meanwhile.
+template <std::invocable Work>
+void workOnHost(Lock& lock, std::size_t bytes, const Work& work) {
+  constexpr std::size_t kMostBytesUnderLock = std::size_t{64} << 10;
+  if (bytes <= kMostBytesUnderLock) return work();
+  const Unlocked unlocked(lock);
+  work();
+}
+
 /// Records all of `range`, which the host holds, as written, although the user may change little
 /// of it. A trace blames `culprit` for uploads of what did not change.
 void recordWholesaleWrite(Mirror& mirror, Range range, Waste culprit);

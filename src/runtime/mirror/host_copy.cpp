@@ -1,6 +1,5 @@
 #include "runtime/mirror/host_copy.hpp"
 
-#include <cstring>
 #include <utility>
 
 namespace mirrored::detail {
@@ -13,7 +12,7 @@ HostMemory memoryFor(Runtime& runtime, std::size_t capacity, std::size_t element
 
 }  // namespace
 
-HostCopy::HostCopy(Storage& storage) : storage_(storage), granted_(storage.elementSize) {
+HostCopy::HostCopy(Storage& storage) : storage_(storage) {
   // Until there is capacity, all that is read is the state of the element past the end.
   static BlockState unknown = BlockState::unknown;
   static std::uint64_t noBits = 0;
@@ -26,8 +25,13 @@ void HostCopy::allocate(Runtime& runtime) {
   storage_.host = memory_.data();
 }
 
+// Where the tables are large, `calloc` touches none of their pages.
 Room HostCopy::makeFlags(std::size_t capacity) const {
-  return {capacity, {}, BlockFlags(capacity, shift()), BlockWrites(capacity, shift())};
+  const std::size_t blocks = blocksFor(capacity);
+  const std::size_t bytes = BlockWrites::wordsFor(blocks) * sizeof(std::uint64_t) + blocks;
+  BlockTables tables(static_cast<std::uint64_t*>(std::calloc(bytes, 1)));
+  if (!tables) throwNoHostRoom(bytes);
+  return {capacity, {}, std::move(tables)};
 }
 
 Room HostCopy::makeRoom(Runtime& runtime, std::size_t capacity, bool needed) const {
@@ -38,19 +42,17 @@ Room HostCopy::makeRoom(Runtime& runtime, std::size_t capacity, bool needed) con
   return room;
 }
 
-HostMemory HostCopy::moveTo(Room room, const Validity& validity) {
-  validity.forEach({0, storage_.size}, [&](Range run, Holders holders) {
-    if (!holders.has(kHost) || holders.has(kZeros)) return;
-    const Range bytes = run.scaled(storage_.elementSize);
-    room.memory.noteUse(bytes);
-    std::memcpy(room.memory.data() + bytes.begin, at(run.begin), bytes.size());
-  });
+HostMemory HostCopy::moveTo(Room room) {
+  endCachedGrants();
   grant_.reset();
   granted_.reset();
-  flags_ = std::move(room.flags);
-  writes_ = std::move(room.writes);
+  tables_ = std::move(room.tables);
+  const std::size_t blocks = tables_ ? blocksFor(room.capacity) : 0;
+  flags_ = {};
+  writes_ = {tables_.get(), blocks, shift()};
   storage_.capacity = room.capacity;
-  storage_.blocks = flags_.data();
+  storage_.readLimit = storage_.writeLimit = 0;
+  storage_.blocks = reinterpret_cast<BlockState*>(tables_.get() + BlockWrites::wordsFor(blocks));
   storage_.writable = writes_.allowed();
   storage_.written = writes_.marks();
   storage_.host = room.memory.data();
@@ -62,16 +64,32 @@ HostMemory HostCopy::giveUpMemory() {
   return std::move(memory_);
 }
 
-void HostCopy::revoke(Range range, Access access) {
+void HostCopy::allowResizing(Range sizes) {
+  storage_.dropLimit = sizes.begin;
+  storage_.appendLimit = sizes.end;
+}
+
+void HostCopy::revokeFlags(Range range, Access access) {
   if (!writes_.idle()) writes_.forbid(withTail(range));
-  flags_.revoke(range, access);
+  flags_.revoke(storage_, range, access);
+}
+
+void HostCopy::endCachedGrants() {
   std::atomic<std::uint64_t>& epoch = storage_.epoch;
   epoch.store(epoch.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
+void HostCopy::revoke(Range range, Access access) {
+  revokeFlags(range, access);
+  endCachedGrants();
+  storage_.dropLimit = std::max(storage_.dropLimit, range.end);
+}
+
+// Grants last: whatever adds elements again extends them to those, or ends them.
 void HostCopy::revokeFrom(std::size_t first) {
-  revoke({first, kEverything.end}, Access::write);
+  revokeFlags({first, kEverything.end}, Access::write);
   storage_.appendLimit = 0;
+  storage_.dropLimit = SIZE_MAX;
 }
 
 void HostCopy::noteGrant(Access access) {
@@ -79,14 +97,16 @@ void HostCopy::noteGrant(Access access) {
 }
 
 void HostCopy::endGrants(Range range, Access deviceAccess) {
-  granted_.forget(range);
+  endCachedGrants();
+  forgetGranted(range);
   if (writes(deviceAccess)) grant_.reset();
   if (grant_) grant_ = Access::read;
 }
 
 bool HostCopy::agreesWith(const Validity& validity, Range range) const {
   return validity.allOf(range.intersect({0, storage_.size}), [&](Range run, Holders holders) {
-    return holders.has(kHost) ? exists() : !flags_.anySet(run) && !writes_.anyAllowed(run);
+    return holders.has(kHost) ? exists()
+                              : !flags_.anySet(storage_, run) && !writes_.anyAllowed(run);
   });
 }
 

@@ -25,7 +25,7 @@ bool mayChangeUnseen(Storage& storage) {
   Mirror& mirror = storage.mirror();
   if (!mirror.runtime().sharesHost()) return false;
   const Lock lock = mirror.runtime().lock();
-  return mirror.host().grant() == Access::readWrite;
+  return storage.wasReferenced || mirror.host().grant() == Access::readWrite;
 }
 
 Memo::Entry Memo::find(Storage& storage, Range range, const Key& key) {

@@ -9,17 +9,37 @@
 
 namespace mirrored::detail {
 
-Mirror::Mirror(Runtime& runtime, std::shared_ptr<Runtime> keepAlive, std::size_t elementSize)
-    : keepAlive_(std::move(keepAlive)),
-      runtime_(runtime),
-      storage_(*this, elementSize),
-      label_(newLabel(keepAlive_ ? runtime.tracer() : nullptr, "container")) {}
+namespace {
+
+std::unique_ptr<Label> labelIfTraced(const std::shared_ptr<Runtime>& runtime) {
+  if (runtime->tracer() == nullptr || runtime.use_count() == 0) return nullptr;
+  return std::make_unique<Label>(newLabel(runtime->tracer(), "container"));
+}
+
+}  // namespace
+
+Mirror::Mirror(std::shared_ptr<Runtime> runtime, std::size_t elementSize)
+    : runtime_(std::move(runtime)), storage_(*this, elementSize), label_(labelIfTraced(runtime_)) {}
 
 // Once the allocations are gone, no other thread can reach this mirror by evicting one.
 Mirror::~Mirror() {
   if (!devices_.wereUsed()) return;
-  const Lock lock = runtime_.lockToRelease();
+  const Lock lock = runtime_->lockToRelease();
   devices_.clear();
+}
+
+const Label& Mirror::label() const {
+  static const Label& unnamed = *new Label(newLabel(nullptr, "container"));
+  return label_ ? *label_ : unnamed;
+}
+
+void Mirror::setLabel(Label label) {
+  if (!label_) label_ = std::make_unique<Label>();
+  *label_ = std::move(label);
+}
+
+void Mirror::setWorkLayout(WorkLayout layout) {
+  if (layout != *workLayout_) workLayout_.make() = std::move(layout);
 }
 
 void Mirror::checkInvariants([[maybe_unused]] Range changed) const {
@@ -38,7 +58,7 @@ std::uint64_t Mirror::writeCount(Range range) {
 
 void Mirror::allocateHost() {
   if (host_.exists()) return;
-  host_.allocate(runtime_);
+  host_.allocate(*runtime_);
   directory_.recordZeroedHost();
   observer_.poisonStale({0, size()});
   checkInvariants(kEverything);
@@ -49,7 +69,7 @@ void Mirror::fetch(Range range, Memory to) {
 }
 
 void Mirror::fetchRuns(std::span<const Range> runs, Memory to) {
-  run(planFetchOfRuns(validity(), runs, to, isDevice(to) ? runtime_.device(to).peers : Holders()));
+  run(planFetchOfRuns(validity(), runs, to, isDevice(to) ? runtime_->device(to).peers : Holders()));
   checkInvariants(hullOf(runs));
 }
 
@@ -137,17 +157,22 @@ void Mirror::prepareUnsettled(Range range, Access access, Memory device, const c
   if (reads(access)) refresh(range, device);
   collectHostWrites(range);
   host_.endGrants(range, access);
-  if (reads(access)) fetch(range, device);
+  host_.smallResizes().noteDeviceUse();
+  if (reads(access)) {
+    for (const Range zeros : host_.smallResizes().takeZeros(storage_, validity(), range))
+      directory_.recordReplica(zeros, kZeros);
+    fetch(range, device);
+  }
   observer_.watch(range);
-  if (reads(access) && !runtime_.checking) directory_.settle(range, Access::read, device);
+  if (reads(access) && !runtime_->checking) directory_.settle(range, Access::read, device);
   checkInvariants(range);
 }
 
 void Mirror::recordUnsettledWrite(Range range, Memory device) {
   directory_.recordWrite(range, device);
-  host_.readAhead().reset();
+  host_.forgetScans();
   observer_.noteDeviceWrite(range);
-  if (!runtime_.checking) directory_.settle(range, Access::write, device);
+  if (!runtime_->checking) directory_.settle(range, Access::write, device);
   checkInvariants(range);
 }
 
@@ -156,9 +181,13 @@ void Mirror::recordReplica(Range range, Memory device) {
   checkInvariants(range);
 }
 
-void Mirror::release(Memory device, Range range) {
+void Mirror::giveUp(Memory device, Range range) {
   run(planSave(validity(), range, device));
   directory_.recordDrop(range, device);
+}
+
+void Mirror::release(Memory device, Range range) {
+  giveUp(device, range);
   devices_.free(device, range);
   checkInvariants(range);
 }
@@ -169,7 +198,7 @@ void Mirror::evict(Allocation& allocation) {
   devices_.forEach(device, allocation.range, [&](Range run, const Allocation& candidate) {
     if (&candidate == &allocation) runs.push_back(run);
   });
-  const Cause cause(runtime_.tracer(), Cause::eviction);
+  const Cause cause(runtime_->tracer(), Cause::eviction);
   for (const Range run : runs) {
     observer_.noteEviction(run, device);
     release(device, run);
@@ -204,7 +233,7 @@ void Mirror::truncate(std::size_t first) {
   const Range tail{first, kEverything.end};
   host_.revokeFrom(first);
   collectHostWrites(tail);
-  host_.granted().forget(tail);
+  host_.forgetGranted(tail);
   directory_.recordZeros(tail);
   observer_.noteTruncation(first);
   storage_.size = first;
@@ -214,24 +243,36 @@ void Mirror::truncate(std::size_t first) {
 HostMemory Mirror::moveTo(Room room) {
   truncate(size());
   observer_.unwatchAll();
-  HostMemory old = host_.moveTo(std::move(room), validity());
+  HostMemory old = host_.moveTo(std::move(room));
   if (host_.exists()) directory_.recordZeroedHost();
   observer_.poisonStale({0, size()});
   checkInvariants(kEverything);
   return old;
 }
 
-void Mirror::takeContents(Mirror& source, std::optional<Room> room) {
+void Mirror::recordShift(std::size_t first, std::size_t size, std::span<const HeldRun> arrivals) {
+  const Range changed{first, std::max(size, this->size())};
+  truncate(first);
+  host_.endGrants({}, Access::write);
+  host_.forgetScans();
+  directory_.recordArrival(changed, Holders::only(kZeros));
+  for (const auto [range, holders] : arrivals) directory_.recordArrival(range, holders);
+  grow(size);
+  checkInvariants(changed);
+}
+
+HostMemory Mirror::takeContents(Mirror& source, std::optional<Room> room) {
   truncate(0);
   const std::size_t count = std::exchange(source.storage_.size, 0);
-  if (room) moveTo(std::move(*room));
+  HostMemory old = room ? moveTo(std::move(*room)) : HostMemory();
   host_.endGrants({}, Access::write);
-  host_.readAhead().reset();
+  host_.forgetScans();
   devices_.takeFrom(source.devices_);
   directory_.takeFrom(source.directory_);
   grow(count);
   observer_.noteDeviceWrite({0, count});
   checkInvariants(kEverything);
+  return old;
 }
 
 void Mirror::recordOverwrite(const Transfer& copy) {

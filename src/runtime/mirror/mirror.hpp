@@ -9,6 +9,12 @@
 
 namespace mirrored::detail {
 
+/// Elements that all have the same holders.
+struct HeldRun {
+  Range range;
+  Holders holders;
+};
+
 /// One array, in all the memories of its context: the front for its `Directory`, `HostCopy`,
 /// `DeviceCopies` and `Observer`. Only these members change the directory. Each keeps the other
 /// three in step with it, which builds with assertions then check.
@@ -16,26 +22,28 @@ namespace mirrored::detail {
 /// The caller holds the context's lock, and has checked the open views. No member releases it.
 class Mirror {
  public:
-  /// `keepAlive` is null for the mirror that a context holds itself.
-  Mirror(Runtime& runtime, std::shared_ptr<Runtime> keepAlive, std::size_t elementSize);
+  /// `runtime` owns nothing in the mirror that a context holds itself.
+  Mirror(std::shared_ptr<Runtime> runtime, std::size_t elementSize);
   ~Mirror();
 
   Storage& storage() { return storage_; }
-  [[nodiscard]] Runtime& runtime() const { return runtime_; }
+  [[nodiscard]] Runtime& runtime() const { return *runtime_; }
   [[nodiscard]] std::size_t size() const { return storage_.size; }
   [[nodiscard]] std::size_t capacity() const { return storage_.capacity; }
   [[nodiscard]] std::size_t elementSize() const { return storage_.elementSize; }
   [[nodiscard]] Range bytesOf(Range range) const { return range.scaled(elementSize()); }
 
-  Label& label() { return label_; }
-  WorkLayout& workLayout() { return workLayout_; }
+  [[nodiscard]] const Label& label() const;
+  void setLabel(Label label);
+  [[nodiscard]] const WorkLayout& workLayout() const { return *workLayout_; }
+  void setWorkLayout(WorkLayout layout);
   HostCopy& host() { return host_; }
   DeviceCopies& devices() { return devices_; }
   Observer& observer() { return observer_; }
   OpenViews& views() { return views_; }
-  Memo& memo() { return *(memo_ ? memo_ : memo_ = std::make_unique<Memo>()); }
+  Memo& memo() { return memo_.make(); }
   /// Has its transfers counted by `partialResultStats`, as it holds none of the user's elements.
-  void countAsPartialResults() { counters_ = &runtime_.partialResultStats; }
+  void countAsPartialResults() { counters_ = &runtime_->partialResultStats; }
 
   /// Where each element is current. Until `collectHostWrites`, it lacks the writes that were made
   /// through `v[i]` and raw pointers.
@@ -73,7 +81,9 @@ class Mirror {
   }
   /// For `DeviceAccess`: queued work repeats on `device` a write that has just been recorded.
   void recordReplica(Range range, Memory device);
-  /// Queues the download of what only `device` has of `range`, and frees what lies wholly in it.
+  /// Queues the download of what only `device` has of `range`, which it then no longer holds.
+  void giveUp(Memory device, Range range);
+  /// The same, and frees what lies wholly in `range`.
   void release(Memory device, Range range);
   /// Releases an allocation that is not held. It collects no host write, since another thread may
   /// be making one.
@@ -87,11 +97,16 @@ class Mirror {
   void truncate(std::size_t first);
   /// Sets a larger size within the capacity. New elements are zeros, unless they were written.
   void grow(std::size_t size) { storage_.size = size; }
-  /// Changes the capacity as `HostCopy::moveTo` does. Device memory stays where it is.
+  /// Changes the capacity as `HostCopy::moveTo` does, after which the caller copies what the host
+  /// holds. Device memory stays where it is.
   HostMemory moveTo(Room room);
+  /// Sets a size within the capacity, and replaces the elements from `first` on by `arrivals`,
+  /// which the caller moves there within each of their holders. What they leave out is zeros.
+  void recordShift(std::size_t first, std::size_t size, std::span<const HeldRun> arrivals);
   /// Takes the contents and device memory of `source`, which is left empty. `room` is needed if
-  /// they exceed the capacity, or if `source` had host memory, which it must then bring.
-  void takeContents(Mirror& source, std::optional<Room> room);
+  /// they exceed the capacity, or if `source` had host memory, which it must then bring. Returns
+  /// the host memory that `room` replaces.
+  HostMemory takeContents(Mirror& source, std::optional<Room> room);
   /// As `Directory::recordOverwrite` and `recordCopy`, for copies from another mirror.
   void recordOverwrite(const Transfer& copy);
   void recordCopy(const Transfer& copy);
@@ -106,18 +121,18 @@ class Mirror {
   void reportStrayWrites(Range range, const char* operation);
   void checkInvariants(Range changed) const;
 
-  std::shared_ptr<Runtime> keepAlive_;  // first, so that the context outlives the memory below
-  Runtime& runtime_;
+  // Programs have many small arrays, so what those do not use takes only a pointer.
+  std::shared_ptr<Runtime> runtime_;  // first, so that the context outlives the memory below
   Storage storage_;
-  Label label_;
-  WorkLayout workLayout_;
+  std::unique_ptr<Label> label_;  // null until it has a name, unless the process is traced
+  Lazy<WorkLayout> workLayout_;
   Directory directory_;
   HostCopy host_{storage_};
   DeviceCopies devices_{*this};
-  Observer observer_{runtime_, storage_, label_, directory_.validity(), host_};
+  Observer observer_{*this};
   OpenViews views_;
-  std::unique_ptr<Memo> memo_;  // null until it is used
-  Stats* counters_ = &runtime_.stats;
+  Lazy<Memo> memo_;
+  Stats* counters_ = &runtime_->stats;
 };
 
 }  // namespace mirrored::detail

@@ -42,7 +42,11 @@ void queueTransfer(Mirror& source, Mirror& target, const Transfer& transfer) {
 }
 
 void copyOut(Mirror& mirror, Range range, const Endpoint& to, Stats& counters) {
-  if (isDevice(to.memory)) mirror.collectHostWrites(range);
+  if (isDevice(to.memory)) {
+    mirror.host().revoke(range,
+                         Access::read);  // so that the host's next write waits for the copies
+    mirror.collectHostWrites(range);
+  }
   mirror.validity().forEach(range, [&](Range run, Holders holders) {
     const Memory from = holders.has(to.memory) ? to.memory : holders.first();
     forEachEndpoint(mirror, from, run, [&](const Endpoint& source, Range piece) {

@@ -10,8 +10,8 @@ namespace mirrored::detail {
 /// those that are stale. In a trace it reports needless uploads. Otherwise its members do nothing.
 class Observer {
  public:
-  Observer(const Runtime& runtime, const Storage& storage, const Label& label,
-           const Validity& validity, HostCopy& host);
+  /// `mirror` has its context, storage and label already.
+  explicit Observer(Mirror& mirror);
 
   /// The host is ready for an access to `range`.
   void noteHostAccess(Range range, Access access);
@@ -21,6 +21,8 @@ class Observer {
   void noteMarks(std::span<const Range> blocks);
   /// All of `range`, which the host holds, is about to be recorded as written because of `culprit`.
   void noteWholesaleWrite(Range range, Waste culprit);
+  /// The elements from `first` on, which the host holds, are about to move within its memory.
+  void noteHostShift(std::size_t first);
   /// A device write of `range` has been recorded.
   void noteDeviceWrite(Range range);
   /// A transfer within the array has been queued.
@@ -37,10 +39,12 @@ class Observer {
   /// Remembers the host's bytes in `range` wherever writing them is not allowed. It blocks for
   /// downloads of them.
   void watch(Range range);
-  void unwatch(Range range) { watched_.forget(range); }
+  void unwatch(Range range) {
+    if (watched_) watched_.make().forget(range);
+  }
   /// Forgets all watched bytes, whose memory is about to move.
   void unwatchAll() { watched_.reset(); }
-  [[nodiscard]] bool isWatching() const { return !watched_.empty(); }
+  [[nodiscard]] bool isWatching() const { return watched_ && !watched_->empty(); }
   /// The watched elements of `range` that have changed. Each is returned only once.
   std::vector<Range> takeStrayWrites(Range range);
   /// The watched elements of `range` that have changed while an upload may still be reading them.
@@ -52,11 +56,12 @@ class Observer {
   void unpoison(Range range) const;
 
  private:
-  const Runtime& runtime_;
-  const Storage& storage_;
-  const Validity& validity_;
-  HostCopy& host_;
-  Snapshot watched_;
+  [[nodiscard]] const Storage& storage() const;
+  [[nodiscard]] const Validity& validity() const;
+  [[nodiscard]] HostCopy& host() const;
+
+  Mirror& mirror_;
+  Lazy<Snapshot> watched_;
   std::unique_ptr<WasteFinder> waste_;  // null unless the process is traced
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace mirrored::detail {
 namespace {
@@ -13,6 +14,11 @@ constexpr std::size_t kMaxWindowBytes = std::size_t{16} << 20;
 // A download that is waited for takes as long as this many bytes more would.
 constexpr std::size_t kLatencyBytes = std::size_t{512} << 10;
 constexpr std::size_t kMinLoneReads = 1024;
+
+// Recording one element takes at least as long as downloading this many bytes.
+constexpr std::size_t kSetBytes = 512;
+constexpr std::size_t kMinLoneSets = 2048;
+constexpr std::size_t kMinFurtherSets = 64;
 
 }  // namespace
 
@@ -35,6 +41,18 @@ Range ReadAhead::widen(Range block, std::size_t size, std::size_t elementSize) {
   }
   windows_.push_back(window);
   return window;
+}
+
+Range ReadAhead::widenSet(Range block, std::size_t size, std::size_t elementSize) {
+  setBlocks_ = setBlocks_.hull(block);
+  if (++loneSets_ < (wereSetsDense_ ? kMinFurtherSets : kMinLoneSets) ||
+      loneSets_ * kSetBytes < setBlocks_.size() * elementSize) {
+    return {};
+  }
+  wereSetsDense_ = true;
+  loneSets_ = 0;
+  const Range dense = std::exchange(setBlocks_, {});
+  return dense.hull(widen(dense, size, elementSize));
 }
 
 }  // namespace mirrored::detail

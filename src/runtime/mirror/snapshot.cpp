@@ -13,18 +13,14 @@ std::vector<Range> Snapshot::uncovered(Range range) const {
   return ranges;
 }
 
-void Snapshot::take(const std::byte* host, Range range, std::size_t capacity) {
+void Snapshot::take(const Storage& storage, Range range, std::size_t capacity) {
+  elementSize_ = storage.elementSize;
   if (copy_.data() == nullptr) copy_ = HostMemory(capacity * elementSize_);
   for (const Range run : uncovered(range)) {
     const std::size_t offset = run.begin * elementSize_;
-    copyStale(copy_.data() + offset, host + offset, run.size() * elementSize_);
+    copyStale(copy_.data() + offset, storage.host + offset, run.size() * elementSize_);
   }
   covered_.assign(range, true);
-}
-
-void Snapshot::reset() {
-  copy_ = HostMemory();
-  covered_ = {};
 }
 
 std::vector<Range> Snapshot::changes(const std::byte* host, Range range,

@@ -60,7 +60,7 @@ struct ScopedView {
   Storage& storage;
   OpenedView opened;
 
-  ~ScopedView() { closeView(storage, opened.id); }
+  ~ScopedView() { closeView(storage, opened.view); }
 };
 
 }  // namespace

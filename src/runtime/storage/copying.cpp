@@ -3,8 +3,8 @@
 
 #include "mirrored/runtime/explicit_layer.hpp"
 #include "mirrored/runtime/resizing.hpp"
+#include "runtime/mirror/capacity.hpp"
 #include "runtime/mirror/device_access.hpp"
-#include "runtime/mirror/host_access.hpp"
 #include "runtime/mirror/mirror_copies.hpp"
 
 // One container is assigned to another within each memory that has it. All the memory is found
@@ -23,12 +23,11 @@ struct CopyOnDevice {
 
 /// Adds the copies that `device` can do. It leaves out those for which the target gets no room.
 void reserveCopies(Mirror& source, Mirror& target, Memory device, std::list<CopyOnDevice>& copies) {
-  const auto isWorthCopying = [=](Holders h) { return h.has(device) && !h.has(kZeros); };
   std::vector<Range> runs;
   source.devices().forEach(device, {0, source.size()},
                            [&](Range run, Allocation&) { runs.push_back(run); });
   for (const Range run : runs) {
-    Transfer transfer{device, device, rangesWhere(source.validity(), run, isWorthCopying)};
+    Transfer transfer{device, device, valuesIn(source.validity(), run, device)};
     if (transfer.ranges.empty()) continue;
     DeviceAccess& access = copies.emplace_back(CopyOnDevice{std::move(transfer)}).access;
     access.add({&source, device, run, Access::read});
@@ -47,12 +46,22 @@ Transfer prepareCopyOnHost(Mirror& source, const std::list<CopyOnDevice>& copies
     for (const Range range : rangesWhere(source.validity(), left, std::not_fn(isZero)))
       source.fetch(range, kHost);
   }
-  const auto isWorthCopying = [](Holders h) { return h.has(kHost) && !h.has(kZeros); };
-  return {kHost, kHost, rangesWhere(source.validity(), contents, isWorthCopying)};
+  return {kHost, kHost, valuesIn(source.validity(), contents, kHost)};
+}
+
+void copyBetweenHostCopies(Mirror& source, Mirror& target, Lock& lock,
+                           std::span<const Range> runs) {
+  const auto describe = [&] {
+    return describeCopies(target.label(), kHost, kHost, Track::caller, runs, target.elementSize());
+  };
+  InlineStream now;
+  traced(target.runtime().tracer(), now, describe,
+         [&] { copyIntoHost(target, lock, source.storage().host, runs); });
 }
 
 /// Returns false if the lock was released, after which what it has decided may no longer hold.
-bool tryAssign(Mirror& source, Mirror& target, Lock& lock) {
+/// `old` gets the host memory that the target has outgrown.
+bool tryAssign(Mirror& source, Mirror& target, Lock& lock, HostMemory& old) {
   const Range contents{0, source.size()};
   source.views().check(contents, Access::read, kCopy);
   target.views().check({0, target.size()}, Access::write, kCopy);
@@ -81,13 +90,14 @@ bool tryAssign(Mirror& source, Mirror& target, Lock& lock) {
   }
 
   target.truncate(0);
-  if (room) target.moveTo(std::move(*room));
+  if (room) old = target.moveTo(std::move(*room));
   target.grow(source.size());
   target.host().endGrants({}, Access::write);
-  queueTransfer(source, target, onHost);
   for (const CopyOnDevice& copy : copies) target.recordCopy(copy.transfer);
   target.recordCopy(onHost);
   target.observer().poisonStale(contents);
+  copies.clear();
+  if (needsHost) copyBetweenHostCopies(source, target, lock, onHost.ranges);
   return true;
 }
 
@@ -102,8 +112,9 @@ void assignCopy(Storage& target, Storage& source) {
                 assignOnHost(target, source.size, kCopy));
     return;
   }
+  HostMemory old;
   Lock lock = runtime.lock();
-  while (!tryAssign(source.mirror(), target.mirror(), lock)) {
+  while (!tryAssign(source.mirror(), target.mirror(), lock, old)) {
   }
 }
 

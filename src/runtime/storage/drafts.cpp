@@ -7,10 +7,10 @@ std::shared_ptr<Storage> makeBlank(const Context& context, std::string name,
                                    std::size_t elementSize, std::size_t count,
                                    const char* operation) {
   std::shared_ptr<Storage> blank = Storage::create(context, elementSize);
+  blank->setName(std::move(name));
   Mirror& mirror = blank->mirror();
   const Lock lock = mirror.runtime().lock();
-  mirror.label().name = std::move(name);
-  mirror.moveTo({checkedSize(*blank, 0, count, operation), {}, {}, {}});
+  mirror.moveTo({checkedSize(*blank, 0, count, operation), {}, {}});
   mirror.grow(count);
   return blank;
 }
@@ -33,7 +33,7 @@ std::shared_ptr<Storage> makeDraft(Storage& target, std::size_t capacity, const 
   auto draft = makeBlank(target.context(), {}, target.elementSize,
                          std::max(capacity, target.capacity), operation);
   const Lock lock = draft->mirror().runtime().lock();
-  draft->mirror().label() = target.mirror().label();
+  draft->mirror().setLabel(target.mirror().label());
   draft->mirror().truncate(0);
   return draft;
 }
@@ -54,6 +54,7 @@ void shortenDraft(Storage& draft, std::size_t count, const char* operation) {
 void assignDraft(Storage& target, Storage& draft, const char* operation) {
   Mirror& to = target.mirror();
   Mirror& from = draft.mirror();
+  HostMemory old;  // freed once the lock is released
   Call lock(to.runtime(), operation);
   // Otherwise the target keeps its host memory, which may have been pinned at some cost.
   const bool needsRoom = from.host().exists() || from.size() > to.capacity();
@@ -69,7 +70,7 @@ void assignDraft(Storage& target, Storage& draft, const char* operation) {
     room = to.host().makeFlags(from.host().exists() ? from.capacity() : grown);
     room->memory = from.host().giveUpMemory();
   }
-  to.takeContents(from, std::move(room));
+  old = to.takeContents(from, std::move(room));
 }
 
 }  // namespace mirrored::detail

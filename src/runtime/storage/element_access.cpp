@@ -31,7 +31,7 @@ void writeBlock(Mirror& mirror, Range block) {
     const Range current = currentAround(mirror, block.begin, BlockWrites::kGroup);
     if (current.contains(block)) {
       const Range free = mirror.views().clip(current, block, Access::write);
-      host.allowMarkedWrites(host.uses().isFreeFor(free, Access::write) ? free : block);
+      host.allowMarkedWrites(host.isFreeFor(free, Access::write) ? free : block);
     }
   }
   isWritable(storage, number) ? markWritten(storage, number) : mirror.recordHostWrite(block);
@@ -40,6 +40,18 @@ void writeBlock(Mirror& mirror, Range block) {
 
 bool isReadable(Mirror& mirror, std::size_t index) {
   return stateOf(mirror.storage(), index >> mirror.host().shift()) != BlockState::unknown;
+}
+
+/// What a `set` of an element covers, if the host lacks some of its block. A run of sets needs no
+/// old value, however long it is.
+Range rangeAroundSet(Mirror& mirror, Range element, Range block) {
+  const Range neighbours{element.begin - std::min<std::size_t>(element.begin, 1), element.end + 1};
+  if (!mirror.validity().allOf(neighbours.intersect({0, mirror.size()}),
+                               [](Range, Holders holders) { return !holders.has(kHost); })) {
+    return element;
+  }
+  const Range wide = mirror.host().readAhead().widenSet(block, mirror.size(), mirror.elementSize());
+  return element.hull(wide.intersect({0, mirror.size()}));
 }
 
 /// What an access to `element` covers if no view is in the way.
@@ -54,7 +66,7 @@ Range rangeAround(Mirror& mirror, Range element, Access access) {
     const Range wide = mirror.host().readAhead().widen(block, mirror.size(), mirror.elementSize());
     return wide.intersect({0, mirror.size()});
   }
-  return access == Access::write ? element : block;
+  return access == Access::write ? rangeAroundSet(mirror, element, block) : block;
 }
 
 void readyAround(Mirror& mirror, Lock& lock, std::size_t index, Access access) {
@@ -68,7 +80,7 @@ void readyAround(Mirror& mirror, Lock& lock, std::size_t index, Access access) {
   // The rest of a block is kept, so even `set` reads it, unless the host is known to have it.
   const auto wideAccess = [&] {
     if (!writes(access) || wide == element) return access;
-    return isReadable(mirror, index) ? Access::write : Access::readWrite;
+    return wide == block && isReadable(mirror, index) ? Access::write : Access::readWrite;
   };
 
   Range range = views.clip(wide, element, access);
@@ -76,7 +88,9 @@ void readyAround(Mirror& mirror, Lock& lock, std::size_t index, Access access) {
     views.check(element, access, operation);
     range = views.clip(wide, element, access);
   }
-  if (writes(access)) range == block ? writeBlock(mirror, block) : mirror.recordHostWrite(range);
+  if (writes(access))
+    range.contains(block) ? writeBlock(mirror, block)
+                          : mirror.recordHostWrite(range.intersect(block));
   mirror.host().allowReads(range);
 }
 
@@ -87,6 +101,12 @@ bool touchElement(Storage& storage, std::size_t index, Access access) {
   checkIndex(kElementAccess, index, storage.size);
   Mirror& mirror = storage.mirror();
   Call lock(mirror.runtime(), kElementAccess);
+  const std::size_t block = index >> mirror.host().shift();
+  if (writes(access) && isWritable(storage, block)) {
+    markWritten(storage, block);
+    mirror.host().allowPlainWrites(block);
+    return true;
+  }
   if (mirror.host().exists()) __builtin_prefetch(mirror.host().at(index));
   // `update` reads first, so that a scan with it reads ahead too.
   if (access == Access::readWrite && !isReadable(mirror, index)) {

@@ -1,41 +1,22 @@
 #include "mirrored/runtime/resizing.hpp"
 
+#include <cstring>
+
 #include "mirrored/device/message.hpp"
-#include "runtime/mirror/host_access.hpp"
+#include "runtime/mirror/capacity.hpp"
 
 namespace mirrored::detail {
 namespace {
 
-std::size_t grownCapacity(const Mirror& mirror, std::size_t needed) {
-  return std::max(needed, std::min(2 * mirror.size(), kMaxBytes / mirror.elementSize()));
-}
-
-/// Does all that can fail or block of a change of capacity, and changes no value.
-Room prepareRoom(Mirror& mirror, Lock& lock, std::size_t capacity, bool needsHost,
-                 const char* operation) {
-  const Range contents{0, mirror.size()};
-  mirror.views().check(contents, Access::write, operation);
-  while (waitForHost(mirror, lock, kEverything, Access::write)) {
-  }
-  mirror.checkKeptPointers(contents, operation);
-  mirror.collectHostWrites(contents);
-  return mirror.host().makeRoom(mirror.runtime(), capacity, needsHost);
-}
-
-/// Changes the capacity, and returns the host's old memory.
-HostMemory reallocate(Mirror& mirror, Lock& lock, std::size_t capacity, bool needsHost,
-                      const char* operation) {
-  return mirror.moveTo(prepareRoom(mirror, lock, capacity, needsHost, operation));
-}
-
-/// Replaces the contents by `count` zeros.
-void reset(Mirror& mirror, Lock& lock, std::size_t count, bool needsHost, const char* operation) {
+/// Replaces the contents by `count` zeros. `old` gets the host memory that they have outgrown.
+void reset(Mirror& mirror, Lock& lock, std::size_t count, bool needsHost, const char* operation,
+           HostMemory& old) {
   checkedSize(mirror.storage(), 0, count, operation);
   mirror.views().check({0, mirror.size()}, Access::write, operation);
   if (count > mirror.capacity()) {
     Room room = prepareRoom(mirror, lock, count, needsHost, operation);
     mirror.truncate(0);
-    mirror.moveTo(std::move(room));
+    old = mirror.moveTo(std::move(room));
   }
   if (needsHost) mirror.allocateHost();
   mirror.truncate(0);
@@ -56,6 +37,77 @@ void extendGrant(Mirror& mirror, Lock& lock, Range added, const char* operation)
     grantPointers(mirror, lock, added, *grant, operation);
 }
 
+void noteResize(HostCopy& host, std::size_t difference) {
+  if (difference <= host.blockLength()) host.smallResizes().note();
+}
+
+/// The elements before `end` that have the same holders as the last of them, and no open view.
+HeldRun freeRunBefore(Mirror& mirror, std::size_t end) {
+  if (end == 0) return {};
+  const auto [run, holders] = mirror.validity().runAt(end - 1);
+  return {mirror.views().clip({run.begin, end}, {end, end}, Access::write), holders};
+}
+
+void shrink(Mirror& mirror, std::size_t count, const char* operation) {
+  const Call lock(mirror.runtime(), operation);
+  mirror.views().check({count, mirror.size()}, Access::write, operation);
+  noteResize(mirror.host(), mirror.size() - count);
+  mirror.truncate(count);
+  const auto [run, holders] = freeRunBefore(mirror, count);
+  if (holders.has(kHost) || holders.has(kZeros)) mirror.host().allowDrops(run.begin);
+}
+
+void growByZeros(Mirror& mirror, std::size_t count, const char* operation) {
+  HostMemory old;
+  Call lock(mirror.runtime(), operation);
+  const Range added{mirror.size(), checkedSize(mirror.storage(), 0, count, operation)};
+  old = growCapacity(mirror, lock, count, false, operation);
+  noteResize(mirror.host(), added.size());
+  mirror.truncate(added.begin);
+  mirror.grow(count);
+  extendGrant(mirror, lock, added, operation);
+}
+
+/// What the host takes for its own when it appends up to `needed`, so that the next changes of size
+/// need no bookkeeping: the rest of a block, and as much again as there is if it `goesOn`
+/// appending. A size that keeps changing may fall as well, so then it takes what it holds of the
+/// last block.
+Range claimFor(Mirror& mirror, std::size_t needed, bool goesOn) {
+  HostCopy& host = mirror.host();
+  const std::size_t size = mirror.size();
+  const std::size_t end = std::max(roundUp(needed, host.blockLength()), goesOn ? 2 * size : 0);
+  Range claim{size, std::min(end, mirror.capacity())};
+  const auto [before, holders] = freeRunBefore(mirror, size);
+  if (host.smallResizes().areFrequent() && holders.has(kHost) && !holders.has(kZeros))
+    claim.begin = std::max(before.begin, size & ~(host.blockLength() - 1));
+  return claim;
+}
+
+[[gnu::noinline]] Appended claimAndAppend(Mirror& mirror, std::size_t count,
+                                          const char* operation) {
+  HostCopy& host = mirror.host();
+  Appended appended;
+  Call lock(mirror.runtime(), operation);
+  const std::size_t size = mirror.size();
+  const std::size_t needed = checkedSize(mirror.storage(), size, count, operation);
+  const bool goesOn = mirror.storage().appendLimit != 0;
+  if (needed > mirror.capacity()) {
+    const auto previous = std::make_shared<HostMemory>();
+    *previous = growCapacity(mirror, lock, needed, true, operation);
+    appended.previous = previous;
+  }
+  noteResize(host, count);
+  Range claim = claimFor(mirror, needed, goesOn);
+  acquireHost(mirror, lock, claim, Access::write, operation);
+  const auto [before, holders] = freeRunBefore(mirror, claim.begin);
+  if (holders == Holders::only(kHost) && host.isFreeFor(before, Access::write))
+    claim.begin = before.begin;
+  host.allowResizing(claim);
+  mirror.grow(needed);
+  appended.data = host.at(size);
+  return appended;
+}
+
 }  // namespace
 
 std::size_t checkedSize(const Storage& storage, std::size_t count, std::size_t added,
@@ -71,16 +123,18 @@ std::size_t checkedSize(const Storage& storage, std::size_t count, std::size_t a
 void reserveCapacity(Storage& storage, std::size_t count) {
   if (count <= storage.capacity) return;
   Mirror& mirror = storage.mirror();
+  HostMemory old;
   Call lock(mirror.runtime(), "reserve");
-  reallocate(mirror, lock, checkedSize(storage, 0, count, "reserve"), false, "reserve");
+  old = reallocate(mirror, lock, checkedSize(storage, 0, count, "reserve"), false, "reserve");
 }
 
 // A draft can leave spare room on a device although the host has none.
 void shrinkToFit(Storage& storage) {
   Mirror& mirror = storage.mirror();
+  HostMemory old;
   Call lock(mirror.runtime(), "shrink_to_fit");
   if (storage.size != storage.capacity)
-    reallocate(mirror, lock, storage.size, false, "shrink_to_fit");
+    old = reallocate(mirror, lock, storage.size, false, "shrink_to_fit");
   if (!mirror.views().conflictWith(kEverything, Access::write)) freeBeyondSize(mirror);
 }
 
@@ -91,51 +145,42 @@ void trimDevices(Storage& storage, const char* operation) {
 
 void setSize(Storage& storage, std::size_t count, const char* operation) {
   const std::size_t size = storage.size;
-  if (count == size) return;
   Mirror& mirror = storage.mirror();
-  Call lock(mirror.runtime(), operation);
+  SmallResizes& resizes = mirror.host().smallResizes();
+  if (count == size) return;
   if (count < size) {
-    mirror.views().check({count, size}, Access::write, operation);
-    mirror.truncate(count);
-    return;
+    if (count < storage.dropLimit) return shrink(mirror, count, operation);
+    storage.size = count;
+  } else if (resizes.areFrequent() && count - size <= mirror.host().blockLength()) {
+    std::memset(appendOnHost(storage, count - size, operation).data, 0,
+                (count - size) * storage.elementSize);
+    resizes.noteZeros({size, count});
+  } else {
+    growByZeros(mirror, count, operation);
   }
-  const Range added{size, checkedSize(storage, 0, count, operation)};
-  if (count > storage.capacity)
-    reallocate(mirror, lock, grownCapacity(mirror, count), false, operation);
-  mirror.truncate(size);
-  mirror.grow(count);
-  extendGrant(mirror, lock, added, operation);
 }
 
 Appended appendOnHost(Storage& storage, std::size_t count, const char* operation) {
-  Mirror& mirror = storage.mirror();
-  Call lock(mirror.runtime(), operation);
-  const std::size_t needed = checkedSize(storage, storage.size, count, operation);
-  Appended appended;
-  if (needed > storage.capacity) {
-    const auto previous = std::make_shared<HostMemory>();
-    *previous = reallocate(mirror, lock, grownCapacity(mirror, needed), true, operation);
-    appended.previous = previous;
-  }
-  // The host claims all the spare capacity, so that the next appends need no bookkeeping.
-  acquireHost(mirror, lock, {storage.size, storage.capacity}, Access::write, operation);
-  appended.data = mirror.host().at(storage.size);
-  mirror.grow(needed);
-  mirror.host().allowAppends();
-  return appended;
+  const std::size_t size = storage.size;
+  if (size >= storage.appendLimit || count > storage.appendLimit - size)
+    return claimAndAppend(storage.mirror(), count, operation);
+  storage.size = size + count;
+  return {storage.host + size * storage.elementSize, nullptr};
 }
 
 void assignZeros(Storage& storage, std::size_t count, const char* operation) {
   Mirror& mirror = storage.mirror();
+  HostMemory old;
   Call lock(mirror.runtime(), operation);
-  reset(mirror, lock, count, false, operation);
+  reset(mirror, lock, count, false, operation, old);
   extendGrant(mirror, lock, {0, count}, operation);
 }
 
 std::byte* assignOnHost(Storage& storage, std::size_t count, const char* operation) {
   Mirror& mirror = storage.mirror();
+  HostMemory old;
   Call lock(mirror.runtime(), operation);
-  reset(mirror, lock, count, true, operation);
+  reset(mirror, lock, count, true, operation, old);
   acquireHost(mirror, lock, {0, count}, Access::write, operation);
   return storage.host;
 }

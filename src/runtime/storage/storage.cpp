@@ -3,9 +3,8 @@
 namespace mirrored::detail {
 namespace {
 
-std::shared_ptr<Storage> makeStorage(Runtime& runtime, std::shared_ptr<Runtime> keepAlive,
-                                     std::size_t elementSize) {
-  auto mirror = std::make_shared<Mirror>(runtime, std::move(keepAlive), elementSize);
+std::shared_ptr<Storage> makeStorage(std::shared_ptr<Runtime> runtime, std::size_t elementSize) {
+  auto mirror = std::make_shared<Mirror>(std::move(runtime), elementSize);
   Storage* const storage = &mirror->storage();
   return {std::move(mirror), storage};
 }
@@ -13,12 +12,11 @@ std::shared_ptr<Storage> makeStorage(Runtime& runtime, std::shared_ptr<Runtime> 
 }  // namespace
 
 std::shared_ptr<Storage> Storage::create(const Context& context, std::size_t elementSize) {
-  Runtime& runtime = context.runtime();
-  return makeStorage(runtime, runtime.shared_from_this(), elementSize);
+  return makeStorage(context.runtime().shared_from_this(), elementSize);
 }
 
 std::shared_ptr<Storage> makePlaceholder(Runtime& runtime) {
-  return makeStorage(runtime, nullptr, 1);
+  return makeStorage({std::shared_ptr<void>(), &runtime}, 1);
 }
 
 std::shared_ptr<Storage> Storage::placeholder(const Context& context) noexcept {
@@ -36,18 +34,18 @@ Distribution Storage::distribution() const { return mirror_.workLayout().distrib
 
 void Storage::distribute(const Distribution& distribution) const {
   Splitter::check(distribution, mirror_.runtime().deviceCount());
-  mirror_.workLayout().distribution = distribution;
+  mirror_.setWorkLayout({distribution, mirror_.workLayout().rowLength});
 }
 
 std::string Storage::name() const { return mirror_.label().name; }
 
 void Storage::setName(std::string name) const {
   const Lock lock = mirror_.runtime().lock();
-  mirror_.label().name = std::move(name);
+  mirror_.setLabel({mirror_.label().kind, mirror_.label().number, std::move(name)});
 }
 
 void Storage::setRowLength(std::size_t elements) const {
-  mirror_.workLayout().rowLength = std::max<std::size_t>(elements, 1);
+  mirror_.setWorkLayout({distribution(), std::max<std::size_t>(elements, 1)});
 }
 
 }  // namespace mirrored::detail

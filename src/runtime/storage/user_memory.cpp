@@ -6,7 +6,7 @@
 
 #include "device/quietly.hpp"
 #include "mirrored/runtime/resizing.hpp"
-#include "runtime/mirror/host_access.hpp"
+#include "runtime/mirror/capacity.hpp"
 
 // A mirror over the user's memory owns no host memory, so it never pins or frees any.
 // Pinning a part of someone else's allocation would make their own copies of the whole fail.
@@ -39,7 +39,7 @@ void letGo(Mirror& mirror) {
   quietly([&] { waitForHost(mirror, lock, kEverything, Access::write); });
   mirror.observer().unpoison({0, mirror.size()});
   mirror.collectHostWrites({0, mirror.size()});
-  mirror.moveTo(mirror.host().makeRoom(mirror.runtime(), mirror.size(), true));
+  moveHost(mirror, lock, mirror.host().makeRoom(mirror.runtime(), mirror.size(), true));
 }
 
 /// A global span may be destroyed after CUDA has shut down, too late to write back. Made once CUDA
@@ -83,7 +83,7 @@ void destroy(Mirror* mirror) {
 std::shared_ptr<Storage> storageOver(const void* memory, std::size_t count, const Context& context,
                                      std::size_t elementSize) {
   Runtime& runtime = context.runtime();
-  const std::shared_ptr<Mirror> mirror(new Mirror(runtime, runtime.shared_from_this(), elementSize),
+  const std::shared_ptr<Mirror> mirror(new Mirror(runtime.shared_from_this(), elementSize),
                                        destroy);
   checkedSize(mirror->storage(), 0, count, kOperation);
   checkPointer(kOperation, memory, count * elementSize);

@@ -52,7 +52,7 @@ OpenedView openHostView(Storage& storage, Range range, Access access) {
     recordWholesaleWrite(mirror, range, Waste::viewedWritable);
   }
   mirror.host().revoke(range, access);
-  return {mirror.host().at(range.begin), mirror.views().add({0, range, access, kHost, {}, {}})};
+  return {mirror.host().at(range.begin), mirror.views().add({range, access, kHost})};
 }
 
 OpenedView openDeviceView(Storage& storage, Range range, Access access, int device,
@@ -75,18 +75,18 @@ OpenedView openDeviceView(Storage& storage, Range range, Access access, int devi
   if (runtime.kind == DeviceKind::emulated) poisonUnwritten(need, data);
   Hold hold = opening.commitUnfinished(0);
   mirror.devices().noteView(*hold, range);
-  return {data, mirror.views().add({0, range, access, memory, std::move(hold), std::move(user)})};
+  return {data, mirror.views().add({range, access, memory, std::move(hold), std::move(user)})};
 }
 
-void closeView(Storage& storage, std::uint64_t id) noexcept {
-  if (id == 0) return;
+void closeView(Storage& storage, const OpenView* view) noexcept {
+  if (view == nullptr) return;
   Mirror& mirror = storage.mirror();
   const Lock lock = mirror.runtime().lockToRelease();
-  const OpenView view = mirror.views().remove(id);
-  if (!view.allocation) return;
-  const bool isOrdered = quietly(
-      [&] { view.allocation->uses().add(view.range, view.access, view.stream->markLastingly()); });
-  if (!isOrdered) view.allocation->device.waitUntilIdle();
+  const auto recordUse = [&] {
+    view->allocation->uses().add(view->range, view->access, view->stream->markLastingly());
+  };
+  if (view->allocation && !quietly(recordUse)) view->allocation->device.waitUntilIdle();
+  mirror.views().remove(*view);
 }
 
 }  // namespace mirrored::detail

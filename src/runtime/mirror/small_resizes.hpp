@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "coherence/validity.hpp"
+#include "mirrored/runtime/storage.hpp"
+
+namespace mirrored::detail {
+
+/// Recognises an array whose size the host changes in many small steps. Such an array has the host
+/// write its new zeros as it would any value, which needs no lock. They are found again before an
+/// upload, so that they are still not transferred.
+class SmallResizes {
+ public:
+  /// Counts a change of size, by a block at most, that had to take the lock.
+  void note() { count_ += count_ < kFrequent ? 1 : 0; }
+  /// Whether there have been many since a device last used the array.
+  [[nodiscard]] bool areFrequent() const { return count_ == kFrequent; }
+  void noteDeviceUse() { count_ = 0; }
+
+  /// The host has added `range` as zeros.
+  void noteZeros(Range range) { added_ = added_.hull(range); }
+  /// The blocks, or parts of them, within `range` that were added as zeros, that only the host has,
+  /// and that are zeros still.
+  std::vector<Range> takeZeros(const Storage& storage, const Validity& validity, Range range);
+
+ private:
+  static constexpr int kFrequent = 8;
+
+  Range added_;
+  int count_ = 0;
+};
+
+}  // namespace mirrored::detail
