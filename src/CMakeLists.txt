@@ -44,6 +44,7 @@ mirrored_add_library(mirrored mirrored
   runtime/distribution.cpp
   runtime/emulator.cpp
   runtime/jobs/checks.cpp
+  runtime/jobs/collector.cpp
   runtime/jobs/combiner.cpp
   runtime/jobs/executor.cpp
   runtime/jobs/host_fallback.cpp

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "mirrored/runtime/subtrees.hpp"
-#include "runtime/jobs/combiner.hpp"
+#include "runtime/jobs/collector.hpp"
 #include "runtime/jobs/recomputation.hpp"
 
 namespace mirrored::detail {
@@ -33,19 +33,14 @@ Subtrees uploadSubtrees(Executor& executor, Combiner& combiner, Range items,
 
 void reduceAndDownload(Executor& executor, LaunchPlan&& plan, const TreeKernels& tree,
                        std::byte* values) {
-  const std::size_t first = executor.scheduler().items().begin;
-  Combiner combiner(executor, tree, {first, first});
-  std::vector<Subtrees> all;
-  executor.issue(std::move(plan), [&](Round& round) {
-    for (const Part& part : round.parts()) all.push_back(combiner.reduce(round, part));
-  });
-  if (all.size() == 1) {
-    const DeviceBlock& only = *all.front().values;
-    return copyNow(executor, all.front().device, Route::download,
-                   {values, only.data(), only.bytes()});
+  Collector collector(executor, tree);
+  executor.issue(std::move(plan), [&](Round& round) { collector.reduce(round); });
+  if (const Subtrees* const sole = collector.sole()) {
+    return copyNow(executor, sole->device, Route::download,
+                   {values, sole->values->data(), sole->values->bytes()});
   }
-  combiner.pushAll(all);
-  downloadStack(executor, combiner, all.back().device, values);
+  Combiner& combiner = collector.join();
+  downloadStack(executor, combiner, combiner.stackDevice(), values);
 }
 
 /// Replaces the values of the `own` subtrees of `items` by what precedes each. It changes `before`.

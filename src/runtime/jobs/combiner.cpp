@@ -18,6 +18,16 @@ std::size_t Combiner::bytesOf(Range items) const {
   return subtreeCount(items, executor_.scheduler().total()) * kernels_.valueBytes;
 }
 
+// While a subtree is incomplete, the stack has those before it and at most one for each level.
+std::size_t Combiner::greatestDepth() const {
+  const std::size_t total = executor_.scheduler().total();
+  std::size_t depth = 1;
+  forEachSubtree({pushed_.begin, std::min(end_, total)}, total, [&](Range subtree, std::size_t k) {
+    depth = std::max(depth, k + std::max<std::size_t>(std::bit_width(subtree.size() / 2), 1));
+  });
+  return depth;
+}
+
 Subtrees Combiner::allocate(Memory device, Range items) {
   return {device, items, executor_.runtime().device(device).allocateTemporary(bytesOf(items))};
 }
@@ -35,9 +45,35 @@ void Combiner::push(const Subtrees& subtrees, bool leavesPrefixes) {
   pushed_.end = subtrees.items.end;
 }
 
-void Combiner::pushAll(std::span<Subtrees> all) {
-  std::ranges::sort(all, {}, [](const Subtrees& subtrees) { return subtrees.items.begin; });
-  for (const Subtrees& subtrees : all) push(subtrees);
+void Combiner::pushChunk(Round& round, const Part& chunk) {
+  if (!chunk_.values || chunk_.values->bytes() < bytesOf(chunk.items)) {
+    chunk_.values.reset();
+    chunk_ = allocate(chunk.device, chunk.items);
+  }
+  chunk_.items = chunk.items;
+  round.launchReading(chunk, kernels_.reduce, {.subtrees = chunk_.values->data()});
+  push(chunk_);
+}
+
+void Combiner::pushStackOf(Combiner& next) {
+  // Larger values come one at a time, so that no device needs room for two stacks.
+  constexpr std::size_t kMostBytesAtOnce = std::size_t{256} << 10;
+  chunk_.values.reset();
+  Runtime& runtime = executor_.runtime();
+  const Label label = partialResults();
+  std::byte* values = next.stack_->data();
+  for (Range rest = next.pushed_; !rest.empty(); rest.begin = pushed_.end) {
+    const bool areFew = bytesOf(rest) <= kMostBytesAtOnce;
+    const Subtrees some =
+        allocate(stackDevice_, areFew ? rest : firstSubtree(rest, executor_.scheduler().total()));
+    DeviceBlock& copy = *some.values;
+    copyBetweenDevices(runtime, {next.stackDevice_, values, 0, &next.stack_->uses(), &label},
+                       {stackDevice_, copy.data(), 0, &copy.uses(), &label}, copy.bytes(),
+                       runtime.partialResultStats);
+    copy.uses().orderBefore(runtime.device(stackDevice_).work, kEverything, Access::read);
+    push(some);
+    values += copy.bytes();
+  }
 }
 
 // Each part is reduced, and then scanned from what precedes its subtrees.
@@ -56,10 +92,8 @@ void Combiner::finish(Memory device, std::byte* result) {
 std::byte* Combiner::stackOn(Memory device) {
   if (stack_ && device == stackDevice_) return stack_->data();
   Runtime& runtime = executor_.runtime();
-  const std::size_t total = executor_.scheduler().total();
-  const std::size_t depth = pushed_.begin == 0 ? treeDepth(total) : mostSubtrees(total);
   Device& home = runtime.device(device);
-  auto moved = home.allocateTemporary(depth * kernels_.valueBytes);
+  auto moved = home.allocateTemporary(greatestDepth() * kernels_.valueBytes);
   if (stack_ && !pushed_.empty()) {
     const Label label = partialResults();
     copyBetweenDevices(runtime, {stackDevice_, stack_->data(), 0, &stack_->uses(), &label},

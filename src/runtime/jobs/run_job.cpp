@@ -1,7 +1,7 @@
 #include <cstring>
 
 #include "mirrored/runtime/team.hpp"
-#include "runtime/jobs/combiner.hpp"
+#include "runtime/jobs/collector.hpp"
 #include "runtime/jobs/recomputation.hpp"
 
 // The kernels that a map, a scan and a reduction launch in the rounds of their plans.
@@ -38,23 +38,16 @@ void issueScan(Executor& executor, const TreeKernels& tree, const KernelRef& ker
 template <std::invocable<Combiner&> Finish>
 void reduceOnDevices(Executor& executor, LaunchPlan&& plan, const TreeKernels& tree,
                      std::byte* result, const Finish& finish) {
-  Combiner combiner(executor, tree);
-  SubtreesOfParts subtrees;
+  Collector collector(executor, tree);
+  bool isFinished = false;
   const auto launchAll = [&](Round& round) {
-    for (const Part& part : round.parts()) {
-      if (round.isEverything(part)) {
-        round.launchWriting(part, tree.reduce, {.result = result});
-      } else {
-        subtrees.push_back(combiner.reduce(round, part));
-      }
-    }
+    const Part& first = round.parts().front();
+    isFinished = round.isEverything(first);
+    if (!isFinished) return collector.reduce(round);
+    round.launchWriting(first, tree.reduce, {.result = result});
   };
-  if (executor.scheduler().total() != 0) {
-    executor.issue(std::move(plan), std::cref(launchAll));
-    if (subtrees.empty()) return;
-  }
-  combiner.pushAll(subtrees);
-  finish(combiner);
+  if (executor.scheduler().total() != 0) executor.issue(std::move(plan), std::cref(launchAll));
+  if (!isFinished) finish(collector.join());
 }
 
 /// Blocks until a reduction on devices has left its value at `result`, in the host's memory.
@@ -90,11 +83,11 @@ void issueReduction(Executor& executor, const TreeKernels& tree, std::byte* resu
   if (recomputed) recomputed->compare(result);
 }
 
-/// Whether an allocation that is larger than the result in it would leave the inputs no room.
-bool crowdsOutInputs(Executor& executor, const Operand& output) {
+/// Evicts an allocation that is larger than the result in it, if it would leave the inputs no room.
+void leaveRoomForInputs(Executor& executor, const Operand& output) {
   const Part& part = executor.scheduler().parts().front();
   const auto around = output.storage->mirror().devices().find(part.device, output.range);
-  if (!around || around->range == output.range) return false;
+  if (!around || around->range == output.range) return;
   std::size_t bytes = around->bytes();
   for (const Operand& input : executor.job().operands) {
     if (input.storage == nullptr) continue;
@@ -102,7 +95,7 @@ bool crowdsOutInputs(Executor& executor, const Operand& output) {
     if (input.storage != output.storage || !around->range.contains(range))
       bytes += range.size() * input.storage->elementSize;
   }
-  return bytes > around->device.ceiling();
+  if (bytes > around->device.ceiling() && around->mayBeEvicted()) around->evict();
 }
 
 void issueReductionInto(Executor& executor, const TreeKernels& tree, const Operand& output) {
@@ -116,7 +109,7 @@ void issueReductionInto(Executor& executor, const TreeKernels& tree, const Opera
 
   // The result is held throughout. Otherwise chunks would evict it, and save what it is to replace.
   Device& home = executor.runtime().device(device);
-  if (crowdsOutInputs(executor, output)) home.evictDownTo(0);
+  leaveRoomForInputs(executor, output);
   DeviceAccess result(executor.job().name);
   result.add(
       {&output.storage->mirror(), device, output.range, Access::write, &home.work, output.range});
