@@ -63,6 +63,17 @@ std::size_t Device::obtainableBytes() const {
   return std::min(underLimit, std::min(backend.freeBytes(), SIZE_MAX - evictable) + evictable);
 }
 
+void Device::evictSooner(Moment after, Moment upTo, Moment since) {
+  const auto isUsedSince = [](Moment moment) {
+    return [moment](const Evictable* allocation) { return allocation->lastUse() >= moment; };
+  };
+  const auto first =
+      std::find_if_not(byLastUse_.rbegin(), byLastUse_.rend(), isUsedSince(after + 1)).base();
+  const auto last = std::find_if(first, byLastUse_.end(), isUsedSince(upTo + 1));
+  const auto place = std::find_if(byLastUse_.begin(), first, isUsedSince(since));
+  if (place != first) byLastUse_.splice(place, byLastUse_, first, last);
+}
+
 std::unique_ptr<DeviceBlock> Device::allocateTemporary(std::size_t bytes) {
   std::unique_ptr<DeviceBlock> block;
   evictUntil([&] {

@@ -26,6 +26,8 @@ class Device final : public Gpu {
   std::size_t limit = SIZE_MAX;
   /// The buffers whose raw pointers the user holds. Each keeps the context alive.
   std::map<void*, std::shared_ptr<void>> released;
+  /// By the address of the array, until that is destroyed or gets an allocation that is no chunk.
+  std::map<const void*, Evicted> evicted;
   /// Replaced allocators. Kept here, none is destroyed under the lock along with its last block.
   std::vector<std::shared_ptr<Allocator>> retiredAllocators;
   /// The end of the buffer and texture work on the lasting stream, for the next kernel to wait for.
@@ -34,6 +36,10 @@ class Device final : public Gpu {
   [[nodiscard]] std::size_t allocatedBytes() const { return allocatedBytes_; }
   /// The most that containers could hold here if nothing were in use.
   [[nodiscard]] std::size_t ceiling() const { return std::min(limit, totalBytes_); }
+  /// An estimate of what could be allocated without evicting.
+  [[nodiscard]] std::size_t freeBytes() const {
+    return std::min(limit - std::min(limit, allocatedBytes_), backend.freeBytes());
+  }
   /// An estimate of what could be allocated after evicting all that can be.
   [[nodiscard]] std::size_t obtainableBytes() const;
   [[nodiscard]] bool limitAllows(std::size_t bytes) const {
@@ -46,13 +52,20 @@ class Device final : public Gpu {
   void claim(std::size_t bytes, const std::function<bool()>& tryAllocate, const char* operation);
   void unclaim(std::size_t bytes);
 
+  /// The moment of the latest use of an allocation.
+  [[nodiscard]] Moment now() const { return now_; }
+  /// Has the allocations that were last used after `after`, and no later than `upTo`, evicted
+  /// before all others that have been used since `since`.
+  void evictSooner(Moment after, Moment upTo, Moment since);
+
   /// Evicts the allocations that are not held, least recently used first, until `isDone()`, which
-  /// is usually an attempt to allocate. Returns false if there are none left before that.
+  /// is usually an attempt to allocate. Returns false if there are none left before that, or if the
+  /// next has been used since `keptSince`.
   template <std::predicate Test>
-  bool evictUntil(const Test& isDone) {
+  bool evictUntil(const Test& isDone, Moment keptSince = UINT64_MAX) {
     while (!isDone()) {
       const auto victim = std::ranges::find_if(byLastUse_, &Evictable::mayBeEvicted);
-      if (victim == byLastUse_.end()) return false;
+      if (victim == byLastUse_.end() || (*victim)->lastUse() >= keptSince) return false;
       (*victim)->evict();
     }
     return true;
@@ -103,7 +116,8 @@ class Device final : public Gpu {
   friend class Evictable;
 
   const std::size_t totalBytes_ = backend.totalBytes();
-  std::list<Evictable*> byLastUse_;  // least recent first
+  std::list<Evictable*> byLastUse_;  // least recent first, but for `evictSooner`
+  Moment now_ = 0;
   std::size_t allocatedBytes_ = 0;
   std::size_t claimedBytes_ = 0;  // part of the allocated ones
   std::unique_ptr<DeviceBlock> zeroed_;

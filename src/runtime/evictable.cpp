@@ -7,7 +7,8 @@ namespace mirrored::detail {
 Evictable::Evictable(Device& device, std::size_t bytes)
     : device(device),
       bytes_(bytes),
-      position_(device.byLastUse_.insert(device.byLastUse_.end(), this)) {
+      position_(device.byLastUse_.insert(device.byLastUse_.end(), this)),
+      firstUse_(++device.now_) {
   device.allocatedBytes_ += bytes;
 }
 
@@ -17,6 +18,7 @@ Evictable::~Evictable() {
 }
 
 void Evictable::noteUse() {
+  lastUse_ = ++device.now_;
   device.byLastUse_.splice(device.byLastUse_.end(), device.byLastUse_, position_);
 }
 

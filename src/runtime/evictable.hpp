@@ -1,11 +1,21 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <list>
 
 namespace mirrored::detail {
 
 class Device;
+
+/// A time on one device, counted in uses of its memory. 0 is before the first.
+using Moment = std::uint64_t;
+
+/// What a device remembers of an array that it has evicted some of. A sweep is a streamed job.
+struct Evicted {
+  Moment lastSweep = 0;    ///< When the last one over the array began; at first, its last use.
+  std::size_t sweeps = 0;  ///< How many have begun since the latest eviction.
+};
 
 /// Memory that counts against a device's limit, and that the device may ask to have back.
 class Evictable {
@@ -17,6 +27,8 @@ class Evictable {
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] bool held() const { return holds_ != 0; }
+  [[nodiscard]] Moment firstUse() const { return firstUse_; }
+  [[nodiscard]] Moment lastUse() const { return lastUse_; }
   /// Makes it the last of its device's to be evicted.
   void noteUse();
   /// Counts as a use, and keeps it from being evicted until `release`.
@@ -40,6 +52,8 @@ class Evictable {
  private:
   std::size_t bytes_;
   std::list<Evictable*>::iterator position_;
+  Moment firstUse_;
+  Moment lastUse_ = firstUse_;
   int holds_ = 0;
 };
 

@@ -48,6 +48,9 @@ bool Allocation::mayBeEvicted() { return !held() && owner_->lostIn(*this).empty(
 
 void Allocation::dropLostCopies() { owner_->dropLostCopies(*this); }
 
-void Allocation::evict() { owner_->evict(*this); }
+void Allocation::evict() {
+  device.evicted.try_emplace(owner_, Evicted{.lastSweep = lastUse()}).first->second.sweeps = 0;
+  owner_->evict(*this);
+}
 
 }  // namespace mirrored::detail

@@ -28,6 +28,20 @@ bool DeviceAccess::holdWhatHasRoom() {
   return complete;
 }
 
+// The bytes that have no room yet, of the needs of other mirrors on the same device.
+std::size_t DeviceAccess::bytesLackingBeside(const Need& need) const {
+  std::size_t bytes = 0;
+  for (const auto& [other, hold] : entries_) {
+    if (hold || other.range.empty() || other.device != need.device || other.mirror == need.mirror)
+      continue;
+    std::size_t lacking = other.range.size();
+    other.mirror->devices().forEach(other.device, other.range,
+                                    [&](Range run, Allocation&) { lacking -= run.size(); });
+    bytes += lacking * other.mirror->elementSize();
+  }
+  return bytes;
+}
+
 // Needs that overlap in one mirror must share an allocation.
 Reservation DeviceAccess::reservationFor(const Need& need) const {
   Range needed = need.range;
@@ -40,7 +54,8 @@ Reservation DeviceAccess::reservationFor(const Need& need) const {
       }
     }
   }
-  return {needed, need.welcome.empty() ? Range{} : need.welcome.hull(needed), need.lane};
+  if (need.welcome.empty()) return {needed, {}, need.lane};
+  return {needed, need.welcome.hull(needed), need.lane, bytesLackingBeside(need)};
 }
 
 // What has room already is held first, so that making room for the rest does not evict it.

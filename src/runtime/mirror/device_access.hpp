@@ -72,6 +72,7 @@ class DeviceAccess {
 
   bool holdWhatHasRoom();
   [[noreturn]] void throwNoRoom() const;
+  [[nodiscard]] std::size_t bytesLackingBeside(const Need& need) const;
   [[nodiscard]] Reservation reservationFor(const Need& need) const;
 
   const char* operation_;

@@ -5,36 +5,16 @@
 namespace mirrored::detail {
 namespace {
 
-// Adding a halo regrows an allocation once or twice. One that goes on growing gets slack, so that
-// appending or a sliding window does not copy everything each time.
-constexpr int kRegrowthsBeforeSlack = 2;
+void forgetEvictions(const Mirror& mirror) {
+  for (Memory device = 0; device < mirror.runtime().deviceCount(); ++device)
+    mirror.runtime().device(device).evicted.erase(&mirror);
+}
 
 }  // namespace
 
 DeviceCopies::AllocationMap& DeviceCopies::mapOf(Memory device) {
   allocations_.resize(static_cast<std::size_t>(owner_.runtime().deviceCount()));
   return allocations_[static_cast<std::size_t>(device)];
-}
-
-// `welcome`, with slack and with the allocations that it cuts. The result is empty if taking those
-// in would move what an open view is writing.
-Range DeviceCopies::roomyRange(Memory device, Range welcome) const {
-  if (welcome.empty()) return {};
-  Range withSlack = welcome;
-  forEach(device, welcome, [&](Range, const Allocation& old) {
-    if (old.regrowths < kRegrowthsBeforeSlack) return;
-    const std::size_t slack = old.range.size() / 2;
-    if (welcome.begin < old.range.begin)
-      withSlack.begin = welcome.begin - std::min(welcome.begin, slack);
-    if (welcome.end > old.range.end)
-      withSlack.end = std::min(owner_.capacity(), welcome.end + slack);
-  });
-  Range wide = withSlack;
-  for (const std::size_t end : {withSlack.begin, withSlack.end - 1}) {
-    const auto [run, allocation] = on(device).runAt(end);
-    if (allocation) wide = wide.hull(run);
-  }
-  return owner_.views().conflictWith(wide, Access::read) ? Range{} : wide;
 }
 
 // A reading view keeps its old allocation, which stays right for as long as the view is open.
@@ -60,16 +40,11 @@ Hold DeviceCopies::tryReserve(Memory device, const Reservation& reservation) {
   Device& home = owner_.runtime().device(device);
   if (owner_.bytesOf(reservation.needed).size() > home.ceiling()) return {};
 
-  mapOf(device);
-  AllocationRef allocation;
-  const auto tryAllocate = [&](Range range) {
-    allocation = Allocation::tryMake(owner_, home, range, reservation.lane, areExported_);
-    return allocation.get() != nullptr;
-  };
-  const Range roomy = roomyRange(device, reservation.welcome);
-  const bool found = (roomy.size() > reservation.needed.size() && tryAllocate(roomy)) ||
-                     home.evictUntil([&] { return tryAllocate(reservation.needed); });
-  return found ? moveInto(allocation) : Hold();
+  const AllocationRef allocation =
+      tryAllocate(owner_, home, mapOf(device), reservation, areExported_);
+  if (!allocation) return {};
+  if (!reservation.welcome.empty()) home.evicted.erase(&owner_);
+  return moveInto(allocation);
 }
 
 void DeviceCopies::cutAt(Memory device, std::size_t end) {
@@ -93,9 +68,16 @@ void DeviceCopies::free(Memory device, Range range) {
 
 void DeviceCopies::takeFrom(DeviceCopies& other) {
   for (Memory device = 0; device < std::ssize(allocations_); ++device) free(device, kEverything);
+  forgetEvictions(owner_);
+  forgetEvictions(other.owner_);
   allocations_ = std::exchange(other.allocations_, {});
   for (Memory device = 0; device < std::ssize(allocations_); ++device)
     forEach(device, kEverything, [&](Range, Allocation& allocation) { allocation.passTo(owner_); });
+}
+
+void DeviceCopies::clear() {
+  forgetEvictions(owner_);
+  allocations_.clear();
 }
 
 void DeviceCopies::noteFreed(const Allocation& allocation, Range run) {

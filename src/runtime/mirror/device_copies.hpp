@@ -1,18 +1,9 @@
 #pragma once
 
 #include "coherence/validity.hpp"
-#include "runtime/mirror/allocation.hpp"
+#include "runtime/mirror/reservation.hpp"
 
 namespace mirrored::detail {
-
-/// How to allocate a range on a device.
-struct Reservation {
-  Range needed;
-  /// What to cover as well if there is room, with the allocations that it overlaps. If it is empty,
-  /// exactly `needed` is allocated.
-  Range welcome;
-  Lane lane = Lane::work;
-};
 
 /// The device memory of one array. On each device, an element has room in at most one allocation,
 /// and it has room wherever the directory says that the device holds it. `Device` chooses what to
@@ -53,7 +44,7 @@ class DeviceCopies {
   /// Frees its own allocations, and takes over those of another array's copies.
   void takeFrom(DeviceCopies& other);
   /// Frees everything, once the queued work is done with it.
-  void clear() { allocations_.clear(); }
+  void clear();
 
   /// Notes that the user is given a pointer to `range`, which lies in `allocation`.
   void noteView(Allocation& allocation, Range range);
@@ -70,7 +61,6 @@ class DeviceCopies {
     return allocations_[static_cast<std::size_t>(device)];
   }
   AllocationMap& mapOf(Memory device);
-  [[nodiscard]] Range roomyRange(Memory device, Range welcome) const;
   Hold moveInto(const AllocationRef& allocation);
   void noteFreed(const Allocation& allocation, Range run);
 
