@@ -53,6 +53,7 @@ mirrored_add_library(mirrored mirrored
   runtime/jobs/round.cpp
   runtime/jobs/run_job.cpp
   runtime/jobs/scheduler.cpp
+  runtime/jobs/sweep.cpp
   runtime/launch_batch.cpp
   runtime/mirror/allocation.cpp
   runtime/mirror/block_flags.cpp

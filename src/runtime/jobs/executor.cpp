@@ -5,6 +5,7 @@
 #include "runtime/jobs/checks.hpp"
 #include "runtime/jobs/host_fallback.hpp"
 #include "runtime/jobs/round.hpp"
+#include "runtime/jobs/sweep.hpp"
 #include "runtime/mirror/host_access.hpp"
 #include "runtime/resident/texture.hpp"
 
@@ -182,9 +183,13 @@ bool Executor::tryIssue(LaunchPlan& plan, const LaunchAll& launchAll) {
       !everything.emplace(*this, plan, plan.parts).tryReserve()) {
     return false;
   }
+  std::optional<Sweep> sweep;
+  if (plan.strategy == Strategy::streamed)
+    sweep.emplace(job_, runtime_, plan.parts, plan.takesTurns);
   while (!plan.parts.empty()) {
     const Parts chunks = plan.nextRound();
     if (!tryRound(plan, chunks, launchAll)) return false;
+    if (sweep) sweep->advance(chunks);
     plan.advance(chunks);
   }
   return true;

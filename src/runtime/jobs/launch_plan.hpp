@@ -22,7 +22,7 @@ enum class Strategy : std::uint8_t {
   atOnce,      ///< In one round, each on its device.
   replicated,  ///< In one round, in which every device does all the items.
   overlapped,  ///< With room for everything, but in chunks, so that kernels overlap the upload.
-  streamed,    ///< In chunks, each of which may evict those before it.
+  streamed,    ///< In chunks, which may evict each other as a `Sweep` has it.
 };
 
 /// What the scheduler has decided for the items of a job that are still to be done. It is plain
@@ -36,6 +36,9 @@ struct LaunchPlan {
   bool exactFences = false;
   std::size_t margin = 0;       ///< The items to each side of a part that its outputs get room for.
   bool emptiesDevices = false;  ///< Whether all that can be is evicted before the next round.
+  /// Whether it is streamed although it would fit, so that it and other work that do not fit
+  /// together evict only chunks of each other.
+  bool takesTurns = false;
 
   /// The parts or chunks that are launched together next.
   [[nodiscard]] Parts nextRound() const;

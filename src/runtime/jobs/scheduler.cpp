@@ -15,6 +15,18 @@ namespace {
 constexpr std::size_t kChunksPerDevice = 4;
 constexpr std::size_t kMaxChunkBytes = std::size_t{256} << 20;
 
+// Where a good share of the data can stay for the next job, finer chunks let more of it stay.
+constexpr std::size_t kFineChunksPerDevice = 16;
+constexpr std::size_t kMinFineChunkBytes = std::size_t{256} << 10;
+constexpr std::size_t kMostRoomsForFineChunks = 4;
+
+// A part that would fit is worth cutting from this size on, and from this share of what is in use.
+constexpr std::size_t kMinCrowdedBytes = kChunksPerDevice * kMinFineChunkBytes;
+constexpr std::size_t kMostCrowdedParts = 8;
+// An array that is no longer being evicted stays in chunks until their launches have cost about as
+// much as uploading it again in one piece would.
+constexpr std::size_t kSweepsToSettle = 32;
+
 // A chunk's upload must outlast the calls that queue it, and its kernel must fill the GPU.
 constexpr std::size_t kMinOverlapBytes = std::size_t{8} << 20;
 constexpr std::size_t kMinOverlapElements = std::size_t{1} << 20;
@@ -33,6 +45,13 @@ std::size_t bytesOfOperands(const Job& job) {
     if (takesRoom(operand)) bytes += operand.range.size() * operand.storage->elementSize;
   }
   return bytes;
+}
+
+/// The size of the chunks in which `bytes` go through `room`.
+std::size_t chunkBytesFor(std::size_t bytes, std::size_t room) {
+  const std::size_t coarse = std::min(room / kChunksPerDevice, kMaxChunkBytes);
+  if (bytes / kMostRoomsForFineChunks > room) return coarse;
+  return std::min(coarse, std::max(room / kFineChunksPerDevice, kMinFineChunkBytes));
 }
 
 /// The widest halo that the job reads. Its outputs are often the inputs of a like job.
@@ -165,6 +184,14 @@ LaunchPlan Scheduler::plan(Dependence dependence) const {
 
 LaunchPlan Scheduler::planParts(bool inOrder) const {
   if (!mayFit(parts_)) return streamed(planFor(Strategy::atOnce, inOrder));
+  if (allBytes_ >= kMinCrowdedBytes &&
+      std::ranges::any_of(parts_, [&](const Part& part) { return isCrowdedOut(part); }) &&
+      std::ranges::all_of(parts_, [&](const Part& part) { return hasRoomForChunks(part); })) {
+    LaunchPlan plan = streamed(planFor(Strategy::atOnce, inOrder));
+    plan.takesTurns =
+        std::ranges::all_of(parts_, [&](const Part& part) { return fitsAlone(part); });
+    return plan;
+  }
   // A scan in chunks allocates between them, and so could fail with its output half written.
   // Reserving everything first would allocate the whole hull of scattered reads.
   const bool mayOverlap =
@@ -199,7 +226,7 @@ LaunchPlan Scheduler::streamed(LaunchPlan plan) const {
                                 " bytes on ", nameOf(part.device), ", where at most ", room,
                                 " can be had"));
     }
-    const std::size_t bytes = std::min((room - fixed) / kChunksPerDevice, kMaxChunkBytes);
+    const std::size_t bytes = chunkBytesFor(part.items.size() * perItem, room - fixed);
     if (perItem != 0) length = std::min(length, bytes / perItem);
   }
   plan.strategy = Strategy::streamed;
@@ -211,23 +238,53 @@ LaunchPlan Scheduler::streamed(LaunchPlan plan) const {
 bool Scheduler::mayFit(const Parts& parts) const {
   return std::ranges::all_of(parts, [&](const Part& part) {
     const std::size_t ceiling = runtime_.device(part.device).ceiling();
-    return allBytes_ <= ceiling || bytesToAllocate(part) <= ceiling;
+    return allBytes_ <= ceiling || bytesOf(part, Counted::toAllocate) == 0 ||
+           bytesOf(part, Counted::toHold) <= ceiling;
   });
 }
 
+// Whether a large part has been evicted, and must evict to come back. In one piece, it and what
+// it evicts would go on replacing all of each other.
+bool Scheduler::isCrowdedOut(const Part& part) const {
+  const Device& device = runtime_.device(part.device);
+  const auto wasEvicted = [&](const Operand& operand) {
+    if (!takesRoom(operand)) return false;
+    const auto found = device.evicted.find(&operand.storage->mirror());
+    return found != device.evicted.end() && found->second.sweeps < kSweepsToSettle;
+  };
+  if (std::ranges::none_of(job_.operands, wasEvicted)) return false;
+  const std::size_t lacking = bytesOf(part, Counted::toAllocate);
+  if (lacking == 0) return false;
+  const std::size_t bytes = bytesOf(part, Counted::toHold);
+  return bytes >= std::max(kMinCrowdedBytes, device.allocatedBytes() / kMostCrowdedParts) &&
+         bytesOfChunks(part.device).upTo(1) <= bytes / kChunksPerDevice &&
+         lacking > device.freeBytes();
+}
+
+bool Scheduler::hasRoomForChunks(const Part& part) const {
+  return bytesOfChunks(part.device).upTo(1) <=
+         runtime_.device(part.device).obtainableBytes() / kChunksPerDevice;
+}
+
+bool Scheduler::fitsAlone(const Part& part) const {
+  return bytesOf(part, Counted::toHold) <= runtime_.device(part.device).obtainableBytes();
+}
+
 // What several operands touch of one container counts once.
-std::size_t Scheduler::bytesToAllocate(const Part& part) const {
-  std::map<const Storage*, RangeMap<bool>> counted;
+std::size_t Scheduler::bytesOf(const Part& part, Counted counted) const {
+  std::map<const Storage*, RangeMap<bool>> seen;
   std::size_t bytes = 0;
   for (const Operand& operand : job_.operands) {
     if (!takesRoom(operand)) continue;
     const Touched touched = operand.touchedBy(part.items);
     const Range range = touched.elements;
-    if (range.empty() || touched.storage->mirror().devices().find(part.device, range)) continue;
-    counted[touched.storage].forEach(range, [&](Range run, bool isCounted) {
-      if (!isCounted) bytes += run.size() * touched.storage->elementSize;
+    if (range.empty()) continue;
+    const Allocation* const present = touched.storage->mirror().devices().find(part.device, range);
+    if (present != nullptr && (counted == Counted::toAllocate || present->held())) continue;
+    seen[touched.storage].forEach(range, [&](Range run, bool isSeen) {
+      if (!isSeen) bytes += run.size() * touched.storage->elementSize;
     });
-    counted[touched.storage].assign(range, true);
+    seen[touched.storage].assign(range, true);
   }
   return bytes;
 }

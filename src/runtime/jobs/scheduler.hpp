@@ -43,14 +43,19 @@ class Scheduler {
   /// Each working device's part of `items()`. There is at least one, which may then be empty.
   [[nodiscard]] const Parts& parts() const { return parts_; }
 
-  /// The quickest plan that may fit. Throws `OutOfMemory` if not
-  /// even one item can fit.
+  /// The quickest plan that may fit. Throws `OutOfMemory` if not even one item can fit.
   [[nodiscard]] LaunchPlan plan(Dependence dependence) const;
   /// What to try for the rest of a plan whose next round found no room. Throws `OutOfMemory` if
   /// there is nothing left to try.
   [[nodiscard]] LaunchPlan fallBack(LaunchPlan failed) const;
 
  private:
+  /// Which of the ranges that a part touches are meant.
+  enum class Counted : std::uint8_t {
+    toAllocate,  ///< Those that are not in one allocation.
+    toHold,      ///< Those too that are, unless it is held already.
+  };
+
   void split();
   /// Splits the items as `lead` is distributed, and returns among how many devices that is.
   int splitAs(const Operand* lead);
@@ -59,7 +64,10 @@ class Scheduler {
   [[nodiscard]] LaunchPlan planParts(bool inOrder) const;
   [[nodiscard]] LaunchPlan streamed(LaunchPlan plan) const;
   [[nodiscard]] bool mayFit(const Parts& parts) const;
-  [[nodiscard]] std::size_t bytesToAllocate(const Part& part) const;
+  [[nodiscard]] bool isCrowdedOut(const Part& part) const;
+  [[nodiscard]] bool hasRoomForChunks(const Part& part) const;
+  [[nodiscard]] bool fitsAlone(const Part& part) const;
+  [[nodiscard]] std::size_t bytesOf(const Part& part, Counted counted) const;
   [[nodiscard]] Footprint bytesOfChunks(Memory device) const;
   [[nodiscard]] std::size_t chunkLengthToOverlap() const;
 
