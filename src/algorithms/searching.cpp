@@ -34,6 +34,11 @@ std::vector<Part> slabsToVisit(const AlgorithmCall& call, const Job& job) {
   const std::size_t travelling =
       slabs.size() * out.range.size() * (size + out.storage->elementSize);
   if (fits && lacking * size <= kCopyPremium * travelling) slabs.clear();
+  // Slabs that are on their devices come first, before the others evict them.
+  std::ranges::stable_partition(slabs, [&](const Part& slab) {
+    return lackOf(*sorted.storage, slab.items.shifted(sorted.range.begin), slab.device).elements ==
+           0;
+  });
   return slabs;
 }
 

@@ -5,6 +5,7 @@
 #include "mirrored/skeletons/numbers.hpp"
 #include "runtime/jobs/checks.hpp"
 #include "runtime/jobs/scheduler.hpp"
+#include "runtime/jobs/sweep.hpp"
 #include "runtime/patterns/nesting.hpp"
 #include "runtime/patterns/packing.hpp"
 
@@ -102,11 +103,32 @@ class Selection {
     if (fits && only == parts_.end()) {
       appendKept(kEverything);
     } else if (!fits || !tryOneKernel(static_cast<int>(only - parts_.begin()))) {
-      // Data that does not fit goes through both passes a slab at a time, so it is uploaded once.
       const std::size_t length = slabLength();
-      for (std::size_t first = 0; first < elementCount_; first += length)
-        appendKept({first, first + length});
+      length == elementCount_ ? appendKept(kEverything) : appendInSlabs(length);
     }
+  }
+
+  // Data that does not fit goes through both passes a slab at a time, so it is uploaded once.
+  void appendInSlabs(std::size_t length) {
+    Runtime& runtime = context_.runtime();
+    Lock lock = runtime.lock();
+    Sweep sweep(call_, runtime, partsWithin(kEverything));
+    for (Range slab{0, length}; slab.begin < elementCount_; slab = slab.shifted(length)) {
+      {
+        const Unlocked unlocked(lock);
+        appendKept(slab);
+      }
+      sweep.advance(partsWithin(slab));
+    }
+  }
+
+  [[nodiscard]] Parts partsWithin(Range slab) const {
+    Parts parts;
+    for (Memory device = 0; device < std::ssize(parts_); ++device) {
+      const Range own = parts_[static_cast<std::size_t>(device)].intersect(slab);
+      if (!own.empty()) parts.push_back({device, own});
+    }
+    return parts;
   }
 
   /// Null unless positions are wanted.
