@@ -75,7 +75,8 @@ add_test(NAME units COMMAND units)
 set(skeleton_tests absurd batch element_sizes grid manual map memory numbers reduce reproducible
   sampler samples scan select stencil verify)
 set(input_tests box bytes computed gather inputs_manual segments window)
-set(algorithm_tests algorithm_bytes algorithms_large algorithms_manual by_index by_key search sort)
+set(algorithm_tests algorithm_bytes algorithms_large algorithms_manual by_index by_key memory_limit
+  search sort)
 set(container_tests access allocator buffer distribution reentry references shifting slice_view
   small_steps span texture transfers vector)
 foreach(tests skeleton_tests input_tests algorithm_tests container_tests)
