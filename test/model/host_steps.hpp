@@ -128,6 +128,7 @@ inline void resizeOften(World& w) {
   std::vector<unsigned>& model = twin.model;
   std::size_t least = model.size();
   const bool reads = w.coin();
+  if (reads) w.budget.hostReadsAhead(twin);
   for (std::size_t left = w.below(60); left != 0; --left) {
     const std::size_t fewer = std::max(w.minSize, model.size() - w.below(w.coin() ? 4 : 700));
     const std::size_t more = model.size() + w.below(w.coin() ? 4 : 700);
@@ -139,15 +140,14 @@ inline void resizeOften(World& w) {
             [&] { ours.resize(fewer), model.resize(fewer); },
             [&] { ours.resize(more), model.resize(more); },
             [&] {
-              ours.set(model.size() - 1, model.back() = value),
-                  least = std::min(least, model.size() - 1);
+              ours.set(model.size() - 1, model.back() = value);
+              least = std::min(least, model.size() - 1);
             },
             [&] {
               if (reads) BOOST_REQUIRE_EQUAL(std::as_const(ours).back(), model.back());
             });
     least = std::min(least, model.size());
   }
-  if (reads) w.budget.hostReadsAhead(twin);
   twin.doubts.resize(least);
   twin.doubts.resize(model.size(), {.onlyOnHost = true});
   Budget::mayClaimLastBlock(twin, least);
