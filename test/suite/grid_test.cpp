@@ -1,6 +1,7 @@
 #include <mirrored/mirrored.hpp>
 
 #include "affine.hpp"
+#include "serial_tree.hpp"
 #include "support.hpp"
 
 using mirrored::MirroredGrid;
@@ -55,6 +56,25 @@ void checkRowsAndColumns(std::size_t rows, std::size_t columns, const Distributi
   CHECK_SAME(out, ofRows);
   out.resize(columns);
   mirrored::reduceColumns(out, grid, init, Compose{});
+  CHECK_SAME(out, ofColumns);
+}
+
+void checkTrees(std::size_t rows, std::size_t columns) {
+  BOOST_TEST_INFO_SCOPE(rows << " x " << columns);
+  const std::vector<unsigned> values = counting<unsigned>(rows * columns);
+  MirroredGrid<unsigned> grid({rows, columns});
+  std::ranges::copy(values, grid.begin());
+  std::vector<unsigned> ofRows(rows);
+  for (std::size_t y = 0; y < rows; ++y)
+    ofRows[y] = HashPair{}(3, serialTree(&values[y * columns], columns, 1));
+  std::vector<unsigned> ofColumns(columns);
+  for (std::size_t x = 0; x < columns; ++x)
+    ofColumns[x] = HashPair{}(3, serialTree(&values[x], rows, columns));
+  MirroredVector<unsigned> out(rows);
+  mirrored::reduceRows(out, grid, 3U, HashPair{});
+  CHECK_SAME(out, ofRows);
+  out.resize(columns);
+  mirrored::reduceColumns(out, grid, 3U, HashPair{});
   CHECK_SAME(out, ofColumns);
 }
 
@@ -129,6 +149,14 @@ BOOST_AUTO_TEST_CASE(rowsAndColumnsKeepTheirOrder) {
       checkRowsAndColumns(rows, columns, distribution);
     }
   }
+}
+
+BOOST_AUTO_TEST_CASE(shortRowsAndColumnsFollowTheTree) {
+  for (std::size_t length = 1; length <= 70; ++length) checkTrees(71 - length, length);
+  checkTrees(5000, 3);
+  checkTrees(3, 5000);
+  checkTrees(1001, 131);
+  checkTrees(131, 1001);
 }
 
 BOOST_AUTO_TEST_CASE(rowAndColumnSumsLeaveTheGridWhereItIs) {

@@ -34,7 +34,7 @@ struct Pass {
     return {row + first, row + lesser(first + span, lines.length)};
   }
 
-  /// Reduces piece `k`, of at most `kFewLeaves`, on one thread.
+  /// Reduces piece `k`, of at most `kFewLeaves`, on one thread of a GPU.
   MIRRORED_DETAIL_ANY_SPACE
   template <class Op>
   MIRRORED_FN void operator()(const Op& op, std::size_t k) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mirrored/skeletons/lines.hpp"
+#include "mirrored/skeletons/cpu/lines.hpp"
 #include "mirrored/skeletons/tree_kernels.hpp"
 #include "mirrored/skeletons/unboxed.hpp"
 #ifdef __CUDACC__
@@ -53,8 +53,10 @@ struct LineReducer {
   void run(const Pass<T, Acc, Out>& pass) const {
 #ifdef __CUDACC__
     if (pass.span > kFewLeaves) return cuda::reduceRowPieces(*launch.gpu, pass, op);
+    if (launch.gpu != nullptr)
+      return cuda::forEachStep<Acc, 1>(*launch.gpu, pass.pieces(), op, pass);
 #endif
-    forEachStep<Acc>(launch, pass.pieces(), op, pass);
+    cpu::reducePieces(pass, op);
   }
 
   template <Trivial T>
