@@ -125,6 +125,22 @@ BOOST_AUTO_TEST_CASE(gridsOfEveryRankIncludeCorners) {
   checkGrid<0, 1, 2, 3>({30, 4, 5, 14}, 1, uneven());
 }
 
+BOOST_AUTO_TEST_CASE(narrowGridsAgreeWithASerialLoop) {
+  for (const std::size_t width : {1U, 2U, 3U, 4U, 8U, 16U, 17U}) {
+    for (const std::ptrdiff_t radius : {0, 1, 2}) {
+      BOOST_TEST_INFO_SCOPE("width " << width << ", radius " << radius);
+      checkGrid<0, 1>({5003 / width, width}, radius, uneven());
+    }
+  }
+  checkGrid<0, 1>({300, 3}, 7, uneven());
+  checkGrid<0, 1>({100, 2}, 40, uneven());
+  checkGrid<0, 1>({3, 2500}, 1, uneven());
+  checkGrid<0, 1, 2>({5, 401, 3}, 1, uneven());
+  checkGrid<0, 1, 2>({601, 2, 3}, 2, uneven());
+  checkGrid<0, 1, 2>({200, 7, 3}, 1, uneven());
+  checkGrid<0, 1, 2, 3>({3, 150, 2, 2}, 1, uneven());
+}
+
 BOOST_AUTO_TEST_CASE(furtherInputsComeBesideTheWindow) {
   const MirroredGrid<int> in({40, 50}, 1);
   MirroredGrid<int> out({40, 50}, 100);

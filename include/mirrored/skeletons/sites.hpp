@@ -43,6 +43,7 @@ enum class Zone : std::uint8_t {
   interior,  ///< Only the rows at hand, within the array.
   rim,       ///< Also beyond an edge, but not so far that it folds back twice.
   anywhere,
+  copied,  ///< Only on the host: the same, from a copy to which the edges have been applied.
 };
 
 /// One position of a part. Neighbouring sites share a `base`, so that the compiler can see which

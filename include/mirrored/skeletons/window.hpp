@@ -72,6 +72,23 @@ struct Field {
     return choose(isConstant, constant.value, *addressOf(rank, position));
   }
 
+  /// Where `read` finds a position. One of the two is null.
+  struct Location {
+    const T* element;
+    const T* constant;
+  };
+  [[nodiscard]] Location locate(std::size_t rank, PerAxis position) const {
+    for (std::size_t k = 0; k < rank; ++k) {
+      const bool isLow = position[k] < 0;
+      if (!isLow && position[k] < axes[k].extent) continue;
+      const EdgeRule rule = isLow ? axes[k].low : axes[k].high;
+      if (rule == EdgeRule::constant)
+        return {nullptr, &constants[(2 * k + (isLow ? 0 : 1)) % kEdgeConstants<T>].value};
+      position[k] = foldIndex(rule, position[k], axes[k].extent);
+    }
+    return {addressOf(rank, position), nullptr};
+  }
+
  private:
   [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN T constantOf(std::size_t axis,
                                                                 bool isLow) const {
@@ -99,7 +116,7 @@ template <detail::Element T>
 class Window {
  public:
   /// For the library's own use. An interior `position` counts from `base`, and any other from the
-  /// start of the array.
+  /// start of the array. A copied window is around `base`, and has the copy's strides in its place.
   MIRRORED_FN Window(const detail::Field<T>& field, std::size_t rank,
                      const detail::PerAxis& position, const T* base, detail::Zone zone)
       : field_(&field), rank_(rank), position_(position), base_(base), zone_(zone) {}
@@ -124,6 +141,10 @@ class Window {
     if (zone_ == detail::Zone::rim) return field_->readOnRim(rank_, position);
     return field_->read(rank_, position);
 #else
+    if (zone_ == detail::Zone::copied) {
+      return base_[slowestFirst[kLast] * position_[0] + slowestFirst[kLast - 1] * position_[1] +
+                   slowestFirst[kLast - 2] * position_[2] + slowestFirst[kLast - 3] * position_[3]];
+    }
     return field_->readApart(rank_, position[0], position[1], position[2], position[3]);
 #endif
   }

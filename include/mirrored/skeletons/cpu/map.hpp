@@ -48,6 +48,9 @@ MIRRORED_DETAIL_INLINE void storeEach(const Sinks<Each...>& out, Range range,
       std::max<std::size_t>(kVectorBytes / std::min({sizeof(typename Each::Value)...}), 4);
   if constexpr (kWidest <= sizeof(double)) {
     for (; range.size() >= kLength; range.begin += kLength) {
+#ifndef __clang__
+      asm volatile("");  // or g++ -O3 may shuffle several rounds together, at half the speed
+#endif
       AllStagedResults<kLength, Each...> staged;
       for (std::size_t k = 0; k < kLength; ++k) {
         compute(range.begin + k, [&](const auto& result) {

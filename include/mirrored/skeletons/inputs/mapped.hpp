@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mirrored/skeletons/cpu/basics.hpp"
+#include "mirrored/skeletons/cpu/track.hpp"
 #include "mirrored/skeletons/operands.hpp"
 #ifdef __CUDACC__
 #include "mirrored/skeletons/cuda/basics.cuh"
@@ -57,6 +58,37 @@ struct Mapped {
     return cpu::Sealed<Result, F>{f}(argumentOf(std::get<K>(sources), site)...);
 #endif
   }
+};
+
+/// On a track, each of its sources has a reader.
+template <std::size_t Rank, class F, Source... Sources>
+class cpu::TrackReader<Rank, Mapped<F, Sources...>> {
+  using Whole = Mapped<F, Sources...>;
+
+ public:
+  static TrackLimits limitsOf(const Whole& whole, std::size_t axis, std::size_t width) {
+    return std::apply(
+        [&](const Sources&... each) { return trackLimitsOf<Rank>(axis, width, each...); },
+        whole.sources);
+  }
+
+  explicit TrackReader(const Whole& whole)
+      : f_{whole.f}, readers_(std::make_from_tuple<Readers>(whole.sources)) {}
+
+  void moveTo(const Track<Rank>& track) {
+    std::apply([&](auto&... each) { (each.moveTo(track), ...); }, readers_);
+  }
+
+  MIRRORED_DETAIL_INLINE typename Whole::Result operator()(std::size_t k,
+                                                           const Site<Rank>& site) const {
+    return std::apply([&](const auto&... each) { return f_(each(k, site)...); }, readers_);
+  }
+
+ private:
+  using Readers = std::tuple<TrackReader<Rank, Sources>...>;
+
+  Sealed<typename Whole::Result, F> f_;
+  Readers readers_;
 };
 
 /// What `mapped` returns.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mirrored/runtime/window_rows.hpp"
+#include "mirrored/skeletons/cpu/window_copy.hpp"
 #include "mirrored/skeletons/operands.hpp"
 #include "mirrored/skeletons/window.hpp"
 
@@ -61,7 +62,8 @@ struct Windows {
     std::memcpy(static_cast<void*>(field.constants), constants, sizeof(constants));
   }
 
-  MIRRORED_DETAIL_INLINE MIRRORED_FN Window<T> operator[](const Site<Rank>& site) const {
+  /// The centre of the window at a site, counted from that of the first.
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN PerAxis centreOf(const Site<Rank>& site) const {
     PerAxis centre = site.position();
     if constexpr (IsScaled) {
       for (std::size_t k = 0; k < Rank; ++k) {
@@ -69,6 +71,11 @@ struct Windows {
             repeats[k].into(static_cast<std::size_t>(centre[k] * field.axes[k].stride)));
       }
     }
+    return centre;
+  }
+
+  MIRRORED_DETAIL_INLINE MIRRORED_FN Window<T> operator[](const Site<Rank>& site) const {
+    PerAxis centre = centreOf(site);
     if (site.zone == Zone::interior) {
       const std::ptrdiff_t base = first + offsetOf(IsScaled ? centre : site.base, field.strides);
       PerAxis rows{};
@@ -115,6 +122,44 @@ struct Windows {
     }
     return pointed;
   }
+};
+
+/// Windows on a track read a copy.
+template <std::size_t Rank, Trivial T, bool IsScaled>
+class cpu::TrackReader<Rank, Windows<T, Rank, IsScaled>> {
+  using Whole = Windows<T, Rank, IsScaled>;
+
+ public:
+  static TrackLimits limitsOf(const Whole& whole, std::size_t axis, std::size_t width) {
+    if (IsScaled && width > 1) return {0};
+    const TrackLimits limits = WindowCopy<T, Rank>::limitsOf(whole.field, axis, width);
+    const auto stride = static_cast<std::size_t>(whole.field.axes[axis].stride);
+    return {limits.steps / stride, limits.cost * stride};
+  }
+
+  explicit TrackReader(const Whole& whole) : whole_(whole) {}
+
+  [[gnu::noinline]] void moveTo(const Track<Rank>& track) {
+    PerAxis centre = whole_.centreOf(track.siteAt(0));
+    axis_ = track.axis;
+    first_ = centre[axis_];
+    for (std::size_t k = 0; k < Rank; ++k) centre[k] += whole_.field.axes[k].origin;
+    copy_.fill(whole_.field, track, centre, stepsTo(track.siteAt(track.steps - 1)) + 1);
+  }
+
+  MIRRORED_DETAIL_INLINE Window<T> operator()(std::size_t k, const Site<Rank>& site) const {
+    return copy_.at(whole_.field, IsScaled ? stepsTo(site) : k);
+  }
+
+ private:
+  [[nodiscard]] MIRRORED_DETAIL_INLINE std::size_t stepsTo(const Site<Rank>& site) const {
+    return static_cast<std::size_t>(whole_.centreOf(site)[axis_] - first_);
+  }
+
+  const Whole& whole_;
+  std::size_t axis_ = 0;
+  std::ptrdiff_t first_ = 0;  ///< The first centre along that axis.
+  WindowCopy<T, Rank> copy_;
 };
 
 /// What `window` returns.
