@@ -1,5 +1,6 @@
 #include <mirrored/mirrored.hpp>
 
+#include "serial_tree.hpp"
 #include "windows.hpp"
 
 namespace window_test {
@@ -22,15 +23,19 @@ struct HashFirst {
   }
 };
 
+constexpr unsigned kFirstTallSeed = 150;
+constexpr unsigned kSeeds = 200;
+
 /// A grid of random values, which are anywhere, and windows of any kind on a box of it.
 struct Scene {
-  explicit Scene(unsigned seed) : chance(seed) {
+  explicit Scene(unsigned seed) : chance(seed), isTall(seed >= kFirstTallSeed) {
     for (std::size_t axis = 0; axis < 2 && seed % 2 == 0; ++axis) {
       origin[axis] = chance.below(extents[axis]);
       box[axis] = 1 + chance.below(extents[axis] - origin[axis]);
     }
     chance.scatter(grid);
-    if (seed % 3 == 0) grid.context().setMemoryLimit((44 + 3 * 14) * extents[1] * sizeof(unsigned));
+    if (seed % 3 == 0 && !isTall)
+      grid.context().setMemoryLimit((44 + 3 * 14) * extents[1] * sizeof(unsigned));
   }
   Scene(const Scene&) = delete;
   Scene& operator=(const Scene&) = delete;
@@ -46,12 +51,14 @@ struct Scene {
     out.distribute(chance.distribution(grid.context().deviceCount()));
     mirrored::map(out, HashRectangle{}, input);
     CHECK_SAME(std::as_const(out), expected);
-    BOOST_CHECK_EQUAL(mirrored::mapReduce(0U, mirrored::Plus{}, HashFirst{}, input, out),
-                      std::accumulate(expected.begin(), expected.end(), 0U));
+    BOOST_CHECK_EQUAL(mirrored::mapReduce(0U, HashPair{}, HashFirst{}, input, out),
+                      serialTree(expected.data(), expected.size(), 1));
   }
 
   Chance chance;
-  Pair extents{1 + chance.below(60), 1 + chance.below(chance.coin() ? 8 : 70)};
+  bool isTall;
+  Pair extents{1 + chance.below(isTall ? 1500 : 60),
+               1 + chance.below(chance.coin() || isTall ? 8 : 70)};
   std::vector<unsigned> values = chance.values(extents[0] * extents[1]);
   Grid grid = gridOf(extents, values);
   Pair origin{};
@@ -84,6 +91,20 @@ struct BothSides {
   }
 };
 
+/// Gives a byte and a word, of which the word has every argument in it.
+struct MixAll {
+  MIRRORED_FN std::tuple<std::uint8_t, unsigned> operator()(unsigned corner, unsigned boxed,
+                                                            unsigned old) const {
+    return {static_cast<std::uint8_t>(corner), corner * 31 + boxed * 7 + old};
+  }
+};
+
+struct DiagonalPlusIndex {
+  MIRRORED_FN unsigned operator()(Window<unsigned> w, mirrored::Coordinates<2> at) const {
+    return w(-1, 1) + static_cast<unsigned>(at[0] * 3 + at[1]);
+  }
+};
+
 struct Difference {
   MIRRORED_FN float operator()(Window<float> w) const { return 0.3F * w(1, 0) - 0.7F * w(0, -1); }
 };
@@ -91,7 +112,7 @@ struct Difference {
 BOOST_FIXTURE_TEST_SUITE(windows, Fresh)
 
 BOOST_AUTO_TEST_CASE(anyRadiiAndFacesAgreeWithASerialLoop) {
-  for (unsigned seed = 0; seed < 150; ++seed) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
     BOOST_TEST_INFO_SCOPE("seed " << seed);
     Scene s(seed);
     s.check(s.windows.on(s.grid.box(s.origin, s.box)), s.box, [](auto, auto i) { return i; });
@@ -99,11 +120,12 @@ BOOST_AUTO_TEST_CASE(anyRadiiAndFacesAgreeWithASerialLoop) {
 }
 
 BOOST_AUTO_TEST_CASE(stridesAndRepeatsTakeTheOtherExtentsAndTheEdgeCoversTheRest) {
-  for (unsigned seed = 0; seed < 150; ++seed) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
     BOOST_TEST_INFO_SCOPE("seed " << seed);
     Scene s(seed);
     const Pair factor = s.windows.factor;
-    const Pair positions{1 + s.chance.below(40), 1 + s.chance.below(2 * s.extents[1])};
+    const Pair positions{1 + s.chance.below(s.isTall ? 1500 : 40),
+                         1 + s.chance.below(2 * s.extents[1])};
     const auto plain = s.windows.on(s.grid.box(s.origin, s.box));
     s.check(plain.stride(factor), positions, [&](auto axis, auto i) { return i * factor[axis]; });
     s.check(plain.repeat(factor), positions, [&](auto axis, auto i) { return i / factor[axis]; });
@@ -173,6 +195,67 @@ BOOST_AUTO_TEST_CASE(aVolumeIsHalvedWithARadiusForEachAxis) {
                        fine.get(z, y, x));
   }
   CHECK_SAME(std::as_const(coarse), expected);
+}
+
+BOOST_AUTO_TEST_CASE(someOrAllChannelsOfAnImageAreCropped) {
+  using Image = mirrored::MirroredGrid<unsigned, 3>;
+  Image in({5, 1500, 3});
+  std::iota(in.begin(), in.end(), 0U);
+  for (const std::size_t channels : {1U, 2U, 3U}) {
+    BOOST_TEST_INFO_SCOPE(channels << " channels");
+    const mirrored::Extents<3> crop{4, 1403, channels};
+    const std::size_t first = 3 - channels;
+    Image words(in.extents(), 9U);
+    mirrored::MirroredGrid<std::uint8_t, 3> bytes(crop);
+    const auto target = words.box({0, 50, 0}, crop);
+    const auto source = in.box({1, 7, first}, crop);
+    mirrored::map(mirrored::tie(bytes, target), MixAll{},
+                  mirrored::mapped(Corner3{}, window(source, {1, 0, 2}, Edge::wrap())), source,
+                  target);
+    std::vector<unsigned> expectedWords(in.size(), 9U);
+    std::vector<std::uint8_t> expectedBytes;
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+      const std::size_t y = i / channels / crop[1];
+      const std::size_t x = i / channels % crop[1];
+      const std::size_t c = i % channels;
+      const unsigned centre = in.get(y + 1, x + 7, first + c);
+      const unsigned corner = in.get((y + 2) % 5, x + 7, (first + c + 1) % 3) * 7 + centre;
+      expectedBytes.push_back(static_cast<std::uint8_t>(corner));
+      expectedWords[(y * 1500 + x + 50) * 3 + c] = corner * 31 + centre * 7 + 9;
+    }
+    CHECK_SAME(std::as_const(words), expectedWords);
+    CHECK_SAME(std::as_const(bytes), expectedBytes);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(narrowWindowsComeWithTheirCoordinates) {
+  constexpr std::size_t kRows = 3001;
+  const Grid in = gridOf({kRows, 3}, Chance(4).values(kRows * 3));
+  Grid out(in.extents());
+  out.distribute(uneven());
+  mirrored::map(out, DiagonalPlusIndex{}, window(in, 1, Edge::constant(5)), mirrored::indices(in));
+  std::vector<unsigned> expected = counting<unsigned>(in.size());
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    expected[i] += i < 3 || i % 3 == 2 ? 5 : in.get(i / 3 - 1, i % 3 + 1);
+  CHECK_SAME(std::as_const(out), expected);
+}
+
+BOOST_AUTO_TEST_CASE(reductionsOfNarrowWindowsFollowTheTree) {
+  using Volume = mirrored::MirroredGrid<unsigned, 3>;
+  for (const mirrored::Extents<3> extents :
+       {mirrored::Extents<3>{3, 2001, 3}, {1501, 3, 3}, {901, 7, 1}, {4, 301, 17}, {9, 9, 130}}) {
+    Volume in(extents);
+    std::iota(in.begin(), in.end(), 0U);
+    in.distribute(uneven());
+    Volume stored(extents);
+    for (const Rule rule : kRules) {
+      BOOST_TEST_INFO("extent " << extents[1] << ", rule " << static_cast<int>(rule));
+      const auto around = window(in, {1, 0, 2}, edgeOf(rule));
+      mirrored::map(stored, Corner3{}, around);
+      BOOST_CHECK_EQUAL(mirrored::mapReduce(0U, HashPair{}, Corner3{}, around),
+                        serialTree(std::as_const(stored).data(), stored.size(), 1));
+    }
+  }
 }
 
 BOOST_AUTO_TEST_CASE(aStencilTakesATieAndAnEdgeForEachFace) {

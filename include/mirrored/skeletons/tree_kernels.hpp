@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mirrored/skeletons/accumulator.hpp"
-#include "mirrored/skeletons/cpu/reduce.hpp"
+#include "mirrored/skeletons/cpu/grid_reduce.hpp"
 #include "mirrored/skeletons/inputs/mapped.hpp"
 #include "mirrored/skeletons/operators.hpp"
 #ifdef __CUDACC__

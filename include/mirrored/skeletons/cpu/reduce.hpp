@@ -11,7 +11,8 @@ namespace mirrored::detail::cpu {
 /// The length of the left subtree of a tree over `count` leaves, which are at least two.
 inline std::size_t leftLength(std::size_t count) { return std::bit_floor(count - 1); }
 
-/// The tree over leaves that are made on demand. `Leaf` and `Op` are a user's own, unsealed.
+/// The tree over leaves that are made on demand. `Leaf` and `Op` are a user's own, unsealed, or
+/// else `Leaf` reduces a block of leaves at a time.
 template <Trivial Acc, class Op, class Leaf>
 class Reducer {
  public:
@@ -19,9 +20,13 @@ class Reducer {
 
   /// The value of a subtree, on this thread.
   [[nodiscard]] Acc serial(Range subtree) const {
-    if (subtree.size() == kTile) return tile<kTile>(subtree.begin);
-    if (subtree.size() == kSmallTile) return tile<kSmallTile>(subtree.begin);
-    if (subtree.size() == 1) return seal(leaf_(subtree.begin));
+    if constexpr (requires { Leaf::kBlock; }) {
+      if (subtree.size() <= Leaf::kBlock) return leaf_.reduceBlock(op_, subtree);
+    } else {
+      if (subtree.size() == kTile) return tile<kTile>(subtree.begin);
+      if (subtree.size() == kSmallTile) return tile<kSmallTile>(subtree.begin);
+      if (subtree.size() == 1) return seal(leaf_(subtree.begin));
+    }
     const std::size_t middle = subtree.begin + leftLength(subtree.size());
     const Acc left = serial({subtree.begin, middle});  // first, so that memory is read forwards
     return Sealed<Acc, Op>{op_}(left, serial({middle, subtree.end}));
@@ -101,17 +106,24 @@ class Reducer {
   const Leaf& leaf_;
 };
 
+/// Reduces a part: to the result if it is everything, or else to the values of its subtrees.
+template <Trivial Acc, Trivial Out, class Op, std::copy_constructible Leaf>
+void reduceLeaves(const Launch& launch, const Finish<Acc, Out>& finish, const Op& op,
+                  const Leaf& leaf) {
+  const Reducer<Acc, Op, Leaf> reducer(op, leaf);
+  auto* const values = reinterpret_cast<Slot<Acc>*>(launch.subtrees);
+  if (values == nullptr) return finish(Sealed<Acc, Op>{op}, 0, reducer.parallel(launch.items));
+  forEachSubtree(launch.items, launch.total,
+                 [&](Range subtree, std::size_t k) { values[k] = reducer.parallel(subtree); });
+}
+
 template <Trivial Acc, Trivial Out, class Op, class F, Source... Sources>
 void reduce(const Launch& launch, const Finish<Acc, Out>& finish, const Op& op, const F& f,
             const Sources&... sources) {
   const auto leaf = [&f, first = launch.items.begin, sources...](std::size_t i) {
     return static_cast<Acc>(f(sources[i - first]...));
   };
-  const Reducer<Acc, Op, decltype(leaf)> reducer(op, leaf);
-  auto* const values = reinterpret_cast<Slot<Acc>*>(launch.subtrees);
-  if (values == nullptr) return finish(Sealed<Acc, Op>{op}, 0, reducer.parallel(launch.items));
-  forEachSubtree(launch.items, launch.total,
-                 [&](Range subtree, std::size_t k) { values[k] = reducer.parallel(subtree); });
+  reduceLeaves(launch, finish, op, leaf);
 }
 
 }  // namespace mirrored::detail::cpu
