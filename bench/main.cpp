@@ -52,6 +52,7 @@ constexpr Part kParts[] = {{"1", scatteredWritesThenSum},
                            {"footprints", smallFootprints},
                            {"everyday", everydayUses},
                            {"compile", compileTimes},
+                           {"narrow", narrowRows},
                            {"buffers", bufferCopies},
                            {"textures", textureSampling}};
 

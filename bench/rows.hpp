@@ -51,6 +51,7 @@ void everydayUses();
 void compileTimes();
 void bufferCopies();
 void textureSampling();
+void narrowRows();
 
 /// The loop `sum += v[i]`.
 float sumByIndex(Floats& values);
