@@ -91,11 +91,11 @@ void checkedSizeChanges() {
                          turn(v), turn(v);
                        }};
     };
-    compare({sized(name + " under `MIRRORED_CHECK`", 10 * kFewer), 7, kTurns},
+    compare({sized(name + " under `MIRRORED_CHECK`", 10 * kFewer), 7},
             {contender(0, 10 * kFewer, {}), contender(1, kFewer, atMost(1.5))});
   };
-  compareSizes("a push and a pop", 1, [](Ints& v) { pushAndPop(v, 1); });
-  compareSizes("a struct's `back()` and a pop", Point{1}, [](auto& v) {
+  compareSizes("10,000 times a push and a pop", 1, [](Ints& v) { pushAndPop(v, 1); });
+  compareSizes("10,000 times a struct's `back()` and a pop", Point{1}, [](auto& v) {
     require(v.back().x == 1, "the last struct");
     v.pop_back();
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstddef>
@@ -18,7 +19,7 @@ inline constexpr std::size_t kMaxBytes = std::size_t{1} << 46;
 
 /// The log2 of the elements in a block: the unit, of about 4 KiB, in which `v[i]` works.
 constexpr int blockShift(std::size_t elementSize) {
-  return static_cast<int>(std::bit_width((4096 / elementSize) | 1U)) - 1;
+  return std::max(12 - static_cast<int>(std::bit_width(elementSize - 1)), 0);
 }
 
 /// What the host may do with a block, with no more than a look at this.

@@ -30,7 +30,7 @@ std::size_t BlockWrites::wordsFor(std::size_t blocks) {
   return ceilDiv(blocks, kBitsPerWord) + ceilDiv(blocks, kMarksPerWord);
 }
 
-std::uint64_t* BlockWrites::markWords() const { return words_ + ceilDiv(blocks_, kBitsPerWord); }
+std::uint64_t* BlockWrites::markWords() const { return allowed() + ceilDiv(blocks_, kBitsPerWord); }
 
 template <std::invocable<Range> Visit>
 void BlockWrites::forEachActive(Range range, Visit visit) const {

@@ -1,11 +1,19 @@
 #pragma once
 
+#include <cstdlib>
 #include <vector>
 
 #include "coherence/range_map.hpp"
 #include "runtime/mirror/block_flags.hpp"
 
 namespace mirrored::detail {
+
+struct Free {
+  void operator()(void* memory) const { std::free(memory); }
+};
+
+/// The memory of an array's `BlockWrites`, followed by that of its `BlockFlags`.
+using BlockTables = std::unique_ptr<std::uint64_t[], Free>;
 
 /// Lets `v[i] = x` change a block without the lock. A bit for each block allows that, and is set
 /// for many blocks at once. The write leaves a mark, which is collected when a device needs the
@@ -16,12 +24,12 @@ class BlockWrites {
   static constexpr std::size_t kGroup = 4096;
 
   BlockWrites() = default;
-  /// For `blocks` blocks of 2^`shift` elements, in `wordsFor(blocks)` zeros that outlive it.
-  BlockWrites(std::uint64_t* words, std::size_t blocks, int shift)
-      : words_(words), blocks_(blocks), shift_(shift) {}
+  /// For `blocks` blocks of 2^`shift` elements, in the first `wordsFor(blocks)` zeros of `tables`.
+  BlockWrites(BlockTables tables, std::size_t blocks, int shift)
+      : words_(std::move(tables)), blocks_(blocks), shift_(shift) {}
   static std::size_t wordsFor(std::size_t blocks);
 
-  [[nodiscard]] std::uint64_t* allowed() const { return words_; }
+  [[nodiscard]] std::uint64_t* allowed() const { return words_.get(); }
   [[nodiscard]] std::uint8_t* marks() const { return reinterpret_cast<std::uint8_t*>(markWords()); }
 
   /// Whether no block is allowed or marked.
@@ -50,10 +58,11 @@ class BlockWrites {
   void forEachWord(Range range, std::size_t stride, Visit visit) const;
   void retireGroups(Range range);
 
-  std::uint64_t* words_ = nullptr;  // the bits, then the marks
+  BlockTables words_;  // the bits, then the marks
   std::size_t blocks_ = 0;
+  [[no_unique_address]] RangeMap<bool>
+      active_;  // in blocks: the groups that may have a bit or a mark
   int shift_ = 0;
-  RangeMap<bool> active_;  // in blocks: the groups that may have a bit or a mark
 };
 
 }  // namespace mirrored::detail

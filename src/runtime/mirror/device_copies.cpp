@@ -13,7 +13,8 @@ void forgetEvictions(const Mirror& mirror) {
 }  // namespace
 
 DeviceCopies::AllocationMap& DeviceCopies::mapOf(Memory device) {
-  allocations_.resize(static_cast<std::size_t>(owner_.runtime().deviceCount()));
+  const auto count = static_cast<std::size_t>(owner_.runtime().deviceCount());
+  if (!wereUsed()) allocations_ = std::make_unique<AllocationMap[]>(count);
   return allocations_[static_cast<std::size_t>(device)];
 }
 
@@ -67,17 +68,18 @@ void DeviceCopies::free(Memory device, Range range) {
 }
 
 void DeviceCopies::takeFrom(DeviceCopies& other) {
-  for (Memory device = 0; device < std::ssize(allocations_); ++device) free(device, kEverything);
+  for (Memory device = 0; device < owner_.runtime().deviceCount(); ++device)
+    free(device, kEverything);
   forgetEvictions(owner_);
   forgetEvictions(other.owner_);
   allocations_ = std::exchange(other.allocations_, {});
-  for (Memory device = 0; device < std::ssize(allocations_); ++device)
+  for (Memory device = 0; device < owner_.runtime().deviceCount(); ++device)
     forEach(device, kEverything, [&](Range, Allocation& allocation) { allocation.passTo(owner_); });
 }
 
 void DeviceCopies::clear() {
   forgetEvictions(owner_);
-  allocations_.clear();
+  allocations_.reset();
 }
 
 void DeviceCopies::noteFreed(const Allocation& allocation, Range run) {

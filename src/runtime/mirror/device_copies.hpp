@@ -13,20 +13,20 @@ class DeviceCopies {
   explicit DeviceCopies(Mirror& owner) : owner_(owner) {}
 
   /// Whether any device has ever been asked for room.
-  [[nodiscard]] bool wereUsed() const { return !allocations_.empty(); }
+  [[nodiscard]] bool wereUsed() const { return allocations_ != nullptr; }
   /// Makes later allocations ones that other processes can map.
   void exportAllocations() { areExported_ = true; }
 
   /// The allocation that has room for all of `range`, or null.
   [[nodiscard]] Allocation* find(Memory device, Range range) const {
-    if (allocations_.empty()) return nullptr;
+    if (!wereUsed()) return nullptr;
     const auto [run, allocation] = on(device).runAt(range.begin);
     return run.contains(range) ? allocation.get() : nullptr;
   }
   /// Calls `visit(run, allocation)` for the parts of `range` that have room on `device`.
   template <std::invocable<Range, Allocation&> Visit>
   void forEach(Memory device, Range range, const Visit& visit) const {
-    if (allocations_.empty()) return;
+    if (!wereUsed()) return;
     on(device).forEach(range, [&](Range run, const AllocationRef& allocation) {
       if (allocation) visit(run, *allocation);
     });
@@ -65,7 +65,7 @@ class DeviceCopies {
   void noteFreed(const Allocation& allocation, Range run);
 
   Mirror& owner_;
-  std::vector<AllocationMap> allocations_;  // for each device; empty until one is used
+  std::unique_ptr<AllocationMap[]> allocations_;  // for each device; null until one is used
   Lazy<RangeMap<Holders>> movedSinceView_;
   bool areExported_ = false;
 };

@@ -46,13 +46,13 @@ HostMemory HostCopy::moveTo(Room room) {
   endCachedGrants();
   grant_.reset();
   granted_.reset();
-  tables_ = std::move(room.tables);
-  const std::size_t blocks = tables_ ? blocksFor(room.capacity) : 0;
+  const std::size_t blocks = room.tables ? blocksFor(room.capacity) : 0;
   flags_ = {};
-  writes_ = {tables_.get(), blocks, shift()};
+  writes_ = {std::move(room.tables), blocks, shift()};
   storage_.capacity = room.capacity;
   storage_.readLimit = storage_.writeLimit = 0;
-  storage_.blocks = reinterpret_cast<BlockState*>(tables_.get() + BlockWrites::wordsFor(blocks));
+  storage_.blocks =
+      reinterpret_cast<BlockState*>(writes_.allowed() + BlockWrites::wordsFor(blocks));
   storage_.writable = writes_.allowed();
   storage_.written = writes_.marks();
   storage_.host = room.memory.data();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdlib>
 #include <optional>
 
 #include "coherence/validity.hpp"
@@ -11,13 +10,6 @@
 #include "runtime/runtime.hpp"
 
 namespace mirrored::detail {
-
-struct Free {
-  void operator()(void* memory) const { std::free(memory); }
-};
-
-/// The memory of an array's `BlockWrites`, followed by that of its `BlockFlags`.
-using BlockTables = std::unique_ptr<std::uint64_t[], Free>;
 
 /// The host memory and block flags for a new capacity.
 struct Room {
@@ -138,7 +130,6 @@ class HostCopy {
   Storage& storage_;
   HostMemory memory_;
   Lazy<PendingUses> uses_;
-  BlockTables tables_;
   BlockFlags flags_;
   BlockWrites writes_;
   Lazy<ReadAhead> readAhead_;

@@ -87,8 +87,9 @@ void Mirror::run(const Exchange& exchange) {
 
 void Mirror::count(const Transfer& transfer) {
   if (transfer.from == kZeros) return;
+  Stats& counters = holdsPartialResults_ ? runtime_->partialResultStats : runtime_->stats;
   for (const Range range : transfer.ranges)
-    countTransfer(*counters_, transfer.from, transfer.to, bytesOf(range).size());
+    countTransfer(counters, transfer.from, transfer.to, bytesOf(range).size());
   observer_.noteTransfer(transfer);
 }
 

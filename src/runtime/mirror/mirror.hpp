@@ -43,7 +43,7 @@ class Mirror {
   OpenViews& views() { return views_; }
   Memo& memo() { return memo_.make(); }
   /// Has its transfers counted by `partialResultStats`, as it holds none of the user's elements.
-  void countAsPartialResults() { counters_ = &runtime_->partialResultStats; }
+  void countAsPartialResults() { holdsPartialResults_ = true; }
 
   /// Where each element is current. Until `collectHostWrites`, it lacks the writes that were made
   /// through `v[i]` and raw pointers.
@@ -128,11 +128,11 @@ class Mirror {
   Lazy<WorkLayout> workLayout_;
   Directory directory_;
   HostCopy host_{storage_};
-  DeviceCopies devices_{*this};
+  [[no_unique_address]] DeviceCopies devices_{*this};
+  bool holdsPartialResults_ = false;
   Observer observer_{*this};
   OpenViews views_;
   Lazy<Memo> memo_;
-  Stats* counters_ = &runtime_->stats;
 };
 
 }  // namespace mirrored::detail

@@ -48,7 +48,7 @@ HeldRun freeRunBefore(Mirror& mirror, std::size_t end) {
   return {mirror.views().clip({run.begin, end}, {end, end}, Access::write), holders};
 }
 
-void shrink(Mirror& mirror, std::size_t count, const char* operation) {
+[[gnu::noinline]] void shrink(Mirror& mirror, std::size_t count, const char* operation) {
   const Call lock(mirror.runtime(), operation);
   mirror.views().check({count, mirror.size()}, Access::write, operation);
   noteResize(mirror.host(), mirror.size() - count);
@@ -57,7 +57,7 @@ void shrink(Mirror& mirror, std::size_t count, const char* operation) {
   if (holders.has(kHost) || holders.has(kZeros)) mirror.host().allowDrops(run.begin);
 }
 
-void growByZeros(Mirror& mirror, std::size_t count, const char* operation) {
+[[gnu::noinline]] void growByZeros(Mirror& mirror, std::size_t count, const char* operation) {
   HostMemory old;
   Call lock(mirror.runtime(), operation);
   const Range added{mirror.size(), checkedSize(mirror.storage(), 0, count, operation)};
@@ -152,8 +152,9 @@ void setSize(Storage& storage, std::size_t count, const char* operation) {
     if (count < storage.dropLimit) return shrink(mirror, count, operation);
     storage.size = count;
   } else if (resizes.areFrequent() && count - size <= mirror.host().blockLength()) {
-    std::memset(appendOnHost(storage, count - size, operation).data, 0,
-                (count - size) * storage.elementSize);
+    if (count > storage.appendLimit) claimAndAppend(mirror, count - size, operation);
+    storage.size = count;
+    std::memset(mirror.host().at(size), 0, mirror.bytesOf({size, count}).size());
     resizes.noteZeros({size, count});
   } else {
     growByZeros(mirror, count, operation);
