@@ -7,23 +7,32 @@
 namespace mirrored {
 
 /// A value of an input, and where it is.
-template <detail::Element T>
+template <std::destructible T>
 struct Located {
   T value;            ///< The value.
   std::size_t index;  ///< Its index.
 };
+
+/// @cond
+template <class T>
+inline constexpr bool kCopiesAsBytes<Located<T>> = kCopiesAsBytes<T>;
+/// @endcond
 
 namespace detail {
 
 /// Makes a `Located` of a value, and picks the better of two.
 template <Element T, bool IsMax>
 struct PickBest {
-  MIRRORED_FN Located<T> operator()(const T& value, std::size_t index) const {
-    return {value, index};
+  using Best = Located<Copyable<T>>;
+
+  MIRRORED_FN Best operator()(const T& value, std::size_t index) const {
+    return {static_cast<Copyable<T>>(value), index};
   }
-  MIRRORED_FN Located<T> operator()(const Located<T>& a, const Located<T>& b) const {
-    const bool isBetter = IsMax ? a.value < b.value : b.value < a.value;
-    return choose(isBetter || (isNan(a.value) && !isNan(b.value)), b, a);
+  MIRRORED_FN Best operator()(const Best& a, const Best& b) const {
+    const T& left = detail::original(a.value);
+    const T& right = detail::original(b.value);
+    const bool isBetter = IsMax ? detail::isLess(left, right) : detail::isLess(right, left);
+    return choose(isBetter || (isNan(left) && !isNan(right)), b, a);
   }
 };
 
@@ -32,18 +41,22 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 template <bool IsMax, SizedInput In>
 Located<ItemOf<In>> findBest(const char* name, const In& in) {
   using T = ItemOf<In>;
-  auto best = bitCast<Located<T>>(std::array<std::byte, sizeof(Located<T>)>{});
-  static_assert(sizeof(best) <= kMaxAccumulatorBytes,
+  static_assert(sizeof(Located<T>) <= kMaxAccumulatorBytes,
                 "mirrored: an element and its index must take at most 1024 bytes");
-  if constexpr (checkOrder<Ascending, T, T>()) {
+  static_cast<void>(AccumulatorTypeCheck<T>());
+  if constexpr (Element<T> && checkOrder<Ascending, T, T>()) {
+    auto best = bitCast<Located<T>>(std::array<std::byte, sizeof(Located<T>)>{});
     using Pick = PickBest<T, IsMax>;
+    using Best = typename Pick::Best;
     Operands<kOperandsOf<SourceOf<In>> + 1> list;
     const SimpleInput<Counter> positions{{.pattern = &kWholeOperand}, {}, {}};
-    const Reduction<Located<T>, Located<T>, Pick, Pick, SourceOf<In>, Counter> reduction{
+    const Reduction<Best, Best, Pick, Pick, SourceOf<In>, Counter> reduction{
         {{}, {}, {}, addInputs(list, 0, in, positions)}};
     runReduction({name, list.from(), kHasGpuCode}, reduction.kernels(), &best);
+    return best;
+  } else {
+    __builtin_unreachable();
   }
-  return best;
 }
 
 }  // namespace MIRRORED_DETAIL_COMPILER

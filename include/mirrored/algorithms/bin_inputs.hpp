@@ -53,7 +53,7 @@ struct BinInputs {
     return InRows ? bin * width + columnOf(i) : bin;
   }
 
-  template <std::integral Bin, std::copy_constructible Given>
+  template <std::integral Bin, std::move_constructible Given>
   MIRRORED_DETAIL_INLINE MIRRORED_FN static Entry entryOf(Bin bin, const Given& value) {
     return {toIndex(bin), static_cast<Acc>(value)};
   }
@@ -77,14 +77,17 @@ struct Outcome {
   template <class Op>
   MIRRORED_DETAIL_INLINE MIRRORED_FN void operator()(const Op& op, Out* element,
                                                      const Acc& value) const {
-    if constexpr (std::same_as<Acc, Out>) {
-      if (!init.present) return static_cast<void>(new (element) Out(op(*element, value)));
+    if constexpr (std::same_as<Acc, Copyable<Out>>) {
+      if (!init.present) {
+        new (element) Out(detail::convertTo<Out>(op(static_cast<Acc>(*element), value)));
+        return;
+      }
     }
-    new (element) Out(static_cast<Out>(op(init.slot.value, value)));
+    new (element) Out(detail::convertTo<Out>(op(init.slot.value, value)));
   }
   /// For a bin that has no values.
   MIRRORED_DETAIL_INLINE MIRRORED_FN void empty(Out* element) const {
-    if (init.present) new (element) Out(static_cast<Out>(init.slot.value));
+    if (init.present) new (element) Out(detail::convertTo<Out>(init.slot.value));
   }
 };
 

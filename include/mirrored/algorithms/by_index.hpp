@@ -112,8 +112,9 @@ void histogram(Out&& counts, const Index& index) {
 template <detail::Writable Out, detail::SizedInput Index, detail::SizedInput Values, class Op>
 void scatter(Out&& out, const Index& index, const Values& values, Op op) {
   using namespace detail;
-  if constexpr (checkIntegers<Index>() && AccumulatorCheck<ValueOf<Out>, Op, ItemOf<Values>>::value)
-    binInto<HasRows<Out>>("scatter", out, Prefix<ValueOf<Out>>(), op, index, values);
+  using T = ValueOf<Out>;
+  if constexpr (checkIntegers<Index>() && AccumulatorCheck<T, Op, ItemOf<Values>>::value)
+    binInto<HasRows<Out>>("scatter", out, Prefix<Copyable<T>>(), onCopyable<T>(op), index, values);
 }
 
 /// Sets `out[index[i]] = values[i]`. Of those with the same index, the last wins. Otherwise as the
@@ -127,7 +128,8 @@ void scatter(Out&& out, const Index& index, const Values& values) {
                 "mirrored: scatter takes elements of at most 1024 bytes; make longer ones the rows "
                 "of a grid");
   if constexpr (checkIntegers<Index>() && kConverts)
-    binInto<HasRows<Out>>("scatter", out, Prefix<ValueOf<Out>>(), TakeLast(), index, values);
+    binInto<HasRows<Out>>("scatter", out, Prefix<Copyable<ValueOf<Out>>>(), TakeLast(), index,
+                          values);
 }
 
 /// @cond

@@ -11,17 +11,26 @@ namespace detail {
 /// them.
 template <Trivial T>
 struct SinceStart {
-  T value;
+  Copyable<T> value;
   Unsigned<lesser<std::size_t>(alignof(T), 4)> hasStart;
 
-  MIRRORED_FN operator T() const { return value; }
+  MIRRORED_FN operator T() const { return detail::convertTo<T>(value); }
 };
+
+}  // namespace detail
+
+/// @cond
+template <class T>
+inline constexpr bool kCopiesAsBytes<detail::SinceStart<T>> = true;
+/// @endcond
+
+namespace detail {
 
 template <Trivial T>
 struct MarkStart {
-  template <std::copy_constructible Value>
+  template <std::move_constructible Value>
   MIRRORED_FN SinceStart<T> operator()(const Value& value, bool isStart) const {
-    return {static_cast<T>(value), isStart};
+    return {static_cast<Copyable<T>>(value), isStart};
   }
 };
 
@@ -33,7 +42,7 @@ struct Restarting {
   MIRRORED_DETAIL_INLINE MIRRORED_FN SinceStart<T> operator()(const SinceStart<T>& a,
                                                               const SinceStart<T>& b) const {
     if (b.hasStart != 0) return b;
-    return {static_cast<T>(op(a.value, b.value)), a.hasStart};
+    return {static_cast<Copyable<T>>(op(a.value, b.value)), a.hasStart};
   }
 };
 
@@ -56,7 +65,10 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 /// neighbours. Otherwise as `removeIf`.
 template <detail::Element T, class Equal = detail::Equal>
 std::size_t unique(MirroredVector<T>& v, Equal equal = {}) {
-  if constexpr (detail::checkOrder<Equal, T, T>()) {
+  if constexpr (detail::kMayUseMemcmp<T> &&
+                detail::OneOf<Equal, std::equal_to<>, std::equal_to<T>, std::ranges::equal_to>) {
+    mirrored::unique(v);
+  } else if constexpr (detail::checkOrder<Equal, T, T>()) {
     detail::select<true, false>(
         "unique", v, detail::Identity(), v,
         detail::AfterPreviousInput<MirroredVector<T>, Equal>{"unique", v, std::move(equal), false});
@@ -83,8 +95,9 @@ std::size_t reduceByKey(MirroredVector<Key>& outKeys, MirroredVector<T>& outValu
     Storage& keyStorage = ownStorageOf(outKeys);
     Storage& valueStorage = ownStorageOf(outValues);
     const auto sources = addInputs(list, 0, keys, values);
+    const auto combine = onCopyable<T>(std::move(op));
     runKeyedReduction({"reduceByKey", list.from(), kHasGpuCode}, keyStorage, valueStorage,
-                      runStepsFor<Key, T>("reduceByKey", op, keys, values, sources));
+                      runStepsFor<Key, Copyable<T>>("reduceByKey", combine, keys, values, sources));
   }
   return outKeys.size();
 }
@@ -103,7 +116,8 @@ void inclusiveScanByKey(Out&& out, const Keys& keys, const Values& values, Op op
     const auto marked =
         mapped(MarkStart<T>(), values, AfterPreviousInput<Keys, Equal>{name, keys, {}, false});
     writeUnboxed(name, out, [&](const auto& dense) {
-      scan<false>(name, dense, marked, Prefix<SinceStart<T>>(), Restarting<T, Op>{op});
+      scan<false>(name, dense, marked, Prefix<SinceStart<T>>(),
+                  Restarting<T, OnCopyable<T, Op>>{onCopyable<T>(op)});
     });
   }
 }

@@ -10,10 +10,10 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 template <class Compare, class A, class B>
 constexpr bool checkOrder() {
   static_cast<void>(CallableCheck<Compare>());
-  constexpr bool kLacksLess =
-      std::same_as<Compare, Ascending> && !requires(const A& a, const B& b) { a < b; };
-  constexpr bool kLacksEqual =
-      std::same_as<Compare, Equal> && !requires(const A& a, const B& b) { a == b; };
+  constexpr bool kLacksLess = std::same_as<Compare, Ascending> &&
+                              !requires(const A& a, const B& b) { static_cast<bool>(a < b); };
+  constexpr bool kLacksEqual = std::same_as<Compare, Equal> &&
+                               !requires(const A& a, const B& b) { static_cast<bool>(a == b); };
   constexpr bool kCompares = requires(const Compare& compare, const A& a, const B& b) {
     static_cast<bool>(compare(a, b));
   };

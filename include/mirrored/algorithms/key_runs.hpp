@@ -2,6 +2,7 @@
 
 #include "mirrored/algorithms/selection.hpp"
 #include "mirrored/algorithms/steps.hpp"
+#include "mirrored/containers/element.hpp"
 #include "mirrored/runtime/operand_list.hpp"
 
 // The untyped side of the algorithms on runs of equal keys. A selection finds the first key of each
@@ -19,8 +20,7 @@ inline constexpr std::size_t kLongestShortRun = 64;
 
 /// What the one pass writes, if there are at most `capacity` runs. These are the first operands of
 /// its job; the keys and values follow, behind one marker.
-template <class Key, class Acc>
-  requires(std::is_trivially_copyable_v<Key> && std::is_trivially_copyable_v<Acc>)
+template <Element Key, Element Acc>
 struct RunOutputs {
   static constexpr std::size_t kOperands = 3;
 

@@ -2,13 +2,14 @@
 
 #include <functional>
 
+#include "mirrored/skeletons/compare.hpp"
 #include "mirrored/skeletons/operators.hpp"
 
 // How keys are compared, and how a sort holds keys and values of any type.
 
 namespace mirrored::detail {
 
-template <std::copy_constructible T>
+template <std::move_constructible T>
 MIRRORED_FN constexpr bool isNan([[maybe_unused]] const T& value) {
   if constexpr (std::floating_point<T>) {
     return __builtin_isnan(value);
@@ -21,23 +22,23 @@ MIRRORED_FN constexpr bool isNan([[maybe_unused]] const T& value) {
 
 /// The order of `operator<`, with NaNs last, and with negative integers below unsigned ones.
 struct Ascending {
-  template <std::copy_constructible A, std::copy_constructible B>
+  template <std::move_constructible A, std::move_constructible B>
   MIRRORED_FN constexpr bool operator()(const A& a, const B& b) const {
     if constexpr (std::signed_integral<A> && std::unsigned_integral<B>) {
       return a < 0 || static_cast<std::make_unsigned_t<A>>(a) < b;
     } else if constexpr (std::unsigned_integral<A> && std::signed_integral<B>) {
       return b > 0 && a < static_cast<std::make_unsigned_t<B>>(b);
     } else {
-      return a < b || (isNan(b) && !isNan(a));
+      return detail::isLess(a, b) || (isNan(b) && !isNan(a));
     }
   }
 };
 
 /// `operator==`.
 struct Equal {
-  template <std::copy_constructible T>
+  template <std::move_constructible T>
   MIRRORED_FN constexpr bool operator()(const T& a, const T& b) const {
-    return a == b;
+    return detail::isEqual(a, b);
   }
 };
 
@@ -76,9 +77,13 @@ concept SortsByDigits =
 
 /// `less(a, b)`. The standard orders are none where there is a NaN, so under them too it comes
 /// last.
-template <std::copy_constructible Less, std::copy_constructible A, std::copy_constructible B>
+template <std::copy_constructible Less, std::move_constructible A, std::move_constructible B>
 MIRRORED_DETAIL_INLINE MIRRORED_FN bool precedes(const Less& less, const A& a, const B& b) {
-  return static_cast<bool>(less(a, b)) || (StandardOrder<Less, A> && isNan(b) && !isNan(a));
+  if constexpr (StandardOrder<Less, A> && std::same_as<A, B> && kMayUseMemcmp<A>) {
+    return Descends<Less, A> ? detail::isLess(b, a) : detail::isLess(a, b);
+  } else {
+    return static_cast<bool>(less(a, b)) || (StandardOrder<Less, A> && isNan(b) && !isNan(a));
+  }
 }
 
 /// Compares the `T`s that keys hold.

@@ -153,8 +153,9 @@ RunSteps runStepsFor(const char* name, const Op& op, const Keys& keys, const Val
                    reduceEachSegment(name, sliceOf<Acc>(out), Prefix<Acc>(), op, values,
                                      sliceOf<const std::size_t>(runs.positions), runs.shares);
                  }};
-  // Larger ones would not fit in a tile, or in registers.
-  if constexpr (sizeof(Acc) <= 8 && sizeof(ItemOf<Keys>) <= 16 && Trivial<ItemOf<Keys>>) {
+  // Larger ones would not fit in a tile, or in registers, where keys are copied.
+  if constexpr (sizeof(Acc) <= 8 && sizeof(ItemOf<Keys>) <= 16 && Trivial<ItemOf<Keys>> &&
+                !MoveOnly<ItemOf<Keys>> && !MoveOnly<Key>) {
     steps.reduceAll = [&op, sources](const Job& job) {
       return runCounting(job, AllRunsKernel<Key, Acc, Op, SourceOf<Keys>, SourceOf<Values>>{
                                   op, std::get<0>(sources), std::get<1>(sources)});

@@ -186,7 +186,7 @@ Selected selectInto(const char* name, Storage& out, Pred pred, const In& in, con
 template <bool Keeps, bool TestsItself, Element T, class Pred, LocalInput In, LocalInput Tested>
 std::size_t select(const char* name, MirroredVector<T>& out, Pred pred, const In& in,
                    const Tested& tested) {
-  constexpr bool kConverts = std::is_convertible_v<ArgumentOf<SourceOf<In>>, T>;
+  constexpr bool kConverts = std::is_convertible_v<ItemOf<In>, T>;
   static_assert(kConverts, "mirrored: the input's elements must convert to the output's");
   if constexpr (checkPredicate<Pred, ArgumentOf<SourceOf<Tested>>>() && kConverts) {
     Storage& storage = ownStorageOf(out);

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 #include <vector>
 
 #include "mirrored/coherence/range.hpp"
+#include "mirrored/containers/element.hpp"
 
 // A selection cuts its input into tiles, each of which a warp works on. A tile is 32 rows of 32
 // elements, and has a word of picks for each column: bit `row` of word `column` tells whether
@@ -26,8 +26,7 @@ struct TileRun {
 };
 
 /// The memory of the pass that copies what is picked.
-template <class Out>
-  requires std::is_trivially_copyable_v<Out>
+template <Element Out>
 struct PickedTiles {
   const PickWord* picks;
   const std::size_t* ends;  ///< For each tile: how many elements it and those before it keep.

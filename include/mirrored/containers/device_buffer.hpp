@@ -19,7 +19,8 @@ struct Offset {
 template <class T>
 class DeviceBuffer {
   static_assert(detail::Element<T> && !std::is_const_v<T>,
-                "mirrored: the element type must be trivially copyable, not const, and no C array");
+                "mirrored: the element type must be trivially copyable or opt in with "
+                "mirrored::kCopiesAsBytes, and be not const and no C array");
   static_assert(alignof(T) <= 256, "mirrored: elements can be aligned to at most 256 bytes");
 
  public:

@@ -4,20 +4,38 @@
 #include <functional>
 #include <limits>
 
+#include "mirrored/skeletons/expressions.hpp"
+#include "mirrored/skeletons/move_only.hpp"
 #include "mirrored/skeletons/operands.hpp"
 #include "mirrored/skeletons/operators.hpp"
 #include "mirrored/skeletons/warnings.hpp"
 
 namespace mirrored::detail {
 
-/// Whether `To` has every value of `From`. Class types are trusted with their own conversions.
-template <class From, class To>
+template <class T>
+inline constexpr bool kIsPairOrTuple = false;
+template <class First, class Second>
+inline constexpr bool kIsPairOrTuple<std::pair<First, Second>> = true;
+template <class... Members>
+inline constexpr bool kIsPairOrTuple<std::tuple<Members...>> = true;
+
+/// Whether these are pairs or tuples that have a member number `K`.
+template <std::size_t K, class... T>
+concept HaveMember = (kIsPairOrTuple<T> && ...) && ((K < std::tuple_size_v<T>) && ...);
+
+/// Whether `To` has every value of `From`, in the members from number `K`. Classes other than pairs
+/// and tuples are trusted with their own conversions.
+template <class From, class To, std::size_t K = 0>
 constexpr bool keepsValues() {
   if constexpr (Number<From> && Number<To>) {
     using Source = std::numeric_limits<From>;
     using Target = std::numeric_limits<To>;
     return Source::digits <= Target::digits && (Source::is_integer || !Target::is_integer) &&
            (Target::is_signed || !Source::is_signed);
+  } else if constexpr (HaveMember<K, From, To>) {
+    return keepsValues<std::remove_cvref_t<std::tuple_element_t<K, From>>,
+                       std::remove_cvref_t<std::tuple_element_t<K, To>>>() &&
+           keepsValues<From, To, K + 1>();
   } else {
     return true;
   }
@@ -69,18 +87,33 @@ constexpr bool narrows() {
 template <class Op, class Acc>
 concept HasOperator =
     (!std::same_as<Op, Plus> || requires(const Acc& a, const Acc& b) { a + b; }) &&
-    (!OneOf<Op, Min, Max> || requires(const Acc& a, const Acc& b) { a < b; });
+    (!OneOf<Op, Min, Max> || requires(const Acc& a, const Acc& b) { static_cast<bool>(a < b); });
+
+/// Refuses a type that cannot be an accumulator.
+template <class Acc>
+struct AccumulatorTypeCheck {
+  static_assert(
+      Element<Acc>,
+      "mirrored: the accumulator must be trivially copyable, or a pair, tuple or "
+      "std::array of such types, with no references. If its bytes are all there is to "
+      "it, opt in: template <> inline constexpr bool mirrored::kCopiesAsBytes<T> = true;");
+  static_assert(sizeof(Acc) <= kMaxAccumulatorBytes,
+                "mirrored: the accumulator must take at most 1024 bytes");
+};
 
 /// Refuses an accumulator or operator that does not suit values of type `Value`.
 template <class Acc, class Op, class Value>
-struct AccumulatorCheck : CallableCheck<Op> {
-  static constexpr bool kConverts = std::is_constructible_v<Acc, const Value&>;
+struct AccumulatorCheck : AccumulatorTypeCheck<Acc>,
+                          CallableCheck<Op>,
+                          ExpressionCheck<Op, const Acc&, const Acc&> {
+  static constexpr bool kConverts =
+      Element<Acc> &&
+      std::is_constructible_v<
+          Acc, std::conditional_t<MoveOnly<Acc> && MoveOnly<Value>, Value, const Value&>>;
   static constexpr bool kCombines = std::is_invocable_r_v<Acc, const Op&, const Acc&, const Acc&>;
   static constexpr bool value = kConverts && kCombines && HasOperator<Op, Acc>;
 
-  static_assert(Element<Acc> && sizeof(Acc) <= kMaxAccumulatorBytes,
-                "mirrored: the accumulator must be trivially copyable, of at most 1024 bytes");
-  static_assert(kConverts,
+  static_assert(!Element<Acc> || kConverts,
                 "mirrored: the values must convert to the accumulator, which has init's type. "
                 "init comes before the operator");
   static_assert(keepsValues<Value, Acc>(),
@@ -99,19 +132,39 @@ struct AccumulatorCheck : CallableCheck<Op> {
   static_assert(warnIf<narrows<Op, Acc>(), NarrowOperator, Acc, Op>());
 };
 
+template <class Acc, class Op, class Value>
+struct AccumulatorCheck<BytesOf<Acc>, OnBytesOf<Acc, Op>, Value>
+    : AccumulatorCheck<Acc, Op, Original<Value>> {};
+
 /// Refuses an output that cannot take an accumulator.
 template <class Acc, Operable Out>
 constexpr void checkResult() {
-  static_assert(std::is_convertible_v<Acc, ValueOf<Out>>,
+  static_assert(std::is_convertible_v<Original<Acc>, Original<ValueOf<Out>>>,
                 "mirrored: init's type must convert to the output's element type");
 }
 
 /// What `reduce(in)` adds up in.
-template <Element T>
+template <std::destructible T>
 using SumOf =
     std::conditional_t<std::is_integral_v<T> && sizeof(T) <= 8,
                        std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>,
                        std::conditional_t<HalfPrecision<T>, float, T>>;
+
+/// Where `reduce(in)` starts. A default constructor need not give a zero, and Eigen's does not.
+template <std::destructible T>
+T zeroOf() {
+  constexpr bool kIsPlain = std::is_trivially_copyable_v<T> && requires { T{}; };
+  if constexpr (FixedMatrix<T>) {
+    return T::Zero();
+  } else if constexpr (kIsPlain) {
+    return T{};
+  } else {
+    static_cast<void>(AccumulatorTypeCheck<T>());
+    static_assert(!Element<T>,
+                  "mirrored: the zero of this type is not known: call reduce(in, zero)");
+    __builtin_unreachable();
+  }
+}
 
 /// Whether `Op{}(A, B)` is a constant, and lies between `Low` and `High`.
 template <class Op, auto A, auto B, auto Low, auto High = Low>
@@ -162,19 +215,20 @@ constexpr auto accumulatorFor() {
 
 /// The `init` and `op` of a user's call, as a skeleton with elements of type `Out` uses them.
 template <Element Out, class Init, class GivenOp>
-struct Accumulation {
-  using Acc = typename decltype(accumulatorFor<Plain<Init>, GivenOp, Out>())::type;
+struct Accumulation : AccumulatorTypeCheck<Plain<Init>> {
+  using Chosen = typename decltype(accumulatorFor<Plain<Init>, GivenOp, Out>())::type;
+  using Acc = Copyable<Chosen>;
   static constexpr bool kReplacesOp =
-      requires { requires !std::same_as<Acc, Plain<Init>> && Adds<GivenOp, Plain<Init>>; };
-  using Op = std::conditional_t<kReplacesOp, Plus, GivenOp>;
+      requires { requires !std::same_as<Chosen, Plain<Init>> && Adds<GivenOp, Plain<Init>>; };
+  using Op = std::conditional_t<kReplacesOp, Plus, OnCopyable<Chosen, GivenOp>>;
 
-  static Acc init(const Init& given) { return static_cast<Acc>(static_cast<Plain<Init>>(given)); }
+  static Acc init(const Init& given) { return static_cast<Acc>(detail::plainValue(given)); }
 
   static Op op([[maybe_unused]] GivenOp given) {
     if constexpr (kReplacesOp) {
       return {};
     } else {
-      return given;
+      return detail::onCopyable<Chosen>(std::move(given));
     }
   }
 };

@@ -6,6 +6,8 @@
 #include "mirrored/containers/element_proxy.hpp"
 #include "mirrored/runtime/job.hpp"
 #include "mirrored/runtime/window_axis.hpp"
+#include "mirrored/skeletons/expressions.hpp"
+#include "mirrored/skeletons/move_only.hpp"
 #include "mirrored/skeletons/numbers.hpp"
 
 namespace mirrored {
@@ -22,7 +24,7 @@ struct TypedEdge {
   [[nodiscard]] TypedEdge<U> as() const {
     static_assert(std::is_convertible_v<T, U>,
                   "mirrored: the edge's constant must convert to the element type");
-    return {rule, static_cast<U>(constant.value)};
+    return {rule, detail::convertTo<U>(constant.value)};
   }
 };
 
@@ -48,13 +50,16 @@ class Edge {
 
   /// `value`, converted to the element type. For a number the result is an `Edge`, so that the
   /// rule can be chosen at run time.
-  template <std::copy_constructible Value>
+  template <std::move_constructible Value>
   static auto constant(const Value& value) {
     using Plain = detail::Plain<Value>;
+    static_assert(detail::Element<Plain>,
+                  "mirrored: an edge's constant must be trivially copyable, or opt in with "
+                  "mirrored::kCopiesAsBytes");
     if constexpr (detail::Number<Plain>) {
       return Edge(detail::EdgeRule::constant, static_cast<long double>(static_cast<Plain>(value)));
     } else {
-      return detail::TypedEdge<Plain>{detail::EdgeRule::constant, value};
+      return detail::TypedEdge<Plain>{detail::EdgeRule::constant, detail::plainValue(value)};
     }
   }
 

@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <tuple>
 
 #include "mirrored/containers/element_proxy.hpp"
 #include "mirrored/runtime/number_format.hpp"
+#include "mirrored/skeletons/expressions.hpp"
 #include "mirrored/skeletons/probes.hpp"
 #include "mirrored/skeletons/values.hpp"
 
@@ -42,12 +44,12 @@ concept ShortFloat =
     HalfPrecision<T> || (NarrowerThanFloat<T> && requires(const T& x) { detail::takeFloat(x); });
 
 /// `value`, or `otherwise` if `value` is a NaN.
-template <std::copy_constructible T>
+template <std::move_constructible T>
 MIRRORED_FN constexpr T unlessNan(T value, [[maybe_unused]] const T& otherwise) {
   if constexpr (std::floating_point<T>) {
     return __builtin_isnan(value) ? otherwise : value;
   } else if constexpr (ShortFloat<T>) {
-    return __builtin_isnan(static_cast<float>(value)) ? otherwise : value;
+    return detail::copyOf(__builtin_isnan(static_cast<float>(value)) ? otherwise : value);
   } else {
     return value;
   }
@@ -70,13 +72,23 @@ constexpr std::size_t scalarsIn(std::size_t bytes) {
   return bytes / sizeof(Scalar);
 }
 
-/// Whether `T` is an aggregate of up to 32 `Scalar`s and nothing else, such as a `float3`.
+/// Whether `T` is up to 32 `Scalar`s and nothing else: an aggregate such as a `float3`, a matrix,
+/// or a pair, tuple or array of those.
 template <class T, Number Scalar>
 constexpr bool isMadeOf() {
   constexpr std::size_t kCount = scalarsIn<Scalar>(sizeof(T));
-  if constexpr (std::is_class_v<T> && std::is_aggregate_v<T> && kCount <= 32 &&
-                sizeof(T) % sizeof(Scalar) == 0 &&
-                (std::floating_point<Scalar> || std::has_unique_object_representations_v<T>)) {
+  if constexpr (!std::is_class_v<T> || kCount > 32 || sizeof(T) % sizeof(Scalar) != 0) {
+    return std::same_as<T, Scalar>;
+  } else if constexpr (FixedMatrix<T>) {
+    return std::same_as<typename T::Scalar, Scalar> && T::SizeAtCompileTime == kCount;
+  } else if constexpr (!std::is_trivially_copyable_v<T> &&
+                       requires { std::tuple_size<T>::value; }) {
+    return []<std::size_t... K>(std::index_sequence<K...>) {
+      return (isMadeOf<std::remove_cv_t<std::tuple_element_t<K, T>>, Scalar>() && ...) &&
+             (sizeof(std::tuple_element_t<K, T>) + ... + 0) == sizeof(T);
+    }(std::make_index_sequence<std::tuple_size_v<T>>());
+  } else if constexpr (std::is_aggregate_v<T> && (std::floating_point<Scalar> ||
+                                                  std::has_unique_object_representations_v<T>)) {
     return kTakesProbes<T, Probe<OnlyType<Scalar>>, kCount>;
   } else {
     return false;

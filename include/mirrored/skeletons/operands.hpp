@@ -4,6 +4,7 @@
 #include "mirrored/runtime/indirect.hpp"
 #include "mirrored/skeletons/box_layout.hpp"
 #include "mirrored/skeletons/compiler.hpp"
+#include "mirrored/skeletons/expressions.hpp"
 #include "mirrored/skeletons/numbers.hpp"
 #include "mirrored/skeletons/usage.hpp"
 #include "mirrored/skeletons/user_code.hpp"
@@ -130,10 +131,19 @@ concept LacksConst =
 
 /// Refuses a function that cannot take `Arguments`.
 template <class F, class... Arguments>
-struct FunctionCheck : CallableCheck<F>, std::is_invocable<const F&, Arguments...> {
+struct FunctionCheck : CallableCheck<F>, ExpressionCheck<F, Arguments...> {
+  static constexpr bool kTakesMoveOnlyByValue =
+      (MoveOnly<std::remove_cvref_t<Arguments>> || ...) &&
+      std::is_invocable_v<const F&, std::remove_cvref_t<Arguments>...> &&
+      !std::is_invocable_v<const F&, const Arguments&...>;
+  static constexpr bool value =
+      std::is_invocable_v<const F&, Arguments...> && !kTakesMoveOnlyByValue;
+
+  static_assert(!kTakesMoveOnlyByValue,
+                "mirrored: the function must take a move-only element by const reference");
   static_assert(!LacksConst<F, Arguments...>,
                 "mirrored: the function's operator() must be const, and a lambda not mutable");
-  static_assert(std::is_invocable_v<const F&, Arguments...> || LacksConst<F, Arguments...>,
+  static_assert(value || kTakesMoveOnlyByValue || LacksConst<F, Arguments...>,
                 "mirrored: the function must take one argument for each input, by value or by "
                 "const reference. A container of T gives a T, whole() a Span<const T>, indices() a "
                 "std::size_t or Coordinates, window() and a stencil's first input a Window<T>, "

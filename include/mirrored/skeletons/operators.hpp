@@ -2,6 +2,8 @@
 
 #include <concepts>
 
+#include "mirrored/containers/element.hpp"
+#include "mirrored/skeletons/compare.hpp"
 #include "mirrored/skeletons/numbers.hpp"
 
 namespace mirrored {
@@ -9,7 +11,7 @@ namespace mirrored {
 /// Adds two values.
 struct Plus {
   /// `a + b`.
-  template <std::copy_constructible T>
+  template <std::move_constructible T>
   MIRRORED_FN constexpr T operator()(const T& a, const T& b) const {
     return static_cast<T>(a + b);
   }
@@ -18,18 +20,18 @@ struct Plus {
 /// Picks the smaller of two values, and passes over a NaN.
 struct Min {
   /// `b` if it is less than `a` or if `a` is a NaN, otherwise `a`.
-  template <std::copy_constructible T>
+  template <std::move_constructible T>
   MIRRORED_FN constexpr T operator()(const T& a, const T& b) const {
-    return detail::unlessNan(b < a ? b : a, b);
+    return detail::unlessNan(detail::copyOf(detail::isLess(b, a) ? b : a), b);
   }
 };
 
 /// Picks the larger of two values, and passes over a NaN.
 struct Max {
   /// `b` if `a` is less than it or is a NaN, otherwise `a`.
-  template <std::copy_constructible T>
+  template <std::move_constructible T>
   MIRRORED_FN constexpr T operator()(const T& a, const T& b) const {
-    return detail::unlessNan(a < b ? b : a, b);
+    return detail::unlessNan(detail::copyOf(detail::isLess(a, b) ? b : a), b);
   }
 };
 
@@ -43,9 +45,9 @@ template <class Op>
 inline constexpr bool kIsOneOperation = OneOf<Op, Plus, Min, Max>;
 
 struct Identity {
-  template <std::copy_constructible T>
+  template <std::move_constructible T>
   MIRRORED_FN constexpr T operator()(const T& value) const {
-    return value;
+    return detail::copyOf(value);
   }
 };
 

@@ -34,12 +34,16 @@ template <class Acc, class Op, class F, class... Arguments>
 concept CheckedReduction = FunctionCheck<F, Arguments...>::value &&
                            AccumulatorCheck<Acc, Op, ResultOf<F, Arguments...>>::value;
 
-template <class Acc, class Op, class F, Input... Inputs>
-Acc reduceToHost(const char* name, Acc init, Op op, F f, const Inputs&... in) {
-  if constexpr (CheckedReduction<Acc, Op, F, ArgumentOf<SourceOf<Inputs>>...>) {
+template <class Init, class Op, class F, Input... Inputs>
+Plain<Init> reduceToHost(const char* name, const Init& given, Op op, F f, const Inputs&... in) {
+  using Result = Plain<Init>;
+  Result init = detail::plainValue(given);
+  if constexpr (CheckedReduction<Result, Op, F, ArgumentOf<SourceOf<Inputs>>...>) {
+    using Acc = Copyable<Result>;
     Operands<std::max<std::size_t>(kOperandsOf<SourceOf<Inputs>...>, 1)> list;
-    const Reduction<Acc, Acc, Op, F, SourceOf<Inputs>...> reduction{
-        {Prefix<Acc>::of(init), std::move(op), std::move(f), addInputs(list, 0, in...)}};
+    const Reduction<Acc, Acc, OnCopyable<Result, Op>, F, SourceOf<Inputs>...> reduction{
+        {Prefix<Acc>::of(static_cast<Acc>(init)), detail::onCopyable<Result>(std::move(op)),
+         std::move(f), addInputs(list, 0, in...)}};
     runReduction({name, list.from(), kHasGpuCode}, reduction.kernels(), std::addressof(init));
   }
   return init;
@@ -74,21 +78,20 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 /// for any distribution. Work follows the first container. Transfers and errors are as in `map`.
 template <class Init, class Op, class F, detail::Input... Inputs>
 [[nodiscard]] detail::Plain<Init> mapReduce(const Init& init, Op op, F f, const Inputs&... in) {
-  return detail::reduceToHost<detail::Plain<Init>>("mapReduce", init, std::move(op), std::move(f),
-                                                   in...);
+  return detail::reduceToHost("mapReduce", init, std::move(op), std::move(f), in...);
 }
 
 /// `mapReduce` of the elements themselves.
 template <detail::Input In, class Init, class Op = Plus>
 [[nodiscard]] detail::Plain<Init> reduce(const In& in, const Init& init, Op op = {}) {
-  return detail::reduceToHost<detail::Plain<Init>>("reduce", init, std::move(op),
-                                                   detail::Identity(), in);
+  return detail::reduceToHost("reduce", init, std::move(op), detail::Identity(), in);
 }
 
-/// The sum of the elements, with integers widened to 64 bits, and 16-bit floats to `float`.
+/// The sum of the elements, with integers widened to 64 bits, and 16-bit floats to `float`. A type
+/// that is neither trivially copyable nor a matrix of Eigen's needs an `init`.
 template <detail::Input In>
 [[nodiscard]] detail::SumOf<detail::ItemOf<In>> reduce(const In& in) {
-  return mirrored::reduce(in, detail::SumOf<detail::ItemOf<In>>{});
+  return mirrored::reduce(in, detail::zeroOf<detail::SumOf<detail::ItemOf<In>>>());
 }
 
 /// Queues `mapReduce` into the one element of `out`, which stays on a device. Does not block.

@@ -56,8 +56,10 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 /// bits on every run and for any distribution. Transfers and errors are as in `map`.
 template <detail::Writable Out, detail::Input In, class Op = Plus>
 void inclusiveScan(Out&& out, const In& in, Op op = {}) {
+  using T = detail::ValueOf<Out>;
   detail::writeUnboxed("inclusiveScan", out, [&](const auto& dense) {
-    detail::scan<false>("inclusiveScan", dense, in, detail::Prefix<detail::ValueOf<Out>>(), op);
+    detail::scan<false>("inclusiveScan", dense, in, detail::Prefix<detail::Copyable<T>>(),
+                        detail::onCopyable<T>(op));
   });
 }
 

@@ -3,6 +3,7 @@
 #include <iterator>
 
 #include "mirrored/containers/span.hpp"
+#include "mirrored/skeletons/move_only.hpp"
 
 namespace mirrored {
 
@@ -10,7 +11,7 @@ namespace detail {
 
 /// Refers to anything that gives a `T` for an index. Once the user's function has been inlined, the
 /// compiler knows what that is, and makes no call.
-template <std::copy_constructible T>
+template <std::move_constructible T>
 struct AnyValues {
   const void* source;
   T (*read)(const void*, std::size_t);
@@ -19,16 +20,18 @@ struct AnyValues {
 };
 
 /// The same for a source of known type.
-template <std::copy_constructible T, class S>
+template <std::move_constructible T, class S>
 struct ValuesOf {
   const S* source;
 
-  MIRRORED_DETAIL_INLINE MIRRORED_FN T operator[](std::size_t i) const { return (*source)[i]; }
+  MIRRORED_DETAIL_INLINE MIRRORED_FN T operator[](std::size_t i) const {
+    return detail::convertTo<T>((*source)[i]);
+  }
   [[nodiscard]] MIRRORED_FN AnyValues<T> erased() const { return {source, &read}; }
 
  private:
   MIRRORED_FN static T read(const void* erased, std::size_t i) {
-    return (*static_cast<const S*>(erased))[i];
+    return detail::convertTo<T>((*static_cast<const S*>(erased))[i]);
   }
 };
 
@@ -37,7 +40,7 @@ struct ValuesOf {
 /// Consecutive values of any input, which `segments` gives. Each is read or computed when it is
 /// asked for. Name it as `SegmentView<T>`, to which every segment of `T` converts. It lasts for one
 /// call of the function.
-template <std::copy_constructible T, class Values = detail::AnyValues<T>>
+template <std::move_constructible T, class Values = detail::AnyValues<T>>
 class SegmentView {
  public:
   /// The type of its values.
@@ -98,11 +101,11 @@ class SegmentView {
   [[nodiscard]] MIRRORED_FN Iterator end() const { return {values_, first_ + size_}; }
 
  private:
-  template <std::copy_constructible, class>
+  template <std::move_constructible, class>
   friend class SegmentView;
 
   MIRRORED_FN static T readStored(const void* data, std::size_t i) {
-    return static_cast<const T*>(data)[i];
+    return detail::copyOf(static_cast<const T*>(data)[i]);
   }
 
   Values values_;

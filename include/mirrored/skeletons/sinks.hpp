@@ -1,6 +1,9 @@
 #pragma once
 
+#include <tuple>
+
 #include "mirrored/skeletons/box_layout.hpp"
+#include "mirrored/skeletons/move_only.hpp"
 
 // How kernels see the outputs of a map, which are the job's first operands.
 
@@ -11,6 +14,7 @@ template <Trivial T, bool Tied = false, std::size_t K = 0>
 struct Sink {
   using Value = T;
   using Plain = Sink;
+  static constexpr bool kIsTied = Tied;
 
   T* data = nullptr;
 
@@ -25,9 +29,9 @@ struct Sink {
   template <class Result>
   MIRRORED_FN static T pick(const Result& result) {
     if constexpr (Tied) {
-      return static_cast<T>(std::get<K>(result));
+      return detail::convertTo<T>(std::get<K>(result));
     } else {
-      return static_cast<T>(result);
+      return detail::convertTo<T>(result);
     }
   }
 };
@@ -76,6 +80,16 @@ struct Sinks : Each... {
     return Sinks<typename Each::Plain...>{{static_cast<const Each&>(*this).addressOf(site)}...};
   }
 
+  /// `result` in the outputs' types, and so with no reference to the function's arguments.
+  template <class Result>
+  MIRRORED_DETAIL_INLINE MIRRORED_FN static auto convert(const Result& result) {
+    if constexpr ((Each::kIsTied && ...)) {
+      return std::tuple<typename Each::Value...>(Each::pick(result)...);
+    } else {
+      return (Each::pick(result), ...);
+    }
+  }
+
   /// Reads all of `result`, which may refer to the outputs, before it writes any of them.
   template <class Result>
   MIRRORED_FN void store(std::size_t i, const Result& result) const {
@@ -83,8 +97,9 @@ struct Sinks : Each... {
   }
 
  private:
+  // NOLINTNEXTLINE(performance-unnecessary-value-param)
   MIRRORED_FN void write(std::size_t i, typename Each::Value... values) const {
-    (new (Each::data + i) typename Each::Value(values), ...);
+    (new (Each::data + i) typename Each::Value(detail::copyOf(values)), ...);
   }
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mirrored/runtime/subtrees.hpp"
-#include "mirrored/skeletons/values.hpp"
+#include "mirrored/skeletons/move_only.hpp"
 
 // The order of combination, for host and device alike. A reduction is `op(init, root)` of the tree
 // in subtrees.hpp. What precedes index i in a scan is `init`, combined from left to right with the
@@ -21,6 +21,14 @@ struct Prefix {
   template <class Op>
   MIRRORED_DETAIL_INLINE MIRRORED_FN Prefix then(const Op& op, const Acc& next) const {
     return of(present ? op(slot.value, next) : next);
+  }
+
+  /// The value of `then`. nvcc 13 aborts on taking a struct that holds a pair from a temporary.
+  MIRRORED_DETAIL_ANY_SPACE
+  template <class Op>
+  MIRRORED_DETAIL_INLINE MIRRORED_FN Acc valueThen(const Op& op, const Acc& next) const {
+    const Prefix extended = then(op, next);
+    return extended.slot.value;
   }
 };
 
@@ -124,12 +132,12 @@ struct Finish {
   MIRRORED_DETAIL_ANY_SPACE
   template <class Op>
   MIRRORED_FN void operator()(const Op& op, std::size_t k, const Acc& root) const {
-    new (out + k) Out(static_cast<Out>(init.then(op, root).slot.value));
+    new (out + k) Out(detail::convertTo<Out>(init.valueThen(op, root)));
   }
 
   /// Stores `init` alone, as the result of no leaves.
   MIRRORED_FN void empty(std::size_t k) const {
-    new (out + k) Out(static_cast<Out>(init.slot.value));
+    new (out + k) Out(detail::convertTo<Out>(init.slot.value));
   }
 };
 
@@ -177,7 +185,7 @@ struct ScanTarget {
   template <class Op>
   MIRRORED_DETAIL_INLINE MIRRORED_FN Acc resultOf(const Op& op, const Prefix<Acc>& prefix,
                                                   const Acc& value) const {
-    return Exclusive ? prefix.slot.value : prefix.then(op, value).slot.value;
+    return Exclusive ? prefix.slot.value : prefix.valueThen(op, value);
   }
 };
 

@@ -7,14 +7,16 @@
 #include <type_traits>
 #include <utility>
 
+#include "mirrored/containers/element.hpp"
 #include "mirrored/device/annotations.hpp"
 
 // Kernels hold values of types that may have no default constructor and no assignment.
 
 namespace mirrored::detail {
 
+/// What kernels may move as words.
 template <class T>
-concept Trivial = std::is_trivially_copyable_v<T>;
+concept Trivial = kCopiesAsBytes<T>;
 
 /// Room for a value.
 template <Trivial T>
@@ -25,12 +27,39 @@ union Slot {
   T value;
 };
 
+/// The same for a type whose own members cannot be those of a union.
+template <Trivial T>
+  requires(!std::is_trivially_copy_constructible_v<T> || !std::is_trivially_copy_assignable_v<T>)
+union Slot<T> {
+  // NOLINTBEGIN(modernize-use-equals-default): those would be deleted
+  MIRRORED_FN Slot() {}
+  MIRRORED_FN ~Slot() {}
+  // NOLINTEND(modernize-use-equals-default)
+  MIRRORED_FN Slot(const T& initial) : value(detail::copyOf(initial)) {}
+  MIRRORED_FN Slot(const Slot& other) { *this = other; }
+
+// An empty slot is copied like any other.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+  MIRRORED_FN Slot& operator=(const Slot& other) {
+    if (this != &other)
+      memcpy(static_cast<void*>(this), static_cast<const void*>(&other), sizeof(T));
+    return *this;
+  }
+#pragma GCC diagnostic pop
+
+  T value;
+};
+
 template <Trivial To, Trivial From>
   requires(sizeof(To) <= sizeof(From))
 MIRRORED_DETAIL_INLINE MIRRORED_FN To bitCast(const From& from) {
   Slot<To> slot;
-  memcpy(static_cast<void*>(&slot), &from, sizeof(To));
-  return slot.value;
+  memcpy(static_cast<void*>(&slot), static_cast<const void*>(&from), sizeof(To));
+  return detail::copyOf(slot.value);
 }
 
 /// A few consecutive values.
@@ -68,9 +97,24 @@ MIRRORED_FN constexpr T greater(T a, T b) {
 
 /// `condition ? a : b` by value, which keeps both in registers.
 template <Trivial T>
+  requires(!MoveOnly<T>)
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 MIRRORED_DETAIL_INLINE MIRRORED_FN T choose(bool condition, T a, T b) {
   if (condition) return a;
   return b;
 }
 
+template <MoveOnly T>
+MIRRORED_DETAIL_INLINE MIRRORED_FN T choose(bool condition, const T& a, const T& b) {
+  return detail::copyOf(condition ? a : b);
+}
+
 }  // namespace mirrored::detail
+
+/// @cond
+template <class T>
+inline constexpr bool mirrored::kCopiesAsBytes<mirrored::detail::Slot<T>> = true;
+template <class T, std::size_t N>
+inline constexpr bool mirrored::kCopiesAsBytes<mirrored::detail::Pack<T, N>> =
+    mirrored::kCopiesAsBytes<T>;
+/// @endcond

@@ -35,7 +35,7 @@ struct Field {
       if (rule == EdgeRule::constant) return constantOf(k, isLow);
       position[k] = foldIndex(rule, position[k], axes[k].extent);
     }
-    return *addressOf(rank, position);
+    return detail::copyOf(*addressOf(rank, position));
   }
 
   /// The same as a call, which leaves a user's function short enough for the host's compiler to
@@ -136,7 +136,8 @@ class Window {
     // If it were const, g++ would keep it in memory, and use no SIMD instructions.
     detail::PerAxis position{moved(0, slowestFirst[kLast]), moved(1, slowestFirst[kLast - 1]),
                              moved(2, slowestFirst[kLast - 2]), moved(3, slowestFirst[kLast - 3])};
-    if (zone_ == detail::Zone::interior) return base_[detail::offsetOf(position, field_->strides)];
+    if (zone_ == detail::Zone::interior)
+      return detail::copyOf(base_[detail::offsetOf(position, field_->strides)]);
 #ifdef __CUDA_ARCH__
     if (zone_ == detail::Zone::rim) return field_->readOnRim(rank_, position);
     return field_->read(rank_, position);

@@ -53,8 +53,8 @@ void copyPicked(const TileRun& run, const S& in, const PickedTiles<Out>& tiles) 
       place -= static_cast<unsigned>(std::popcount(columns));
       const std::size_t first = elements.begin + std::size_t{row} * kTileColumns;
       for (Out* next = tiles.out + place; columns != 0; columns &= columns - 1)
-        new (next++)
-            Out(static_cast<Out>(in[first + static_cast<unsigned>(std::countr_zero(columns))]));
+        new (next++) Out(
+            detail::convertTo<Out>(in[first + static_cast<unsigned>(std::countr_zero(columns))]));
     }
   });
 }

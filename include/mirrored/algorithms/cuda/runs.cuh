@@ -86,6 +86,15 @@ struct RunTile {
   }
 };
 
+}  // namespace mirrored::detail::cuda
+
+/// @cond
+template <class Acc>
+inline constexpr bool mirrored::kCopiesAsBytes<mirrored::detail::cuda::RunTile<Acc>> = true;
+/// @endcond
+
+namespace mirrored::detail::cuda {
+
 template <Trivial Key, Trivial Acc, class Op, Source Keys, Source Values>
 __global__ void __launch_bounds__(kThreads, blocksThatFit(4))
     shortRunsKernel(std::size_t count, Lookback<std::size_t> lookback, Op userOp, Keys keys,

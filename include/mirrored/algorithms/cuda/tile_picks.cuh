@@ -11,7 +11,7 @@ namespace mirrored::detail::cuda {
 static_assert(kTileColumns == kLanes);
 
 /// The rows that a lane loads together: enough to keep memory busy, and few enough for registers.
-template <Trivial T>
+template <std::move_constructible T>
 inline constexpr unsigned kRowsAtOnce = std::bit_floor(std::clamp<unsigned>(64 / sizeof(T), 1, 16));
 
 /// Puts the elements that a warp keeps one after another. All lanes call it for each row in turn.
@@ -24,7 +24,7 @@ struct Appender {
   __device__ __forceinline__ void operator()(bool isKept, const Value& value) {
     const unsigned lanes = __ballot_sync(kAllLanes, isKept);
     const auto before = static_cast<unsigned>(__popc(lanes & ((1U << laneIndex()) - 1)));
-    if (isKept) new (out + (count + before)) Out(static_cast<Out>(value));
+    if (isKept) new (out + (count + before)) Out(detail::convertTo<Out>(value));
     count += static_cast<unsigned>(__popc(lanes));
   }
 };
@@ -34,7 +34,8 @@ struct Appender {
 template <bool Keeps, class Pred, Source S, class Take>
 __device__ __forceinline__ void testRows(Range elements, const Pred& pred, const S& tested,
                                          Take& take) {
-  constexpr unsigned kRows = kRowsAtOnce<std::remove_cvref_t<decltype(tested[0])>>;
+  using Value = std::remove_cvref_t<decltype(tested[0])>;
+  constexpr unsigned kRows = kRowsAtOnce<Value>;
   const auto isKept = [&](const auto& value) { return static_cast<bool>(pred(value)) == Keeps; };
   if (elements.size() < kTileLength) {
 #pragma unroll 1
@@ -48,7 +49,8 @@ __device__ __forceinline__ void testRows(Range elements, const Pred& pred, const
 #pragma unroll 1
   for (unsigned row = 0; row < kTileRows; row += kRows) {
     const Shifted<S> rest{tested, elements.begin + (row * kLanes + laneIndex())};
-    const auto values = generate<kRows>([&](std::size_t k) { return rest[k * kLanes]; });
+    const auto values =
+        generate<kRows>([&](std::size_t k) { return detail::convertTo<Value>(rest[k * kLanes]); });
 #pragma unroll
     for (unsigned k = 0; k < kRows; ++k) take(isKept(values[k]), values[k]);
   }
@@ -81,7 +83,8 @@ __device__ __forceinline__ void copyTile(PickWord picks, const S& in, std::size_
     Slot<Out> values[kRows];
 #pragma unroll
     for (unsigned k = 0; k < kRows; ++k) {
-      if ((picks >> k & 1U) != 0) new (&values[k].value) Out(static_cast<Out>(rest[k * kLanes]));
+      if ((picks >> k & 1U) != 0)
+        new (&values[k].value) Out(detail::convertTo<Out>(rest[k * kLanes]));
     }
 #pragma unroll
     for (unsigned k = 0; k < kRows; ++k) append((picks >> k & 1U) != 0, values[k].value);
@@ -95,7 +98,7 @@ __device__ __forceinline__ void storeStaged(const Out* staged, unsigned count, O
       static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(out) / sizeof(Out) % kLanes);
 #pragma unroll 4
   for (unsigned shifted = laneIndex(); shifted < count + skew; shifted += kLanes) {
-    if (shifted >= skew) new (out + (shifted - skew)) Out(staged[shifted - skew]);
+    if (shifted >= skew) new (out + (shifted - skew)) Out(detail::copyOf(staged[shifted - skew]));
   }
 }
 

@@ -5,7 +5,7 @@
 
 #include "mirrored/coherence/range.hpp"
 #include "mirrored/device/parallel.hpp"
-#include "mirrored/skeletons/values.hpp"
+#include "mirrored/skeletons/move_only.hpp"
 
 namespace mirrored::detail::cpu {
 
@@ -38,6 +38,7 @@ inline constexpr bool kMayFuse =
 
 /// Keeps it from doing so.
 template <std::move_constructible T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 MIRRORED_DETAIL_INLINE T seal(T value) {
   if constexpr (kMayFuse<T>) asm("" : : "r"(&value) : "memory");
   return value;
@@ -50,7 +51,7 @@ struct Sealed {
 
   template <class... Arguments>
   MIRRORED_DETAIL_INLINE Acc operator()(const Arguments&... arguments) const {
-    return seal(static_cast<Acc>(function(arguments...)));
+    return seal(detail::convertTo<Acc>(function(arguments...)));
   }
 };
 

@@ -27,7 +27,7 @@ struct StagedResults {
 
   MIRRORED_DETAIL_INLINE void storeTo(const Sink& sink, std::size_t first) const {
     for (std::size_t k = 0; k < Length; ++k)
-      new (sink.data + first + k) typename Sink::Value(values[k].value);
+      new (sink.data + first + k) typename Sink::Value(detail::copyOf(values[k].value));
   }
 
   Slot<typename Sink::Value> values[Length];

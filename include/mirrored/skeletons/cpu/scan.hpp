@@ -36,7 +36,8 @@ struct Scanner {
   Acc group(std::size_t first, const Prefix<Acc>& prefix) const {
     const auto values = generate<N>([&](std::size_t k) { return (*this)(first + k); });
     spread<N>(op, prefix, values, [&](std::size_t k, const Prefix<Acc>& before) {
-      new (target.out + first + k) Out(static_cast<Out>(target.resultOf(op, before, values[k])));
+      new (target.out + first + k)
+          Out(detail::convertTo<Out>(target.resultOf(op, before, values[k])));
     });
     return treeOf<N>(op, values);
   }

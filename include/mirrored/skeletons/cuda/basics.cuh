@@ -4,8 +4,8 @@
 
 #include "mirrored/device/kernel_call.cuh"
 #include "mirrored/runtime/job.hpp"
+#include "mirrored/skeletons/move_only.hpp"
 #include "mirrored/skeletons/operators.hpp"
-#include "mirrored/skeletons/values.hpp"
 
 namespace mirrored::detail::cuda {
 
@@ -45,7 +45,7 @@ struct Words {
 
   __device__ static Words of(const T& value) {
     Words words{};
-    memcpy(&words, &value, sizeof(T));
+    memcpy(&words, static_cast<const void*>(&value), sizeof(T));
     return words;
   }
 };
@@ -63,7 +63,9 @@ __device__ __forceinline__ T changeWords(const T& value, const Change& change) {
 /// that is meant for both sides, and in a system header says nothing; from here it refuses one.
 template <class Op, Trivial T>
 __device__ void checkOperatorIsMarked(const T& a, const T& b) {
-  if constexpr (OneOf<Op, Plus, std::plus<>, std::plus<T>>) {
+  if constexpr (!std::same_as<T, Original<T>> && requires { typename Op::Inner; }) {
+    checkOperatorIsMarked<typename Op::Inner>(detail::original(a), detail::original(b));
+  } else if constexpr (OneOf<Op, Plus, std::plus<>, std::plus<T>>) {
     static_cast<void>(a + b);
   } else if constexpr (OneOf<Op, std::multiplies<>, std::multiplies<T>>) {
     static_cast<void>(a * b);
@@ -81,7 +83,7 @@ struct Sealed {
 
   template <class... Arguments>
   __device__ __forceinline__ Acc operator()(const Arguments&... arguments) const {
-    Acc value = static_cast<Acc>(function(arguments...));
+    Acc value = detail::convertTo<Acc>(function(arguments...));
     if constexpr (!Trivial<Acc> || std::has_unique_object_representations_v<Acc> ||
                   (Number<Acc> && kIsOneOperation<F>)) {
       return value;

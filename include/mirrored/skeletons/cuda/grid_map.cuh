@@ -75,7 +75,7 @@ __device__ __forceinline__ void runInterior(const Shape& patch, const Sheet<Rank
   const auto results = generate<Shape::kHeight>([&](std::size_t y) {
     return generate<Shape::kWidth>([&](std::size_t x) {
       [[maybe_unused]] const Site<Rank> site = patch.site(sheet, Zone::interior, y, x);
-      return f(argumentOf(sources, site)...);
+      return out.convert(f(argumentOf(sources, site)...));
     });
   });
   const auto store = [&](const auto& sink) {

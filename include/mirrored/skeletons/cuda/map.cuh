@@ -37,8 +37,11 @@ struct MapLayout {
 template <class Shape, Trivial... Each, class F, class... Rows>
 __device__ __forceinline__ void mapRows(const Sinks<Each...>& out, std::size_t first, const F& f,
                                         const Rows&... rows) {
+  const auto compute = [&](auto&&... arguments) {
+    return out.convert(f(std::forward<decltype(arguments)>(arguments)...));
+  };
   const auto results = generate<Shape::kRows>(
-      [&](std::size_t row) { return applyToPacks<Shape::kPack>(f, rows[row]...); });
+      [&](std::size_t row) { return applyToPacks<Shape::kPack>(compute, rows[row]...); });
   const auto store = [&](const auto& sink) {
     storeRows(
         sink.data + first, Shape::kRowLength, generate<Shape::kRows>([&](std::size_t row) {

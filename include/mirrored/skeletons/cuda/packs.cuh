@@ -68,7 +68,8 @@ __device__ __forceinline__ auto loadRows(const S& source, std::size_t first, std
 
 // Where all the elements are interior and in one line, they share one position and their loads.
 template <std::size_t N, std::size_t Rows, Source S>
-  requires(kSiteRank<S> != 0 && Trivial<std::remove_cvref_t<ArgumentOf<S>>>)
+  requires(kSiteRank<S> != 0 && Trivial<std::remove_cvref_t<ArgumentOf<S>>> &&
+           !MoveOnly<std::remove_cvref_t<ArgumentOf<S>>>)
 __device__ __forceinline__ auto loadRows(const S& source, std::size_t first, std::size_t stride) {
   using Value = std::remove_cvref_t<ArgumentOf<S>>;
   const auto site = source.space.siteOf(first);
@@ -115,7 +116,7 @@ __device__ __forceinline__ typename Accesses<T, N>::Words loadMisaligned(const T
                 sizeof(Words) % sizeof(unsigned) == 0) {
     return bitCast<Words>(loadShiftedWords<sizeof(Words) / sizeof(unsigned)>(address));
   } else {
-    return bitCast<Words>(generate<N>([&](std::size_t k) { return address[k]; }));
+    return bitCast<Words>(generate<N>([&](std::size_t k) { return detail::copyOf(address[k]); }));
   }
 }
 
@@ -160,7 +161,7 @@ __device__ __forceinline__ void storePack(T* address, const Pack<T, N>& values) 
     }
   }
 #pragma unroll
-  for (std::size_t k = 0; k < N; ++k) new (address + k) T(values[k]);
+  for (std::size_t k = 0; k < N; ++k) new (address + k) T(detail::copyOf(values[k]));
 }
 
 /// Stores packs `stride` elements apart.

@@ -44,6 +44,15 @@ struct WarpScan {
   }
 };
 
+}  // namespace mirrored::detail::cuda
+
+/// @cond
+template <class Acc, std::size_t N>
+inline constexpr bool mirrored::kCopiesAsBytes<mirrored::detail::cuda::WarpScan<Acc, N>> = true;
+/// @endcond
+
+namespace mirrored::detail::cuda {
+
 struct Nothing {
   __device__ void operator()() const {}
 };

@@ -60,7 +60,7 @@ class ScanTile {
   }
 
   __device__ __forceinline__ void store(Out* out) {
-    const auto convert = [](const Acc& value) { return static_cast<Out>(value); };
+    const auto convert = [](const Acc& value) { return detail::convertTo<Out>(value); };
     __syncwarp();
     if constexpr (kRun > 1 && std::same_as<Acc, Out> && Wide::kWidth == kWidestAccess) {
       if (leaves_.size() == kLength) return Runs::storeTo(out + leaves_.begin);
@@ -74,7 +74,8 @@ class ScanTile {
       }
 #pragma unroll
       for (std::size_t k = 0; k < kPack; ++k) {
-        if (firstOf(row) + k < leaves_.end) new (out + firstOf(row) + k) Out(results[k]);
+        if (firstOf(row) + k < leaves_.end)
+          new (out + firstOf(row) + k) Out(detail::copyOf(results[k]));
       }
     }
   }

@@ -93,8 +93,9 @@ __global__ void __launch_bounds__(kThreads)
   if (inPart(0) && inPart(kRowsPerThread - 1)) {
     // No store comes between the reads, so that they are in flight together.
     const auto positions = generate<kRowsPerThread>(positionOf);
-    const auto results = generate<kRowsPerThread>(
-        [&](std::size_t k) { return f(argumentAt(sources, index(k), positions[k])...); });
+    const auto results = generate<kRowsPerThread>([&](std::size_t k) {
+      return out.convert(f(argumentAt(sources, index(k), positions[k])...));
+    });
 #pragma unroll
     for (unsigned k = 0; k < kRowsPerThread; ++k) out.store(index(k), results[k]);
     return;

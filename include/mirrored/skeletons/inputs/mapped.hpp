@@ -15,7 +15,7 @@ namespace detail {
 /// would give.
 template <class F, Source... Sources>
 struct Mapped {
-  using Result = ResultOf<F, ArgumentOf<Sources>...>;
+  using Result = Evaluated<ResultOf<F, ArgumentOf<Sources>...>>;
   static constexpr Traits kTraits = kTraitsOf<Sources...>;
   static constexpr std::size_t kRank = kSiteRank<Sources...>;
 

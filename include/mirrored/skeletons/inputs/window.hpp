@@ -59,7 +59,8 @@ struct Windows {
     field.strides = stridesOf(extents);
     for (std::size_t k = 0; k != repeats.size(); ++k)
       repeats[k] = Divisor(static_cast<std::size_t>(field.axes[k].repeat));
-    std::memcpy(static_cast<void*>(field.constants), constants, sizeof(constants));
+    std::memcpy(static_cast<void*>(field.constants), static_cast<const void*>(constants),
+                sizeof(constants));
   }
 
   /// The centre of the window at a site, counted from that of the first.
