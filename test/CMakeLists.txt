@@ -72,11 +72,11 @@ target_include_directories(units PRIVATE ../src)
 add_test(NAME units COMMAND units)
 
 # The public interface, on every kind of device.
-set(skeleton_tests absurd batch element_sizes grid manual map memory numbers reduce reproducible
-  sampler samples scan select stencil verify)
+set(skeleton_tests absurd batch element_sizes element_types grid manual map memory numbers reduce
+  reproducible sampler samples scan select stencil verify)
 set(input_tests box bytes computed gather inputs_manual segments window)
-set(algorithm_tests algorithm_bytes algorithms_large algorithms_manual by_index by_key memory_limit
-  search sort)
+set(algorithm_tests algorithm_bytes algorithms_large algorithms_manual by_index by_key
+  element_algorithms memory_limit search sort)
 set(container_tests access allocator buffer distribution reentry references shifting slice_view
   small_steps span texture transfers vector)
 foreach(tests skeleton_tests input_tests algorithm_tests container_tests)

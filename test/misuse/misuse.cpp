@@ -18,6 +18,14 @@ struct Huge {
   float values[300];
 };
 
+struct Counted {
+  Counted() = default;
+  Counted(const Counted& other);
+};
+struct Token {
+  Token(Token&&) = default;
+};
+
 struct Shared {  // as a DistributedVector, without MPI
   struct Ranks {
     void team() const;
@@ -36,6 +44,19 @@ void types() {
   const DeviceBuffer<const char> constantBuffer;  // error: not const
   const TextureArray<double> doubles({.width = 4});  // error: channels of float or of 8- or 16-bit
   const TextureArray<std::array<float, 3>> threeChannels({.width = 4});  // error: 1, 2 or 4 channels
+}
+
+void elements(Floats& a, MirroredVector<Token>& tokens, const MirroredVector<std::pair<float, int>>& pairs, int& number) {
+  const MirroredVector<Counted> counted;  // error: element type must be.*opt in.*kCopiesAsBytes
+  const MirroredVector<std::pair<int&, int>> references;  // error: element type must be.*kCopiesAsBytes
+  const MirroredVector<std::array<std::tuple<int, std::string>, 2>> nested;  // error: element type must be.*kCopiesAsBytes
+  const DeviceBuffer<Counted> buffer;  // error: or opt in with mirrored::kCopiesAsBytes, and
+  static_cast<void>(reduce(a, Counted()));  // error: accumulator must be.*opt in.*kCopiesAsBytes
+  static_cast<void>(reduce(a, std::tie(number)));  // error: with no references
+  static_cast<void>(reduce(pairs, std::pair(0, 0), Max{}));  // error: would narrow the values
+  static_cast<void>(reduce(pairs));  // error: zero of this type is not known
+  map(tokens, [](Token token) { return token; }, tokens);  // error: move-only element by const reference
+  Edge::constant(Counted());  // error: edge's constant must be.*kCopiesAsBytes
 }
 
 void proxies(Floats& v, const Floats& constant, bool c) {

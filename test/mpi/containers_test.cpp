@@ -1,6 +1,7 @@
 #include <mirrored/skeletons/map.hpp>
 #include <mirrored/skeletons/reduce.hpp>
 
+#include "elements.hpp"
 #include "world.hpp"
 
 BOOST_FIXTURE_TEST_SUITE(distributedContainers, World)
@@ -31,6 +32,18 @@ BOOST_AUTO_TEST_CASE(scatterAndGatherWorkFromAnyRoot) {
       CHECK_SAME(v.gather(root), rank == root ? values : std::vector<int>());
     }
   }
+}
+
+BOOST_AUTO_TEST_CASE(elementsNeedOnlyCopyAsBytes) {
+  const std::vector<Shipment> values = tabulated(1001, shipmentAt);
+  const DistributedVector<Shipment> shipments = scattered(values, world);
+  const Shipment init{9, 0.5, 1};
+  CHECK_SAME(shipments.allGather(), values);
+  BOOST_CHECK(mirrored::reduce(shipments, init, JoinShipments{}) ==
+              std::accumulate(values.begin(), values.end(), init, JoinShipments{}));
+
+  const DistributedGrid<Ticket> tickets({5, 3}, Ticket(7), world);
+  CHECK_SAME(tickets.allGather(), ticketsOf(15, [](std::size_t) { return 7; }));
 }
 
 BOOST_AUTO_TEST_CASE(gridsAreSplitBetweenRows) {
