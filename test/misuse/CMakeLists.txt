@@ -9,6 +9,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   set(all_errors -ferror-limit=0)
 endif()
 add_misuse_test(host misuse.cpp ${CMAKE_CXX_COMPILER} -fsyntax-only -Werror=format ${all_errors})
+if(TARGET eigen_tests)
+  add_misuse_test(eigen eigen.cpp ${CMAKE_CXX_COMPILER} -fsyntax-only ${all_errors}
+    "-I$<JOIN:$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
+endif()
 # As find_package gives them, the headers are the system's, in which compilers keep quiet.
 set(installed -isystem ${PROJECT_SOURCE_DIR}/include)
 add_misuse_test(warnings warnings.cpp ${CMAKE_CXX_COMPILER} -fsyntax-only ${installed})
