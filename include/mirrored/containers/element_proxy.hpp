@@ -87,7 +87,7 @@ class ElementProxy {
   /// Exchanges two elements.
   // NOLINTBEGIN(performance-noexcept-swap): a write can meet an open view
   friend void swap(ElementProxy&& a, ElementProxy&& b) {
-    detail::readyElement<T>(*b.storage_, b.index_, detail::Access::readWrite);
+    detail::readyElement<T, detail::Access::readWrite>(*b.storage_, b.index_);
     const T first = a.value_;
     a.store(b.value_);
     b.store(first);

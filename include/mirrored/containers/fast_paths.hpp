@@ -13,35 +13,42 @@ T* hostElements(const Storage& storage) {
   return reinterpret_cast<T*>(storage.host);
 }
 
-/// Readies one element on the host: a load and a branch if its block is ready.
+/// `first[index]`, in the form that g++ counts as a single operation.
 template <Element T>
-bool readyElement(Storage& storage, std::size_t index, Access access) {
-  const std::size_t block = index >> blockShift(sizeof(T));
-  const BlockState state = stateOf(storage, block);
-  if (writes(access) ? state == BlockState::changed : state != BlockState::unknown) [[likely]] {
-    return true;
-  }
-  // Scattered writes only mark their blocks. A loop soon meets this element, and is then spared
-  // that.
-  const bool suggestsLoop = index == (block << blockShift(sizeof(T))) + 3;
-  if (writes(access) && !suggestsLoop && isWritable(storage, block)) {
-    __builtin_prefetch(hostElements<T>(storage) + index, 1);
-    markWritten(storage, block);
-    return true;
-  }
-  return touchElement(storage, index, access);
+T& indexed(void* first, std::size_t index) {
+  return (*static_cast<T(*)[]>(first))[index];
 }
 
-/// Reads a number. The index one past the end, which `&v[v.size()]` passes through, gives zero.
+/// Readies one element on the host, and returns its address. Where the host has leave for all the
+/// elements, that takes one test, which a compiler can move out of a loop. g++ does so only with
+/// what is read before any branch, and only while the loop is short: every operation here counts.
+template <Element T, Access Wanted>
+inline T* readyElement(Storage& storage, std::size_t index) {
+  BlockState* const blocks = storage.blocks;
+  std::byte* const allReadable = published(storage.allReadable);
+  std::byte* elements = published(storage.allWritable);
+  if (!writes(Wanted) && elements == nullptr) elements = allReadable;
+  if (elements == nullptr) {
+    const BlockState state = published(indexed<BlockState>(blocks, index >> blockShift(sizeof(T))));
+    elements = storage.hostIn[static_cast<std::size_t>(state) + (writes(Wanted) ? 0 : 1)];
+    if (elements == nullptr) [[unlikely]] {
+      void* const element = touchElement<Wanted>(storage, index);
+      if (element == nullptr) throwElementError();
+      return static_cast<T*>(element);
+    }
+  }
+  return std::addressof(indexed<T>(elements, index));
+}
+
+/// Reads a number. The index one past the end, which `&v[v.size()]` passes through, is harmless.
 template <Element T>
-T loadNumber(Storage& storage, std::size_t index) {
-  return readyElement<T>(storage, index, Access::read) ? hostElements<T>(storage)[index] : T{};
+inline T loadNumber(Storage& storage, std::size_t index) {
+  return *readyElement<T, Access::read>(storage, index);
 }
 
 template <Element T>
-void storeElement(Storage& storage, std::size_t index, T value) {
-  readyElement<T>(storage, index, Access::write);
-  std::construct_at(hostElements<T>(storage) + index, std::move(value));
+inline void storeElement(Storage& storage, std::size_t index, T value) {
+  std::construct_at(readyElement<T, Access::write>(storage, index), std::move(value));
 }
 
 /// Readies `range` for raw pointers, unless `grants` shows that it still is, and returns its start.

@@ -84,7 +84,7 @@ class Sequence : public Coherent<T, Extent> {
 
   /// A copy of an element of any type. Brings only its block. Throws `std::out_of_range`.
   [[nodiscard]] value_type get(size_type index) const {
-    return copyOf<value_type>(ready("get", index, Access::read));
+    return copyOf<value_type>(ready<Access::read>("get", index));
   }
   /// A real reference to one element of any type, which reaches no other and lasts as a kept
   /// pointer does. Brings and marks only its block. Throws `std::out_of_range`.
@@ -92,10 +92,10 @@ class Sequence : public Coherent<T, Extent> {
     requires kMutable
   {
     noteReference(*this->storage_);
-    return ready("ref", index, Access::readWrite);
+    return ready<Access::readWrite>("ref", index);
   }
   /// The same, read-only. Marks nothing.
-  [[nodiscard]] const T& ref(size_type index) const { return ready("ref", index, Access::read); }
+  [[nodiscard]] const T& ref(size_type index) const { return ready<Access::read>("ref", index); }
   /// Overwrites an element. Downloads nothing, unless thousands of such writes lie close together
   /// without adjoining. Throws `std::out_of_range`.
   void set(size_type index, const value_type& value)
@@ -108,7 +108,7 @@ class Sequence : public Coherent<T, Extent> {
   template <std::invocable<T&> Change>
     requires kMutable
   void update(size_type index, Change&& change) {
-    T& element = ready("update", index, Access::readWrite);
+    T& element = ready<Access::readWrite>("update", index);
     const size_type place = locate(index);
     const OpenWrite writing(*this->storage_, {place, place + 1}, "update");
     std::forward<Change>(change)(element);
@@ -161,10 +161,9 @@ class Sequence : public Coherent<T, Extent> {
 
   [[nodiscard]] size_type last() const { return checked("back", 0) + this->size() - 1; }
 
-  T& ready(const char* operation, size_type index, Access access) const {
-    const size_type place = locate(checked(operation, index));
-    readyElement<T>(*this->storage_, place, access);
-    return hostElements<T>(*this->storage_)[place];
+  template <Access Wanted>
+  T& ready(const char* operation, size_type index) const {
+    return *readyElement<T, Wanted>(*this->storage_, locate(checked(operation, index)));
   }
 
   template <Element U>

@@ -30,10 +30,15 @@ concept InputIterator = std::input_iterator<It> ||
                         std::derived_from<typename std::iterator_traits<It>::iterator_category,
                                           std::input_iterator_tag>;
 
+// Compilers warn about a read of padding that they can see.
 template <Element T>
 bool isAllZeroBytes(const T& value) {
-  const auto bytes = std::as_bytes(std::span(std::addressof(value), 1));
-  return std::all_of(bytes.begin(), bytes.end(), [](std::byte b) { return b == std::byte{}; });
+  if constexpr (Number<T> && sizeof(T) <= sizeof(std::uint64_t)) {
+    constexpr T zero{};
+    return std::memcmp(static_cast<const void*>(&value), &zero, sizeof(T)) == 0;
+  } else {
+    return areZeros(std::addressof(value), sizeof(T));
+  }
 }
 
 }  // namespace detail
@@ -316,7 +321,8 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
  protected:
   /// The storage, made first if the vector has none of its own yet.
   detail::Storage& own() {
-    if (storage_->isPlaceholder()) storage_ = detail::Storage::create(this->context(), sizeof(T));
+    if (capacity() == 0 && storage_->isPlaceholder())
+      storage_ = detail::Storage::create(this->context(), sizeof(T));
     return *storage_;
   }
 

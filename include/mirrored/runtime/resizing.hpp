@@ -19,6 +19,9 @@ struct Appended {
 std::size_t checkedSize(const Storage& storage, std::size_t count, std::size_t added,
                         const char* operation);
 
+/// Whether some bytes, of which there is at least one, are all zero. They may include padding.
+bool areZeros(const void* memory, std::size_t bytes);
+
 /// New elements are zero bytes, made where they are first needed.
 void setSize(Storage& storage, std::size_t count, const char* operation);
 void reserveCapacity(Storage& storage, std::size_t count);

@@ -53,13 +53,13 @@ class Mirror;
 class Storage {
  public:
   std::byte* host = nullptr;
+  std::byte* allReadable = nullptr;  ///< `host` if any element may be read; otherwise null.
+  std::byte* allWritable = nullptr;  ///< The same for writing.
+  /// Null twice, then `host` twice: what a block's state allows to write, and one further to read.
+  std::byte* hostIn[4] = {};
   BlockState* blocks = nullptr;
-  std::uint64_t* writable = nullptr;  ///< A bit for each block: the host may mark and write it.
-  std::uint8_t* written = nullptr;    ///< For each block: that mark.
   std::size_t size = 0;
   std::size_t capacity = 0;
-  std::size_t readLimit = 0;             ///< No block before this element is `unknown`.
-  std::size_t writeLimit = 0;            ///< Every block before this element is `changed`.
   std::size_t appendLimit = 0;           ///< Up to this size, appending is a plain store.
   std::size_t dropLimit = SIZE_MAX;      ///< Down to this size, shrinking is one too.
   std::atomic<std::uint64_t> epoch = 1;  ///< Changes whenever a grant of pointers may have ended.

@@ -143,8 +143,9 @@ class Window {
     return field_->read(rank_, position);
 #else
     if (zone_ == detail::Zone::copied) {
-      return base_[slowestFirst[kLast] * position_[0] + slowestFirst[kLast - 1] * position_[1] +
-                   slowestFirst[kLast - 2] * position_[2] + slowestFirst[kLast - 3] * position_[3]];
+      return detail::copyOf(
+          base_[slowestFirst[kLast] * position_[0] + slowestFirst[kLast - 1] * position_[1] +
+                slowestFirst[kLast - 2] * position_[2] + slowestFirst[kLast - 3] * position_[3]]);
     }
     return field_->readApart(rank_, position[0], position[1], position[2], position[3]);
 #endif

@@ -2,19 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 #include <span>
 
 namespace mirrored::detail {
 namespace {
 
-template <std::regular Value>
-void store(Value& place, Value value) {
-  std::atomic_ref(place).store(value, std::memory_order_release);
-}
-
-void lower(std::size_t& limit, std::size_t value) {
-  if (value < limit) store(limit, value);
+void store(BlockState& flag, BlockState value) {
+  std::atomic_ref(flag).store(value, std::memory_order_release);
 }
 
 }  // namespace
@@ -24,50 +18,37 @@ void BlockFlags::setReadable(Storage& storage, Range range) {
   for (BlockState& flag : std::span(storage.blocks + blocks.begin, blocks.size())) {
     if (flag == BlockState::unknown) store(flag, BlockState::readable);
   }
-  noteSet(storage, blocks);
+  maybeSet_ = maybeSet_.hull(blocks);
 }
 
 void BlockFlags::setChanged(Storage& storage, std::size_t block) {
   changed_.assign({block, block + 1}, true);
+  maybeSet_ = maybeSet_.hull({block, block + 1});
   store(storage.blocks[block], BlockState::changed);
-  noteSet(storage, {block, block + 1});
-  const int shift = blockShift(storage.elementSize);
-  if (block == storage.writeLimit >> shift)
-    store(storage.writeLimit, changed_.runAt(block).first.end << shift);
 }
 
-void BlockFlags::noteSet(Storage& storage, Range blocks) {
-  static_assert(BlockState::unknown == BlockState{});
-  maybeSet_ = maybeSet_.hull(blocks);
-  const int shift = blockShift(storage.elementSize);
-  const std::size_t firstUnknown = storage.readLimit >> shift;
-  if (!blocks.contains({firstUnknown, firstUnknown + 1})) return;
-  const std::size_t more = strnlen(reinterpret_cast<const char*>(storage.blocks + blocks.end),
-                                   maybeSet_.end - blocks.end);
-  store(storage.readLimit, (blocks.end + more) << shift);
+bool BlockFlags::areAllChanged(const Storage& storage) const {
+  const auto [blocks, changed] = changed_.runAt(0);
+  return changed &&
+         blocks.contains(blocksTouching({0, storage.size}, blockShift(storage.elementSize)));
 }
 
 void BlockFlags::revoke(Storage& storage, Range range, Access access) {
-  const int shift = blockShift(storage.elementSize);
-  const Range blocks = maybeSet_.intersect(blocksTouching(range, shift));
+  const Range blocks = maybeSet_.intersect(blocksTouching(range, blockShift(storage.elementSize)));
   if (blocks.empty()) return;
-  lower(storage.writeLimit, blocks.begin << shift);
   changed_.forEach(blocks, [&](Range run, bool changed) {
     for (; changed && !run.empty(); ++run.begin)
       store(storage.blocks[run.begin], BlockState::readable);
   });
   changed_.assign(blocks, false);
-  if (!writes(access)) return;
-  lower(storage.readLimit, blocks.begin << shift);
-  clear(storage.blocks, blocks);
+  if (writes(access)) clear(storage.blocks, blocks);
 }
 
 bool BlockFlags::anySet(const Storage& storage, Range range) const {
   const Range blocks = maybeSet_.intersect(blocksTouching(range, blockShift(storage.elementSize)));
-  return range.begin < storage.readLimit ||
-         (!blocks.empty() && std::any_of(
-                                 storage.blocks + blocks.begin, storage.blocks + blocks.end,
-                                 [](BlockState flag) { return flag != BlockState::unknown; }));
+  return !blocks.empty() &&
+         std::any_of(storage.blocks + blocks.begin, storage.blocks + blocks.end,
+                     [](BlockState flag) { return flag != BlockState::unknown; });
 }
 
 void BlockFlags::clear(BlockState* flags, Range blocks) {

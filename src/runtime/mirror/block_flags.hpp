@@ -17,20 +17,20 @@ inline Range blocksTouching(Range range, int shift) {
   return range.empty() ? Range{} : Range{range.begin >> shift, ((range.end - 1) >> shift) + 1};
 }
 
-/// Keeps the `BlockState` of each block of a `Storage`, and the limits that sum those up, which the
-/// inline fast paths read without the lock. They are only a cache: clearing a flag is always safe.
+/// Keeps the `BlockState` of each block of a `Storage`, which the inline fast paths read without
+/// the lock. They are only a cache: clearing a flag is always safe.
 class BlockFlags {
  public:
   /// Makes the blocks that lie wholly in `range` readable at least.
   void setReadable(Storage& storage, Range range);
   void setChanged(Storage& storage, std::size_t block);
+  [[nodiscard]] bool areAllChanged(const Storage& storage) const;
   /// Takes from every block that `range` touches what conflicts with an access from elsewhere.
   void revoke(Storage& storage, Range range, Access access);
   /// Whether a block that `range` touches has a flag.
   [[nodiscard]] bool anySet(const Storage& storage, Range range) const;
 
  private:
-  void noteSet(Storage& storage, Range blocks);
   void clear(BlockState* flags, Range blocks);
 
   Range maybeSet_;          // in blocks

@@ -49,6 +49,15 @@ void BlockWrites::forEachWord(Range range, std::size_t stride, Visit visit) cons
   });
 }
 
+// A mark that is set is left alone, so that threads can share its cache line.
+bool BlockWrites::tryMark(std::size_t block) const {
+  const std::atomic_ref word(allowed()[block / kBitsPerWord]);
+  if ((word.load(std::memory_order_acquire) >> (block % kBitsPerWord) & 1U) == 0) return false;
+  const std::atomic_ref mark(marks()[block]);
+  if (mark.load(kRelaxed) == 0) mark.store(1, kRelaxed);
+  return true;
+}
+
 void BlockWrites::allow(Range range, std::size_t size) {
   const Range blocks = blocksWithin(range, size, shift_);
   if (blocks.empty()) return;

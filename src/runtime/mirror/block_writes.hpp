@@ -29,8 +29,11 @@ class BlockWrites {
       : words_(std::move(tables)), blocks_(blocks), shift_(shift) {}
   static std::size_t wordsFor(std::size_t blocks);
 
-  [[nodiscard]] std::uint64_t* allowed() const { return words_.get(); }
-  [[nodiscard]] std::uint8_t* marks() const { return reinterpret_cast<std::uint8_t*>(markWords()); }
+  /// What follows its own words in the tables.
+  [[nodiscard]] void* rest() const { return allowed() + wordsFor(blocks_); }
+
+  /// Marks a block, if it is allowed. It needs no lock.
+  [[nodiscard]] bool tryMark(std::size_t block) const;
 
   /// Whether no block is allowed or marked.
   [[nodiscard]] bool idle() const { return active_.runCount() == 1; }
@@ -49,6 +52,8 @@ class BlockWrites {
   [[nodiscard]] std::size_t estimateMarked(Range range) const;
 
  private:
+  [[nodiscard]] std::uint64_t* allowed() const { return words_.get(); }
+  [[nodiscard]] std::uint8_t* marks() const { return reinterpret_cast<std::uint8_t*>(markWords()); }
   /// The marks, a byte for each block, which are searched a word at a time.
   [[nodiscard]] std::uint64_t* markWords() const;
   template <std::invocable<Range> Visit>

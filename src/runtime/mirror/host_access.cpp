@@ -56,6 +56,23 @@ void acquireHost(Mirror& mirror, Lock& lock, Range range, Access access, const c
   if (writes(access)) mirror.recordHostWrite(range);
 }
 
+void widenToAll(Mirror& mirror, Access access) {
+  HostCopy& host = mirror.host();
+  const Range all{0, mirror.size()};
+  const auto isFreeFor = [&](Access wanted) {
+    return !mirror.views().conflictWith(all, wanted) && host.isFreeFor(all, wanted);
+  };
+  if (mirror.runtime().checking || all.empty()) return;
+  const auto [first, holders] = mirror.validity().runAt(0);
+  if (writes(access) && first.contains(all) && holders == Holders::only(kHost) &&
+      isFreeFor(access)) {
+    host.allowEverywhere(access);
+  } else if (mirror.storage().allReadable == nullptr && holders.has(kHost) &&
+             isCurrent(mirror.validity(), all, kHost) && isFreeFor(Access::read)) {
+    host.allowEverywhere(Access::read);
+  }
+}
+
 std::byte* openOnHost(Storage& array, Range range, Access access, const char* operation) {
   Call lock(array.mirror().runtime(), operation);
   acquireHost(array.mirror(), lock, range, access, operation);

@@ -10,19 +10,21 @@ HostMemory memoryFor(Runtime& runtime, std::size_t capacity, std::size_t element
   return runtime.allocateHost((capacity + 1) * elementSize);
 }
 
+void publish(std::byte*& place, std::byte* elements) {
+  std::atomic_ref(place).store(elements, std::memory_order_release);
+}
+
 }  // namespace
 
 HostCopy::HostCopy(Storage& storage) : storage_(storage) {
   // Until there is capacity, all that is read is the state of the element past the end.
   static BlockState unknown = BlockState::unknown;
-  static std::uint64_t noBits = 0;
   storage.blocks = &unknown;
-  storage.writable = &noBits;
 }
 
 void HostCopy::allocate(Runtime& runtime) {
   memory_ = memoryFor(runtime, storage_.capacity, storage_.elementSize);
-  storage_.host = memory_.data();
+  useMemoryAt(memory_.data());
 }
 
 // Where the tables are large, `calloc` touches none of their pages.
@@ -32,6 +34,10 @@ Room HostCopy::makeFlags(std::size_t capacity) const {
   BlockTables tables(static_cast<std::uint64_t*>(std::calloc(bytes, 1)));
   if (!tables) throwNoHostRoom(bytes);
   return {capacity, {}, std::move(tables)};
+}
+
+void HostCopy::useMemoryAt(std::byte* elements) {
+  storage_.host = storage_.hostIn[2] = storage_.hostIn[3] = elements;
 }
 
 Room HostCopy::makeRoom(Runtime& runtime, std::size_t capacity, bool needed) const {
@@ -47,21 +53,29 @@ HostMemory HostCopy::moveTo(Room room) {
   grant_.reset();
   granted_.reset();
   const std::size_t blocks = room.tables ? blocksFor(room.capacity) : 0;
+  storage_.allReadable = storage_.allWritable = nullptr;
   flags_ = {};
   writes_ = {std::move(room.tables), blocks, shift()};
   storage_.capacity = room.capacity;
-  storage_.readLimit = storage_.writeLimit = 0;
-  storage_.blocks =
-      reinterpret_cast<BlockState*>(writes_.allowed() + BlockWrites::wordsFor(blocks));
-  storage_.writable = writes_.allowed();
-  storage_.written = writes_.marks();
-  storage_.host = room.memory.data();
+  storage_.blocks = static_cast<BlockState*>(writes_.rest());
+  useMemoryAt(room.memory.data());
   return std::exchange(memory_, std::move(room.memory));
 }
 
 HostMemory HostCopy::giveUpMemory() {
-  storage_.host = nullptr;
+  revokeFrom(0);
+  useMemoryAt(nullptr);
   return std::move(memory_);
+}
+
+void HostCopy::allowPlainWrites(std::size_t block) {
+  flags_.setChanged(storage_, block);
+  if (flags_.areAllChanged(storage_)) allowEverywhere(Access::write);
+}
+
+void HostCopy::allowEverywhere(Access access) {
+  publish(storage_.allReadable, storage_.host);
+  if (writes(access)) publish(storage_.allWritable, storage_.host);
 }
 
 void HostCopy::allowResizing(Range sizes) {
@@ -70,6 +84,8 @@ void HostCopy::allowResizing(Range sizes) {
 }
 
 void HostCopy::revokeFlags(Range range, Access access) {
+  publish(storage_.allWritable, nullptr);
+  if (writes(access)) publish(storage_.allReadable, nullptr);
   if (!writes_.idle()) writes_.forbid(withTail(range));
   flags_.revoke(storage_, range, access);
 }
@@ -105,8 +121,9 @@ void HostCopy::endGrants(Range range, Access deviceAccess) {
 
 bool HostCopy::agreesWith(const Validity& validity, Range range) const {
   return validity.allOf(range.intersect({0, storage_.size}), [&](Range run, Holders holders) {
-    return holders.has(kHost) ? exists()
-                              : !flags_.anySet(storage_, run) && !writes_.anyAllowed(run);
+    if (holders.has(kHost)) return exists();
+    return storage_.allReadable == nullptr && !flags_.anySet(storage_, run) &&
+           !writes_.anyAllowed(run);
   });
 }
 

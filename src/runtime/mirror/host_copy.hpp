@@ -52,7 +52,7 @@ class HostCopy {
   /// Allocates zeroed memory for the present capacity. Throws `OutOfMemory`.
   void allocate(Runtime& runtime);
   /// Takes the user's memory for the elements, and will neither pin nor free it.
-  void useMemoryAt(std::byte* elements) { storage_.host = elements; }
+  void useMemoryAt(std::byte* elements);
   /// Allocates the flags for a new capacity, and changes nothing. Throws `OutOfMemory`.
   [[nodiscard]] Room makeFlags(std::size_t capacity) const;
   /// The same with the memory too, if that is `needed` or exists now.
@@ -70,8 +70,12 @@ class HostCopy {
   void allowReads(Range range) { flags_.setReadable(storage_, range); }
   /// Lets `v[i]` mark and write those blocks. No queued copy may be using them.
   void allowMarkedWrites(Range range) { writes_.allow(range, storage_.size); }
+  /// Marks a block if that is allowed, after which the host may write it. It needs no lock.
+  [[nodiscard]] bool tryMark(std::size_t block) const { return writes_.tryMark(block); }
   /// Lets `v[i]` write a block, which has been marked or recorded, with no further mark.
-  void allowPlainWrites(std::size_t block) { flags_.setChanged(storage_, block); }
+  void allowPlainWrites(std::size_t block);
+  /// Lets `v[i]` make an access to any element with no look at its block.
+  void allowEverywhere(Access access);
   /// Lets the size move from `sizes.begin` up to `sizes.end` without the lock. Only the host may
   /// hold the elements in between, and no view or queued copy may be using them.
   void allowResizing(Range sizes);

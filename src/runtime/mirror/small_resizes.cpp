@@ -3,16 +3,13 @@
 #include <cstring>
 
 #include "coherence/range_list.hpp"
+#include "mirrored/runtime/resizing.hpp"
 
 namespace mirrored::detail {
-namespace {
-
-bool areZeros(const std::byte* host, Range bytes) {
-  const std::byte* const first = host + bytes.begin;
-  return *first == std::byte{} && std::memcmp(first, first + 1, bytes.size() - 1) == 0;
+bool areZeros(const void* memory, std::size_t bytes) {
+  const auto* const first = static_cast<const std::byte*>(memory);
+  return *first == std::byte{} && std::memcmp(first, first + 1, bytes - 1) == 0;
 }
-
-}  // namespace
 
 std::vector<Range> SmallResizes::takeZeros(const Storage& storage, const Validity& validity,
                                            Range range) {
@@ -23,7 +20,8 @@ std::vector<Range> SmallResizes::takeZeros(const Storage& storage, const Validit
   validity.forEach(searched, [&](Range run, Holders holders) {
     while (holders == Holders::only(kHost) && !run.empty()) {
       const Range piece{run.begin, std::min(run.end, roundUp(run.begin + 1, blockLength))};
-      if (areZeros(storage.host, piece.scaled(storage.elementSize))) appendRange(zeros, piece);
+      const Range bytes = piece.scaled(storage.elementSize);
+      if (areZeros(storage.host + bytes.begin, bytes.size())) appendRange(zeros, piece);
       run.begin = piece.end;
     }
   });

@@ -1,5 +1,8 @@
 #include "mirrored/runtime/element_access.hpp"
 
+#include <exception>
+#include <utility>
+
 #include "runtime/mirror/host_access.hpp"
 
 namespace mirrored::detail {
@@ -25,21 +28,20 @@ Range currentAround(Mirror& mirror, std::size_t index, std::size_t blocks) {
 /// no wait.
 void writeBlock(Mirror& mirror, Range block) {
   HostCopy& host = mirror.host();
-  const Storage& storage = mirror.storage();
   const std::size_t number = block.begin >> host.shift();
-  if (!isWritable(storage, number) && !mirror.runtime().checking) {
+  if (!host.tryMark(number) && !mirror.runtime().checking) {
     const Range current = currentAround(mirror, block.begin, BlockWrites::kGroup);
     if (current.contains(block)) {
       const Range free = mirror.views().clip(current, block, Access::write);
       host.allowMarkedWrites(host.isFreeFor(free, Access::write) ? free : block);
     }
   }
-  isWritable(storage, number) ? markWritten(storage, number) : mirror.recordHostWrite(block);
+  if (!host.tryMark(number)) mirror.recordHostWrite(block);
   host.allowPlainWrites(number);
 }
 
 bool isReadable(Mirror& mirror, std::size_t index) {
-  return stateOf(mirror.storage(), index >> mirror.host().shift()) != BlockState::unknown;
+  return mirror.storage().blocks[index >> mirror.host().shift()] != BlockState::unknown;
 }
 
 /// What a `set` of an element covers, if the host lacks some of its block. A run of sets needs no
@@ -92,30 +94,59 @@ void readyAround(Mirror& mirror, Lock& lock, std::size_t index, Access access) {
     range.contains(block) ? writeBlock(mirror, block)
                           : mirror.recordHostWrite(range.intersect(block));
   mirror.host().allowReads(range);
+  widenToAll(mirror, access);
 }
 
-}  // namespace
-
-bool touchElement(Storage& storage, std::size_t index, Access access) {
-  if (index == storage.size && access == Access::read) return false;
-  checkIndex(kElementAccess, index, storage.size);
-  Mirror& mirror = storage.mirror();
+void readyUnderLock(Mirror& mirror, std::size_t index, Access access) {
+  checkIndex(kElementAccess, index, mirror.size());
+  HostCopy& host = mirror.host();
   Call lock(mirror.runtime(), kElementAccess);
-  const std::size_t block = index >> mirror.host().shift();
-  if (writes(access) && isWritable(storage, block)) {
-    markWritten(storage, block);
-    mirror.host().allowPlainWrites(block);
-    return true;
-  }
-  if (mirror.host().exists()) __builtin_prefetch(mirror.host().at(index));
+  const std::size_t block = index >> host.shift();
+  if (writes(access) && host.tryMark(block)) return host.allowPlainWrites(block);
+  if (host.exists()) __builtin_prefetch(host.at(index));
   // `update` reads first, so that a scan with it reads ahead too.
   if (access == Access::readWrite && !isReadable(mirror, index)) {
     mirror.views().check({index, index + 1}, access, kElementAccess);
     readyAround(mirror, lock, index, Access::read);
   }
   readyAround(mirror, lock, index, access);
-  return true;
 }
+
+thread_local std::exception_ptr elementError;
+
+[[gnu::noinline]] std::byte* touchUnderLock(Mirror& mirror, std::size_t index,
+                                            Access access) noexcept {
+  alignas(std::max_align_t) static std::byte zeroNumber[sizeof(long double)];
+  if (index == mirror.size() && access == Access::read) return zeroNumber;
+  try {
+    readyUnderLock(mirror, index, access);
+    return mirror.host().at(index);
+  } catch (...) {
+    elementError = std::current_exception();
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+// Scattered writes only mark their blocks. A loop soon meets a block's fourth element, and is then
+// spared that.
+template <Access Wanted>
+void* touchElement(Storage& storage, std::size_t index) noexcept {
+  const HostCopy& host = storage.mirror().host();
+  const bool suggestsLoop = (index & (host.blockLength() - 1)) == 3;
+  if (!writes(Wanted) || suggestsLoop || index >= storage.size ||
+      !host.tryMark(index >> host.shift()))
+    return touchUnderLock(storage.mirror(), index, Wanted);
+  __builtin_prefetch(host.at(index), 1);
+  return host.at(index);
+}
+
+template void* touchElement<Access::read>(Storage&, std::size_t) noexcept;
+template void* touchElement<Access::write>(Storage&, std::size_t) noexcept;
+template void* touchElement<Access::readWrite>(Storage&, std::size_t) noexcept;
+
+void throwElementError() { std::rethrow_exception(std::exchange(elementError, nullptr)); }
 
 std::uint64_t grantPointers(Storage& storage, Range range, Access access) {
   const char* const operation = "iterators or data()";

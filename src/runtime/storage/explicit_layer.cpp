@@ -38,6 +38,7 @@ void copyDeviceToHost(Storage& storage, Range range) {
   Call lock(mirror.runtime(), operation);
   mirror.views().check(range, Access::read, operation);
   acquireHost(mirror, lock, range, Access::read, operation);
+  if (!range.empty()) widenToAll(mirror, Access::read);
   waitForHost(mirror, lock, range, Access::write);
 }
 

@@ -104,6 +104,7 @@ Range claimFor(Mirror& mirror, std::size_t needed, bool goesOn) {
     claim.begin = before.begin;
   host.allowResizing(claim);
   mirror.grow(needed);
+  widenToAll(mirror, Access::write);
   appended.data = host.at(size);
   return appended;
 }
@@ -183,6 +184,7 @@ std::byte* assignOnHost(Storage& storage, std::size_t count, const char* operati
   Call lock(mirror.runtime(), operation);
   reset(mirror, lock, count, true, operation, old);
   acquireHost(mirror, lock, {0, count}, Access::write, operation);
+  widenToAll(mirror, Access::write);
   return storage.host;
 }
 
