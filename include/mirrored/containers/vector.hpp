@@ -166,7 +166,14 @@ class MirroredVector : public detail::Sequence<T, detail::WholeExtent> {
   /// Drops elements, or adds ones of unspecified value. Downloads nothing.
   template <std::same_as<Uninitialized> Tag>
   void resize(size_type count, Tag /*uninitialized*/) {
-    detail::setSize(own(), count, "resize");
+    detail::Storage& storage = *storage_;
+    const size_type old = storage.size;
+    if (old < count && count <= storage.zeroLimit) {
+      std::memset(storage.host + old * sizeof(T), 0, (count - old) * sizeof(T));
+      storage.size = count;
+    } else {
+      detail::setSize(own(), count, "resize");
+    }
   }
   /// Drops elements, or adds copies of `value`. Downloads nothing.
   void resize(size_type count, const T& value) {

@@ -60,8 +60,9 @@ class Storage {
   BlockState* blocks = nullptr;
   std::size_t size = 0;
   std::size_t capacity = 0;
-  std::size_t appendLimit = 0;           ///< Up to this size, appending is a plain store.
-  std::size_t dropLimit = SIZE_MAX;      ///< Down to this size, shrinking is one too.
+  std::size_t appendLimit = 0;       ///< Up to this size, appending is a plain store.
+  std::size_t dropLimit = SIZE_MAX;  ///< Down to this size, shrinking is one too.
+  std::size_t zeroLimit = 0;         ///< Up to this size, new zeros are appended like any value.
   std::atomic<std::uint64_t> epoch = 1;  ///< Changes whenever a grant of pointers may have ended.
   GrantCache grants;                     ///< Of all the elements.
   const std::size_t elementSize;

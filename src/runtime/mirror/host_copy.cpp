@@ -81,6 +81,14 @@ void HostCopy::allowEverywhere(Access access) {
 void HostCopy::allowResizing(Range sizes) {
   storage_.dropLimit = sizes.begin;
   storage_.appendLimit = sizes.end;
+  storage_.zeroLimit = 0;
+}
+
+void HostCopy::allowZerosAround(Range appended) {
+  storage_.dropLimit =
+      std::max(storage_.dropLimit, appended.begin - std::min(appended.begin, blockLength()));
+  storage_.zeroLimit = std::min(storage_.appendLimit, appended.end + blockLength());
+  smallResizes_.noteZeros({storage_.dropLimit, storage_.zeroLimit});
 }
 
 void HostCopy::revokeFlags(Range range, Access access) {
@@ -99,12 +107,13 @@ void HostCopy::revoke(Range range, Access access) {
   revokeFlags(range, access);
   endCachedGrants();
   storage_.dropLimit = std::max(storage_.dropLimit, range.end);
+  storage_.zeroLimit = 0;
 }
 
 // Grants last: whatever adds elements again extends them to those, or ends them.
 void HostCopy::revokeFrom(std::size_t first) {
   revokeFlags({first, kEverything.end}, Access::write);
-  storage_.appendLimit = 0;
+  storage_.zeroLimit = storage_.appendLimit = 0;
   storage_.dropLimit = SIZE_MAX;
 }
 

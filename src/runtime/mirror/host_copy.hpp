@@ -82,6 +82,9 @@ class HostCopy {
   /// Lets the size only fall, as far as `least`. No view may be using the elements from there on,
   /// and no device may have changed them. Appending must not be allowed.
   void allowDrops(std::size_t least) { storage_.dropLimit = least; }
+  /// Notes that the host has appended zeros, and lets `resize` do the same for a block to each
+  /// side. It needs no lock.
+  void allowZerosAround(Range appended);
   SmallResizes& smallResizes() { return smallResizes_; }
   /// Ends each flag and cached grant on `range` that conflicts with an access from elsewhere, and
   /// the leave to drop it.

@@ -18,7 +18,7 @@ class SmallResizes {
   [[nodiscard]] bool areFrequent() const { return count_ == kFrequent; }
   void noteDeviceUse() { count_ = 0; }
 
-  /// The host has added `range` as zeros.
+  /// The host has added some of `range` as zeros, or may do so until a device next uses the array.
   void noteZeros(Range range) { added_ = added_.hull(range); }
   /// The blocks, or parts of them, within `range` that were added as zeros, that only the host has,
   /// and that are zeros still.

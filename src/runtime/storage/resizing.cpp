@@ -48,7 +48,7 @@ HeldRun freeRunBefore(Mirror& mirror, std::size_t end) {
   return {mirror.views().clip({run.begin, end}, {end, end}, Access::write), holders};
 }
 
-[[gnu::noinline]] void shrink(Mirror& mirror, std::size_t count, const char* operation) {
+void shrink(Mirror& mirror, std::size_t count, const char* operation) {
   const Call lock(mirror.runtime(), operation);
   mirror.views().check({count, mirror.size()}, Access::write, operation);
   noteResize(mirror.host(), mirror.size() - count);
@@ -57,7 +57,7 @@ HeldRun freeRunBefore(Mirror& mirror, std::size_t end) {
   if (holders.has(kHost) || holders.has(kZeros)) mirror.host().allowDrops(run.begin);
 }
 
-[[gnu::noinline]] void growByZeros(Mirror& mirror, std::size_t count, const char* operation) {
+void growByZeros(Mirror& mirror, std::size_t count, const char* operation) {
   HostMemory old;
   Call lock(mirror.runtime(), operation);
   const Range added{mirror.size(), checkedSize(mirror.storage(), 0, count, operation)};
@@ -147,16 +147,15 @@ void trimDevices(Storage& storage, const char* operation) {
 void setSize(Storage& storage, std::size_t count, const char* operation) {
   const std::size_t size = storage.size;
   Mirror& mirror = storage.mirror();
-  SmallResizes& resizes = mirror.host().smallResizes();
   if (count == size) return;
   if (count < size) {
     if (count < storage.dropLimit) return shrink(mirror, count, operation);
     storage.size = count;
-  } else if (resizes.areFrequent() && count - size <= mirror.host().blockLength()) {
-    if (count > storage.appendLimit) claimAndAppend(mirror, count - size, operation);
-    storage.size = count;
-    std::memset(mirror.host().at(size), 0, mirror.bytesOf({size, count}).size());
-    resizes.noteZeros({size, count});
+  } else if (mirror.host().smallResizes().areFrequent() &&
+             count - size <= mirror.host().blockLength()) {
+    std::memset(appendOnHost(storage, count - size, operation).data, 0,
+                mirror.bytesOf({size, count}).size());
+    mirror.host().allowZerosAround({size, count});
   } else {
     growByZeros(mirror, count, operation);
   }
