@@ -77,7 +77,7 @@ class PreparedJob {
     }
     const OpenedView view = openHostView(*output->storage, output->range, Access::write);
     std::memcpy(view.data, values.data(), bytes);
-    closeView(*output->storage, view.id);
+    closeView(*output->storage, view.view);
   }
 
   MpiTeam& team_;

@@ -24,7 +24,8 @@ using Lock = std::unique_lock<OwnedMutex>;
 [[noreturn]] void throwCapturedContainer();
 
 /// What a `Context` is a handle on. One lock guards it and all its mirrors, because making room
-/// for one mirror evicts another. It is released to wait for a device or to run a CPU kernel.
+/// for one mirror evicts another. It is released to wait for a device, and for long work on the
+/// host.
 class Runtime : public std::enable_shared_from_this<Runtime> {
  public:
   /// With `checking`, mirrors look for writes through pointers that were kept too long. With

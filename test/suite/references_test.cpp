@@ -31,6 +31,20 @@ BOOST_AUTO_TEST_CASE(aStructMovesOnlyItsBlock) {
   BOOST_CHECK_EQUAL(bodies.get(70'000).x, 3);
 }
 
+BOOST_AUTO_TEST_CASE(onlyIndexingAStructMovesEverything) {
+  MirroredVector<Body> bodies(kLarge, Body{1, {}});
+  bodies.deviceReadWrite().close();
+  takeTraffic();
+  // [ref]
+  bodies.ref(70'000).x += 2;        // brings and marks one block
+  const float x = bodies.get(9).x;  // brings one block
+  bodies[70'000].x += x;            // brings and marks everything
+  // [ref]
+  bodies.copyHostToDevice();
+  CHECK_TRAFFIC(.up = kLarge * sizeof(Body), .down = kLarge * sizeof(Body));
+  BOOST_CHECK_EQUAL(bodies.get(70'000).x, 4);
+}
+
 BOOST_AUTO_TEST_CASE(aReferenceLastsThroughAllHostAccess) {
   Ints v(kLarge, 1);
   v.reserve(kLarge + 10);

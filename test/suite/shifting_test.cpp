@@ -74,12 +74,16 @@ BOOST_AUTO_TEST_CASE(aViewOfEarlierElementsMayStayOpen) {
 BOOST_AUTO_TEST_CASE(onlyNewElementsAndThoseAtTheDevicesBordersTravel) {
   std::vector<int> model = counting(kShared);
   Ints v = countingOnDevices(kShared);
-  eraseFromBoth(v, model, 1000, 3);
-  insertIntoBoth(v, model, 500, 10);
+  // [shift]
+  v.eraseAt(1000, 3);       // each device moves its own later elements
+  v.insertAt(500, {7, 8});  // the next skeleton uploads 8 bytes
+  // [shift]
+  model.erase(model.begin() + 1000, model.begin() + 1003);
+  model.insert(model.begin() + 500, {7, 8});
   CHECK_TRAFFIC();
   BOOST_CHECK_EQUAL(deviceSum(v), sumOf(model));
   const Traffic moved = takeTraffic();
-  BOOST_CHECK_EQUAL(moved.up + moved.down, copies() ? 10 * sizeof(int) : 0);
+  BOOST_CHECK_EQUAL(moved.up + moved.down, copies() ? 8 : 0);
   BOOST_CHECK_LE(moved.across, 2 * kBlockBytes * static_cast<std::size_t>(devices - 1));
   CHECK_SAME(v, model);
 }

@@ -80,7 +80,9 @@ BOOST_AUTO_TEST_CASE(pushingAndPoppingUploadsOneBlockAtMost) {
 BOOST_AUTO_TEST_CASE(aLoopOverElementsSeesEachLaterDeviceWrite) {
   Ints v(5000, 1);
   for (int round = 1; round <= 3; ++round) {
+    // [loop]
     for (std::size_t i = 0; i < v.size(); ++i) v[i] = v[i] * 2 + 1;
+    // [loop]
     BOOST_CHECK_EQUAL(deviceSum(v.slice(2000, 1)), (2 << round) - 1);
     deviceFill(v.slice(4000, 1), 0);
     BOOST_CHECK_EQUAL(v[4000], 0);
