@@ -133,7 +133,7 @@ void Loan::packOwn(const Operand& shared, Memory reader, const char* operation) 
   if (!values_) values_ = makePackedArray(block, sizeOf(wanted_));
   pack(block, movesOf(wanted_, block_, 0), *values_, reader, operation);
   for (const Transfer& transfer : receives_)
-    closeView(*values_, openHostView(*values_, transfer.ranges.front(), Access::write).id);
+    closeView(*values_, openHostView(*values_, transfer.ranges.front(), Access::write).view);
 }
 
 void Loan::deliver(Agreement& agreement, const Operand& shared, Memory reader) {

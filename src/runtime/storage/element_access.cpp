@@ -129,17 +129,22 @@ thread_local std::exception_ptr elementError;
 
 }  // namespace
 
-// Scattered writes only mark their blocks. A loop soon meets a block's fourth element, and is then
-// spared that.
+// A loop that keeps to one element may have read its block's state only once, before the first
+// call. Scattered writes only mark their blocks; a loop soon meets a block's fourth element, and is
+// then spared that.
 template <Access Wanted>
 void* touchElement(Storage& storage, std::size_t index) noexcept {
   const HostCopy& host = storage.mirror().host();
+  if (index >= storage.size) return touchUnderLock(storage.mirror(), index, Wanted);
+  const std::size_t block = index >> host.shift();
   const bool suggestsLoop = (index & (host.blockLength() - 1)) == 3;
-  if (!writes(Wanted) || suggestsLoop || index >= storage.size ||
-      !host.tryMark(index >> host.shift()))
-    return touchUnderLock(storage.mirror(), index, Wanted);
-  __builtin_prefetch(host.at(index), 1);
-  return host.at(index);
+  if (writes(Wanted) && !suggestsLoop && host.tryMark(block)) {
+    __builtin_prefetch(host.at(index), 1);
+    return host.at(index);
+  }
+  const BlockState state = std::atomic_ref(storage.blocks[block]).load(std::memory_order_acquire);
+  const bool isReady = writes(Wanted) ? state == BlockState::changed : state != BlockState::unknown;
+  return isReady ? host.at(index) : touchUnderLock(storage.mirror(), index, Wanted);
 }
 
 template void* touchElement<Access::read>(Storage&, std::size_t) noexcept;
