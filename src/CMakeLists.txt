@@ -72,7 +72,6 @@ mirrored_add_library(mirrored mirrored
   runtime/mirror/open_write.cpp
   runtime/mirror/read_ahead.cpp
   runtime/mirror/reservation.cpp
-  runtime/mirror/small_resizes.cpp
   runtime/mirror/snapshot.cpp
   runtime/partition.cpp
   runtime/patterns/box.cpp

@@ -140,6 +140,9 @@ inline void resizeOften(World& w) {
             [&] { ours.resize(fewer), model.resize(fewer); },
             [&] { ours.resize(more), model.resize(more); },
             [&] {
+              for (int k = 0; k < 9; ++k) ours.resize(ours.size() + 1), model.push_back(0);
+            },
+            [&] {
               ours.set(model.size() - 1, model.back() = value);
               least = std::min(least, model.size() - 1);
             },

@@ -151,6 +151,18 @@ BOOST_AUTO_TEST_CASE(aFailureAmongChunksSaysWhatIsLeft) {
   BOOST_CHECK_EQUAL(v.get(6), 6);
 }
 
+BOOST_AUTO_TEST_CASE(aFailureAmongChunksLosesNothingThatTheHostHas) {
+  const Context one("emulated:1");
+  const std::vector<int> model = counting(kLarge);
+  Ints v(model, one);
+  v.copyHostToDevice();
+  one.setMemoryLimit(kLarge * sizeof(int));
+  mirrored::Emulator(one).failOnce(mirrored::Fault::copy, 3);
+  BOOST_CHECK_EXCEPTION(v.eraseAt(7), mirrored::DeviceError, std::not_fn(says("partly moved")));
+  BOOST_CHECK_EQUAL(deviceSum(v), sumOf(model));
+  CHECK_SAME(v, model);
+}
+
 BOOST_AUTO_TEST_CASE(manyInsertionsLeaveFewAllocations) {
   const Context two("emulated:2");
   std::vector<int> model = counting(40'000);

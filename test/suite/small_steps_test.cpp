@@ -1,5 +1,6 @@
 // Loops of small steps on the host, which mostly take no lock.
 
+#include <mirrored/runtime/emulator.hpp>
 #include <random>
 
 #include "support.hpp"
@@ -53,6 +54,36 @@ BOOST_AUTO_TEST_CASE(zerosAddedOneByOneAreNotTransferred) {
   BOOST_CHECK_EQUAL(takeTraffic().up, copies() ? kBlockBytes : 0);
 }
 
+BOOST_AUTO_TEST_CASE(valuesOnTheirWayToTheHostAreNotTakenForZeros) {
+  Ints v;
+  for (std::size_t i = 0; i < kShared; ++i) v.resize(i + 1);
+  deviceFill(v, 2);
+  context.setMemoryLimit(0);
+  context.setMemoryLimit(SIZE_MAX);
+  BOOST_CHECK_EQUAL(deviceSum(v), 2 * kShared);
+}
+
+BOOST_AUTO_TEST_CASE(aScratchVectorCanBeAssignedAgainAndAgain) {
+  Ints v;
+  for (int round = 1; round <= 40; ++round) {
+    v.assign(static_cast<std::size_t>(20 - round % 3), round % 2);
+    v[3] += 5;
+    if (round % 19 == 0) BOOST_CHECK_EQUAL(deviceSum(v), 5 + round % 2 * std::ssize(v));
+  }
+  for (int round = 0; round < 20; ++round) v.assign(16, 0);
+  takeTraffic();
+  BOOST_CHECK_EQUAL(deviceSum(v), 0);
+  CHECK_TRAFFIC();
+}
+
+BOOST_AUTO_TEST_CASE(checkingAcceptsPushesOverWhatADeviceGaveUp) {
+  Ints v(5000, 1, checkingContext(specOf(1)));
+  BOOST_CHECK_EQUAL(deviceSum(v), 5000);
+  v.releaseDevice();
+  v.pop_back(), v.push_back(2), v.pop_back(), v.pop_back(), v.push_back(3);
+  BOOST_CHECK_EQUAL(deviceSum(v), 5001);
+}
+
 BOOST_AUTO_TEST_CASE(whatWasPoppedDoesNotComeBackAsZeros) {
   Ints v(10, 1);
   warmUp(v);
@@ -101,6 +132,18 @@ BOOST_AUTO_TEST_CASE(denseSetsBringTheirSurroundingsInFewCopies) {
     BOOST_CHECK_LE(context.stats().toHost.copies, 3000);
     BOOST_CHECK_LE(takeTraffic().down, kLarge * sizeof(int));
   }
+}
+
+BOOST_AUTO_TEST_CASE(denseSetsNeedNoDownloadThatWorks) {
+  const Context one("emulated:1");
+  Ints v(10'000, one);
+  deviceFill(v, 1);
+  mirrored::Emulator(one).failFrom(mirrored::Fault::copy);
+  for (const std::size_t first : {0U, 1U}) {
+    for (std::size_t i = first; i < v.size(); i += 2) v.set(i, 2);
+  }
+  BOOST_CHECK_GT(mirrored::Emulator(one).failures(), 0);
+  CHECK_SAME(v, std::vector(10'000, 2));
 }
 
 BOOST_AUTO_TEST_CASE(aRunOfSetsOrScatteredOnesBringNothing) {

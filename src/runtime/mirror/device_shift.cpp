@@ -102,10 +102,14 @@ void DeviceShift::moveChunk(Range chunk) {
   });
 }
 
-void DeviceShift::undo() {
-  if (!hasOverwritten_ || !canBeUndone()) return;
-  mirror_.devices().adopt(*spare_);
-  hasOverwritten_ = false;
+bool DeviceShift::undo() {
+  if (!hasOverwritten_) return true;
+  if (canBeUndone()) {
+    mirror_.devices().adopt(*spare_);
+    return true;
+  }
+  mirror_.recordOverwrite({device_, device_, held_});
+  return heldBy(mirror_.validity(), hull_, device_).empty();
 }
 
 }  // namespace mirrored::detail

@@ -33,10 +33,9 @@ class DeviceShift {
   [[nodiscard]] bool canBeUndone() const { return !spare_ || spare_->range.contains(hull_); }
   /// Queues the moves.
   void run();
-  /// After a failure, has the device hold the old values again, if it can. Queues nothing.
-  void undo();
-  /// Whether values have been overwritten that `undo` has not brought back.
-  [[nodiscard]] bool hasOverwritten() const { return hasOverwritten_; }
+  /// After a failure, has the device hold the old values again, or else none that another memory
+  /// has. Queues nothing. Returns false if it is left with values that may have moved.
+  bool undo();
 
  private:
   void holdAffected();

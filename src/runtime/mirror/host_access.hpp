@@ -21,8 +21,8 @@ void readyHost(Mirror& mirror, Lock& lock, Range range, Access access, const cha
 /// Calls `readyHost`, and then records the write if the access is one.
 void acquireHost(Mirror& mirror, Lock& lock, Range range, Access access, const char* operation);
 
-/// After the host has been readied for an access to some elements, spares `v[i]` the look at its
-/// block if all the others are as ready.
+/// After a host access or a change of size has been recorded, spares `v[i]` the look at its
+/// block if every element is ready for `access`, or else for reading.
 void widenToAll(Mirror& mirror, Access access);
 
 /// `acquireHost` for a caller that does not hold the lock. Returns the array's first byte.

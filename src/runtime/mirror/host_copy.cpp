@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "coherence/range_list.hpp"
+#include "mirrored/runtime/resizing.hpp"
+
 namespace mirrored::detail {
 namespace {
 
@@ -89,6 +92,20 @@ void HostCopy::allowZerosAround(Range appended) {
       std::max(storage_.dropLimit, appended.begin - std::min(appended.begin, blockLength()));
   storage_.zeroLimit = std::min(storage_.appendLimit, appended.end + blockLength());
   smallResizes_.noteZeros({storage_.dropLimit, storage_.zeroLimit});
+}
+
+// An eviction makes the host the only holder before its download has arrived.
+std::vector<Range> HostCopy::takeAppendedZeros(const Validity& validity, Range range) {
+  std::vector<Range> zeros;
+  validity.forEach(smallResizes_.takeAdded(range, storage_.size), [&](Range run, Holders holders) {
+    if (holders != Holders::only(kHost) || !isFreeFor(run, Access::read)) return;
+    while (!run.empty()) {
+      const Range piece{run.begin, std::min(run.end, roundUp(run.begin + 1, blockLength()))};
+      if (areZeros(at(piece.begin), piece.size() * storage_.elementSize)) appendRange(zeros, piece);
+      run.begin = piece.end;
+    }
+  });
+  return zeros;
 }
 
 void HostCopy::revokeFlags(Range range, Access access) {

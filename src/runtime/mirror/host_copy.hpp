@@ -85,6 +85,9 @@ class HostCopy {
   /// Notes that the host has appended zeros, and lets `resize` do the same for a block to each
   /// side. It needs no lock.
   void allowZerosAround(Range appended);
+  /// The blocks, or parts of them, within `range` that the host may have appended as zeros, that it
+  /// alone has, and that are zeros still. Each is looked at once.
+  std::vector<Range> takeAppendedZeros(const Validity& validity, Range range);
   SmallResizes& smallResizes() { return smallResizes_; }
   /// Ends each flag and cached grant on `range` that conflicts with an access from elsewhere, and
   /// the leave to drop it.

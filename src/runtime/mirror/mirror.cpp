@@ -160,7 +160,7 @@ void Mirror::prepareUnsettled(Range range, Access access, Memory device, const c
   host_.endGrants(range, access);
   host_.smallResizes().noteDeviceUse();
   if (reads(access)) {
-    for (const Range zeros : host_.smallResizes().takeZeros(storage_, validity(), range))
+    for (const Range zeros : host_.takeAppendedZeros(validity(), range))
       directory_.recordReplica(zeros, kZeros);
     fetch(range, device);
   }

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <vector>
-
-#include "coherence/validity.hpp"
-#include "mirrored/runtime/storage.hpp"
+#include "mirrored/coherence/range.hpp"
 
 namespace mirrored::detail {
 
@@ -20,9 +17,13 @@ class SmallResizes {
 
   /// The host has added some of `range` as zeros, or may do so until a device next uses the array.
   void noteZeros(Range range) { added_ = added_.hull(range); }
-  /// The blocks, or parts of them, within `range` that were added as zeros, that only the host has,
-  /// and that are zeros still.
-  std::vector<Range> takeZeros(const Storage& storage, const Validity& validity, Range range);
+  /// What `noteZeros` was told of `range`, which it then forgets if it can.
+  Range takeAdded(Range range, std::size_t size) {
+    added_ = added_.intersect({0, size});
+    const Range taken = added_.intersect(range);
+    if (taken.begin == added_.begin) added_.begin = taken.end;
+    return taken;
+  }
 
  private:
   static constexpr int kFrequent = 8;

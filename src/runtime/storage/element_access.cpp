@@ -44,16 +44,27 @@ bool isReadable(Mirror& mirror, std::size_t index) {
   return mirror.storage().blocks[index >> mirror.host().shift()] != BlockState::unknown;
 }
 
-/// What a `set` of an element covers, if the host lacks some of its block. A run of sets needs no
-/// old value, however long it is.
-Range rangeAroundSet(Mirror& mirror, Range element, Range block) {
-  const Range neighbours{element.begin - std::min<std::size_t>(element.begin, 1), element.end + 1};
-  if (!mirror.validity().allOf(neighbours.intersect({0, mirror.size()}),
-                               [](Range, Holders holders) { return !holders.has(kHost); })) {
-    return element;
+/// Before a `set` in a block that the host lacks, downloads around it if sets have become dense. A
+/// run of sets needs no old value, however long it is.
+void readAroundDenseSets(Mirror& mirror, Lock& lock, std::size_t index) {
+  const Range all{0, mirror.size()};
+  const Range element{index, index + 1};
+  const Range block = blocksAround(mirror, index);
+  const Range neighbours = all.intersect({index - std::min<std::size_t>(index, 1), index + 2});
+  const auto isLacking = [](Range, Holders holders) { return !holders.has(kHost); };
+  if (isKnownToHost(mirror.validity(), block) || !mirror.validity().allOf(neighbours, isLacking))
+    return;
+  const Range wide =
+      all.intersect(mirror.host().readAhead().widenSet(block, all.end, mirror.elementSize()));
+  if (wide.empty()) return;
+  try {
+    do {
+      mirror.views().check(element, Access::write, kElementAccess);
+    } while (!tryReadyHost(mirror, lock, mirror.views().clip(wide, element, Access::read),
+                           Access::read, kElementAccess));
+  } catch (
+      const DeviceError&) {  // NOLINT(bugprone-empty-catch): the sets may be replacing lost values
   }
-  const Range wide = mirror.host().readAhead().widenSet(block, mirror.size(), mirror.elementSize());
-  return element.hull(wide.intersect({0, mirror.size()}));
 }
 
 /// What an access to `element` covers if no view is in the way.
@@ -68,7 +79,7 @@ Range rangeAround(Mirror& mirror, Range element, Access access) {
     const Range wide = mirror.host().readAhead().widen(block, mirror.size(), mirror.elementSize());
     return wide.intersect({0, mirror.size()});
   }
-  return access == Access::write ? rangeAroundSet(mirror, element, block) : block;
+  return access == Access::write ? element : block;
 }
 
 void readyAround(Mirror& mirror, Lock& lock, std::size_t index, Access access) {
@@ -82,7 +93,7 @@ void readyAround(Mirror& mirror, Lock& lock, std::size_t index, Access access) {
   // The rest of a block is kept, so even `set` reads it, unless the host is known to have it.
   const auto wideAccess = [&] {
     if (!writes(access) || wide == element) return access;
-    return wide == block && isReadable(mirror, index) ? Access::write : Access::readWrite;
+    return isReadable(mirror, index) ? Access::write : Access::readWrite;
   };
 
   Range range = views.clip(wide, element, access);
@@ -90,9 +101,7 @@ void readyAround(Mirror& mirror, Lock& lock, std::size_t index, Access access) {
     views.check(element, access, operation);
     range = views.clip(wide, element, access);
   }
-  if (writes(access))
-    range.contains(block) ? writeBlock(mirror, block)
-                          : mirror.recordHostWrite(range.intersect(block));
+  if (writes(access)) range == block ? writeBlock(mirror, block) : mirror.recordHostWrite(range);
   mirror.host().allowReads(range);
   widenToAll(mirror, access);
 }
@@ -104,6 +113,8 @@ void readyUnderLock(Mirror& mirror, std::size_t index, Access access) {
   const std::size_t block = index >> host.shift();
   if (writes(access) && host.tryMark(block)) return host.allowPlainWrites(block);
   if (host.exists()) __builtin_prefetch(host.at(index));
+  if (access == Access::write && !isReadable(mirror, index))
+    readAroundDenseSets(mirror, lock, index);
   // `update` reads first, so that a scan with it reads ahead too.
   if (access == Access::readWrite && !isReadable(mirror, index)) {
     mirror.views().check({index, index + 1}, access, kElementAccess);

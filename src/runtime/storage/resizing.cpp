@@ -41,6 +41,10 @@ void noteResize(HostCopy& host, std::size_t difference) {
   if (difference <= host.blockLength()) host.smallResizes().note();
 }
 
+bool isAFrequentStep(HostCopy& host, std::size_t difference) {
+  return host.smallResizes().areFrequent() && difference <= host.blockLength();
+}
+
 /// The elements before `end` that have the same holders as the last of them, and no open view.
 HeldRun freeRunBefore(Mirror& mirror, std::size_t end) {
   if (end == 0) return {};
@@ -54,7 +58,9 @@ void shrink(Mirror& mirror, std::size_t count, const char* operation) {
   noteResize(mirror.host(), mirror.size() - count);
   mirror.truncate(count);
   const auto [run, holders] = freeRunBefore(mirror, count);
-  if (holders.has(kHost) || holders.has(kZeros)) mirror.host().allowDrops(run.begin);
+  if (mirror.host().exists() && (holders.has(kHost) || holders.has(kZeros)))
+    mirror.host().allowDrops(run.begin);
+  widenToAll(mirror, Access::write);
 }
 
 void growByZeros(Mirror& mirror, std::size_t count, const char* operation) {
@@ -78,8 +84,9 @@ Range claimFor(Mirror& mirror, std::size_t needed, bool goesOn) {
   const std::size_t end = std::max(roundUp(needed, host.blockLength()), goesOn ? 2 * size : 0);
   Range claim{size, std::min(end, mirror.capacity())};
   const auto [before, holders] = freeRunBefore(mirror, size);
-  if (host.smallResizes().areFrequent() && holders.has(kHost) && !holders.has(kZeros))
-    claim.begin = std::max(before.begin, size & ~(host.blockLength() - 1));
+  if (!host.smallResizes().areFrequent() || !holders.has(kHost)) return claim;
+  claim.begin = std::max(before.begin, size & ~(host.blockLength() - 1));
+  if (holders.has(kZeros)) host.smallResizes().noteZeros({claim.begin, size});
   return claim;
 }
 
@@ -100,7 +107,9 @@ Range claimFor(Mirror& mirror, std::size_t needed, bool goesOn) {
   Range claim = claimFor(mirror, needed, goesOn);
   acquireHost(mirror, lock, claim, Access::write, operation);
   const auto [before, holders] = freeRunBefore(mirror, claim.begin);
-  if (holders == Holders::only(kHost) && host.isFreeFor(before, Access::write))
+  // Checking may still be watching what a device has given up.
+  if (holders == Holders::only(kHost) && host.isFreeFor(before, Access::write) &&
+      !mirror.runtime().checking)
     claim.begin = before.begin;
   host.allowResizing(claim);
   mirror.grow(needed);
@@ -119,6 +128,11 @@ std::size_t checkedSize(const Storage& storage, std::size_t count, std::size_t a
                                     storage.elementSize, " bytes exceed max_size(), ", most));
   }
   return count + added;
+}
+
+bool areZeros(const void* memory, std::size_t bytes) {
+  const auto* const first = static_cast<const std::byte*>(memory);
+  return *first == std::byte{} && std::memcmp(first, first + 1, bytes - 1) == 0;
 }
 
 void reserveCapacity(Storage& storage, std::size_t count) {
@@ -151,8 +165,7 @@ void setSize(Storage& storage, std::size_t count, const char* operation) {
   if (count < size) {
     if (count < storage.dropLimit) return shrink(mirror, count, operation);
     storage.size = count;
-  } else if (mirror.host().smallResizes().areFrequent() &&
-             count - size <= mirror.host().blockLength()) {
+  } else if (isAFrequentStep(mirror.host(), count - size)) {
     std::memset(appendOnHost(storage, count - size, operation).data, 0,
                 mirror.bytesOf({size, count}).size());
     mirror.host().allowZerosAround({size, count});
@@ -171,18 +184,28 @@ Appended appendOnHost(Storage& storage, std::size_t count, const char* operation
 
 void assignZeros(Storage& storage, std::size_t count, const char* operation) {
   Mirror& mirror = storage.mirror();
+  if (isAFrequentStep(mirror.host(), count)) {
+    std::memset(assignOnHost(storage, count, operation), 0, count * storage.elementSize);
+    return mirror.host().allowZerosAround({0, count});
+  }
   HostMemory old;
   Call lock(mirror.runtime(), operation);
   reset(mirror, lock, count, false, operation, old);
+  noteResize(mirror.host(), count);
   extendGrant(mirror, lock, {0, count}, operation);
 }
 
 std::byte* assignOnHost(Storage& storage, std::size_t count, const char* operation) {
+  if (storage.dropLimit == 0 && count <= storage.appendLimit) {
+    storage.size = count;
+    return storage.host;
+  }
   Mirror& mirror = storage.mirror();
   HostMemory old;
   Call lock(mirror.runtime(), operation);
   reset(mirror, lock, count, true, operation, old);
   acquireHost(mirror, lock, {0, count}, Access::write, operation);
+  mirror.host().allowResizing({0, count});
   widenToAll(mirror, Access::write);
   return storage.host;
 }

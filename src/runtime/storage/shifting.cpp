@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <list>
+#include <new>
 
 #include "device/error_codes.hpp"
 #include "mirrored/runtime/open_write.hpp"
@@ -56,12 +57,17 @@ void moveOnDevices(std::list<DeviceShift>& shifts, const char* operation) {
       }
     }
   } catch (const DeviceError& error) {
-    for (DeviceShift& shift : shifts) shift.undo();
-    if (std::ranges::none_of(shifts, &DeviceShift::hasOverwritten)) throw;
+    bool isUndone = true;
+    for (DeviceShift& shift : shifts) isUndone = shift.undo() && isUndone;
+    if (isUndone) throw;
     throw DeviceError(
         message(operation, "the later elements are partly moved (", error.what(), ')'),
         error.code());
   }
+}
+
+void moveElements(Mirror& mirror, Range range, std::size_t to) {
+  std::memmove(mirror.host().at(to), mirror.host().at(range.begin), mirror.bytesOf(range).size());
 }
 
 void moveOnHost(Mirror& mirror, Lock& lock, const Splice& splice, std::vector<Range> runs,
@@ -74,9 +80,7 @@ void moveOnHost(Mirror& mirror, Lock& lock, const Splice& splice, std::vector<Ra
   }
   if (splice.movesUp()) std::ranges::reverse(runs);
   workOnHost(lock, bytes, [&] {
-    for (const Range run : runs)
-      std::memmove(host.at(run.begin + splice.offset()), host.at(run.begin),
-                   mirror.bytesOf(run).size());
+    for (const Range run : runs) moveElements(mirror, run, run.begin + splice.offset());
     if (splice.inserted != 0)
       std::memcpy(host.at(splice.removed.begin), values, splice.inserted * mirror.elementSize());
   });
@@ -100,15 +104,26 @@ bool trySplice(Mirror& mirror, Lock& lock, const Splice& splice, const void* val
   mirror.observer().unpoison(changed);
   moveOnHost(mirror, lock, splice, std::move(moves.onHost), values);
   mirror.observer().noteDeviceWrite({affected.begin, splice.newSize()});
+  widenToAll(mirror, Access::write);
   return true;
 }
 
 void spliceElements(Mirror& mirror, const Splice& splice, const void* values,
                     const char* operation) {
+  Storage& storage = mirror.storage();
+  OpenWrite::checkNone(storage, splice.affected(), operation);
+  // Where the host may write everything, no other memory is current and no view is open.
+  if (storage.allWritable != nullptr) {
+    if (splice.inserted != 0) appendOnHost(storage, splice.inserted, operation);
+    moveElements(mirror, splice.tail(), splice.removed.begin + splice.inserted);
+    if (splice.inserted == 0) return setSize(storage, splice.newSize(), operation);
+    std::memcpy(mirror.host().at(splice.removed.begin), values,
+                splice.inserted * storage.elementSize);
+    return;
+  }
   HostMemory old;
   Call lock(mirror.runtime(), operation);
   mirror.views().check(splice.affected(), Access::write, operation);
-  OpenWrite::checkNone(mirror.storage(), splice.affected(), operation);
   old = growCapacity(mirror, lock, splice.newSize(), true, operation);
   while (!trySplice(mirror, lock, splice, values, operation)) {
   }
@@ -142,26 +157,24 @@ void shiftDownOnHost(Storage& storage, Range gap) {
   if (gap.empty() || gap.end == storage.size) return;
   Mirror& mirror = storage.mirror();
   announceHostShift(mirror, gap.begin);
-  std::memmove(mirror.host().at(gap.begin), mirror.host().at(gap.end),
-               mirror.bytesOf({gap.end, storage.size}).size());
+  moveElements(mirror, {gap.end, storage.size}, gap.begin);
 }
 
-// A few new elements are put aside, so that the others move only once.
+// The new elements are put aside if there is room, so that the others move only once.
 void rotateOnHost(Storage& storage, std::size_t first, std::size_t middle) {
   if (first == middle || middle == storage.size) return;
   Mirror& mirror = storage.mirror();
+  const HostCopy& host = mirror.host();
   announceHostShift(mirror, first);
-  std::byte* const begin = mirror.host().at(first);
-  std::byte* const added = mirror.host().at(middle);
-  std::byte* const end = mirror.host().at(storage.size);
-  std::byte aside[4096];
-  if (end - added > std::ssize(aside)) {
-    std::rotate(begin, added, end);
-  } else {
-    std::byte* const asideEnd = std::copy(added, end, aside);
-    std::copy_backward(begin, added, end);
-    std::copy(aside, asideEnd, begin);
+  const std::size_t bytes = mirror.bytesOf({middle, storage.size}).size();
+  const std::unique_ptr<std::byte[]> aside(new (std::nothrow) std::byte[bytes]);
+  if (!aside) {
+    std::rotate(host.at(first), host.at(middle), host.at(storage.size));
+    return;
   }
+  std::memcpy(aside.get(), host.at(middle), bytes);
+  moveElements(mirror, {first, middle}, first + (storage.size - middle));
+  std::memcpy(host.at(first), aside.get(), bytes);
 }
 
 }  // namespace mirrored::detail
