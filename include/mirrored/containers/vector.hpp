@@ -34,8 +34,9 @@ concept InputIterator = std::input_iterator<It> ||
 template <Element T>
 bool isAllZeroBytes(const T& value) {
   if constexpr (Number<T> && sizeof(T) <= sizeof(std::uint64_t)) {
-    constexpr T zero{};
-    return std::memcmp(static_cast<const void*>(&value), &zero, sizeof(T)) == 0;
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &value, sizeof(T));
+    return bits == 0;
   } else {
     return areZeros(std::addressof(value), sizeof(T));
   }

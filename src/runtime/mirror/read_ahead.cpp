@@ -45,7 +45,8 @@ Range ReadAhead::widen(Range block, std::size_t size, std::size_t elementSize) {
 
 Range ReadAhead::widenSet(Range block, std::size_t size, std::size_t elementSize) {
   setBlocks_ = setBlocks_.hull(block);
-  if (++loneSets_ < (wereSetsDense_ ? kMinFurtherSets : kMinLoneSets) ||
+  ++loneSets_;
+  if (loneSets_ < (wereSetsDense_ ? kMinFurtherSets : kMinLoneSets) ||
       loneSets_ * kSetBytes < setBlocks_.size() * elementSize) {
     return {};
   }

@@ -40,8 +40,12 @@ void writeBlock(Mirror& mirror, Range block) {
   host.allowPlainWrites(number);
 }
 
-bool isReadable(Mirror& mirror, std::size_t index) {
-  return mirror.storage().blocks[index >> mirror.host().shift()] != BlockState::unknown;
+/// Whether the host is known to hold an element's block. A read still wants the flags around it
+/// set.
+bool isReadable(Mirror& mirror, std::size_t index, Access access) {
+  const Storage& storage = mirror.storage();
+  return (writes(access) && storage.allReadable != nullptr) ||
+         storage.blocks[index >> mirror.host().shift()] != BlockState::unknown;
 }
 
 /// Before a `set` in a block that the host lacks, downloads around it if sets have become dense. A
@@ -62,8 +66,8 @@ void readAroundDenseSets(Mirror& mirror, Lock& lock, std::size_t index) {
       mirror.views().check(element, Access::write, kElementAccess);
     } while (!tryReadyHost(mirror, lock, mirror.views().clip(wide, element, Access::read),
                            Access::read, kElementAccess));
-  } catch (
-      const DeviceError&) {  // NOLINT(bugprone-empty-catch): the sets may be replacing lost values
+  } catch (const DeviceError&) {
+    return;  // the sets may be replacing lost values
   }
 }
 
@@ -89,11 +93,12 @@ void readyAround(Mirror& mirror, Lock& lock, std::size_t index, Access access) {
   views.check(element, access, operation);
 
   const Range block = blocksAround(mirror, index);
-  const Range wide = isReadable(mirror, index) ? block : rangeAround(mirror, element, access);
+  const Range wide =
+      isReadable(mirror, index, access) ? block : rangeAround(mirror, element, access);
   // The rest of a block is kept, so even `set` reads it, unless the host is known to have it.
   const auto wideAccess = [&] {
     if (!writes(access) || wide == element) return access;
-    return isReadable(mirror, index) ? Access::write : Access::readWrite;
+    return isReadable(mirror, index, access) ? Access::write : Access::readWrite;
   };
 
   Range range = views.clip(wide, element, access);
@@ -113,10 +118,10 @@ void readyUnderLock(Mirror& mirror, std::size_t index, Access access) {
   const std::size_t block = index >> host.shift();
   if (writes(access) && host.tryMark(block)) return host.allowPlainWrites(block);
   if (host.exists()) __builtin_prefetch(host.at(index));
-  if (access == Access::write && !isReadable(mirror, index))
+  if (access == Access::write && !isReadable(mirror, index, access))
     readAroundDenseSets(mirror, lock, index);
   // `update` reads first, so that a scan with it reads ahead too.
-  if (access == Access::readWrite && !isReadable(mirror, index)) {
+  if (access == Access::readWrite && !isReadable(mirror, index, access)) {
     mirror.views().check({index, index + 1}, access, kElementAccess);
     readyAround(mirror, lock, index, Access::read);
   }

@@ -60,9 +60,11 @@ struct Mapped {
   }
 };
 
+namespace cpu {
+
 /// On a track, each of its sources has a reader.
 template <std::size_t Rank, class F, Source... Sources>
-class cpu::TrackReader<Rank, Mapped<F, Sources...>> {
+class TrackReader<Rank, Mapped<F, Sources...>> {
   using Whole = Mapped<F, Sources...>;
 
  public:
@@ -90,6 +92,8 @@ class cpu::TrackReader<Rank, Mapped<F, Sources...>> {
   Sealed<typename Whole::Result, F> f_;
   Readers readers_;
 };
+
+}  // namespace cpu
 
 /// What `mapped` returns.
 template <class F, Input... Inputs>

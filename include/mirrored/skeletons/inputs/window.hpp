@@ -125,9 +125,11 @@ struct Windows {
   }
 };
 
+namespace cpu {
+
 /// Windows on a track read a copy.
 template <std::size_t Rank, Trivial T, bool IsScaled>
-class cpu::TrackReader<Rank, Windows<T, Rank, IsScaled>> {
+class TrackReader<Rank, Windows<T, Rank, IsScaled>> {
   using Whole = Windows<T, Rank, IsScaled>;
 
  public:
@@ -162,6 +164,8 @@ class cpu::TrackReader<Rank, Windows<T, Rank, IsScaled>> {
   std::ptrdiff_t first_ = 0;  ///< The first centre along that axis.
   WindowCopy<T, Rank> copy_;
 };
+
+}  // namespace cpu
 
 /// What `window` returns.
 template <Element T, std::size_t Rank, bool IsScaled = false>
