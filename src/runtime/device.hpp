@@ -26,7 +26,7 @@ class Device final : public Gpu {
   std::size_t limit = SIZE_MAX;
   /// The buffers whose raw pointers the user holds. Each keeps the context alive.
   std::map<void*, std::shared_ptr<void>> released;
-  /// By the address of the array, until that is destroyed or gets an allocation that is no chunk.
+  /// By the address of the array, until that is destroyed, or has room for more than a chunk.
   std::map<const void*, Evicted> evicted;
   /// Replaced allocators. Kept here, none is destroyed under the lock along with its last block.
   std::vector<std::shared_ptr<Allocator>> retiredAllocators;

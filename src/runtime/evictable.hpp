@@ -13,8 +13,16 @@ using Moment = std::uint64_t;
 
 /// What a device remembers of an array that it has evicted some of. A sweep is a streamed job.
 struct Evicted {
-  Moment lastSweep = 0;    ///< When the last one over the array began; at first, its last use.
-  std::size_t sweeps = 0;  ///< How many have begun since the latest eviction.
+  Moment lastSweep = 0;        ///< When the last one over the array began; at first, its last use.
+  std::size_t sweeps = 0;      ///< How many have begun since the latest eviction.
+  bool needsOnePiece = false;  ///< Whether its chunks have had to give way to one allocation.
+
+  /// An array that is no longer being evicted stays in chunks until their launches have cost about
+  /// as much as uploading it again in one piece would.
+  [[nodiscard]] bool suitsChunks() const {
+    constexpr std::size_t kSweepsToSettle = 32;
+    return !needsOnePiece && sweeps < kSweepsToSettle;
+  }
 };
 
 /// Memory that counts against a device's limit, and that the device may ask to have back.

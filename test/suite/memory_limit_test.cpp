@@ -139,6 +139,12 @@ struct Below {
   MIRRORED_FN int operator()(mirrored::Window<int> window) const { return window(1, 0); }
 };
 
+struct AddFirstOf {
+  MIRRORED_FN int operator()(int value, mirrored::Span<const int> all) const {
+    return value + all[0];
+  }
+};
+
 struct IsSeven {
   MIRRORED_FN bool operator()(int value) const { return value == 7; }
 };
@@ -264,6 +270,46 @@ BOOST_AUTO_TEST_CASE(aVectorWithNoRoomForAllItsSlackGetsSome) {
   const std::size_t unlimited = Growing::allocatedToSum(SIZE_MAX, SIZE_MAX);
   BOOST_CHECK_LE(Growing::allocatedToSum(room, SIZE_MAX), 2 * unlimited);
   BOOST_CHECK_LE(Growing::allocatedToSum(SIZE_MAX, room), 2 * unlimited);
+}
+
+BOOST_AUTO_TEST_CASE(slackLeavesRoomForAnotherView) {
+  constexpr std::size_t kEach = Growing::kEach;
+  const Context one(specOf(1));
+  one.setMemoryLimit(100 * kEach * sizeof(int));
+  Ints a(55 * kEach, 1, one);
+  Ints b(40 * kEach, one);
+  for (int round = 0; round < 4; ++round) {
+    deviceAdd(a, 1);
+    a.push_back(1);
+    const auto first = a.deviceRead();
+    BOOST_CHECK_NO_THROW(b.deviceWrite().close());
+  }
+}
+
+BOOST_AUTO_TEST_CASE(slackGivesWayToOperandsThatFitWithoutIt) {
+  const Context one(specOf(1));
+  one.setMemoryLimit(100 * Growing::kEach * sizeof(int));
+  Ints a(35 * Growing::kEach, 1, one);
+  for (int round = 0; round < 5; ++round) a.push_back(1), deviceAdd(a, 1);
+  Ints b(55 * Growing::kEach, 1, one);
+  for (int round = 0; round < 2; ++round) {
+    takeTraffic(one);
+    mirrored::map(b, AddFirstOf{}, b, mirrored::whole(a));
+  }
+  BOOST_CHECK_EQUAL(takeTraffic(one), Traffic{});
+  BOOST_CHECK_EQUAL(b.get(0), 13);
+}
+
+BOOST_AUTO_TEST_CASE(arraysThatViewsNeedAreNotCutIntoChunks) {
+  const Context one(specOf(1));
+  one.setMemoryLimit(4 * kMiB);
+  const Ints a(kMiB / 10 * 9, 1, one);
+  const Ints b = a;
+  for (int round = 0; round < 4; ++round) {
+    takeTraffic(one);
+    for (const Ints* const v : {&a, &b}) deviceSum(*v), v->deviceRead().close();
+  }
+  BOOST_CHECK_EQUAL(takeTraffic(one).up, 2 * a.size() * sizeof(int));
 }
 
 // Narrow rows pass between devices together, so there the first needs room for two stacks.

@@ -118,10 +118,25 @@ void Executor::runOnHost(const LaunchPlan& plan, const KernelRef& kernel, Launch
   traced(runtime_.tracer(), now, describe, [&] { kernel(launch); });
 }
 
+// A stream would hold the operands' slack in every round, and so never get its room.
+bool Executor::evictSlack(const Parts& parts) const {
+  bool wasAny = false;
+  for (const Operand& operand : job_.operands) {
+    if (operand.storage == nullptr) continue;
+    for (const Part& part : parts)
+      wasAny = operand.storage->mirror().devices().evictSlack(part.device) || wasAny;
+  }
+  return wasAny;
+}
+
 // `OutOfMemory` promises that nothing has changed, so that the caller can try again.
 void Executor::issue(LaunchPlan&& plan, const LaunchAll& launchAll) {
   try {
-    while (!tryIssue(plan, launchAll)) plan = scheduler_.fallBack(std::move(plan));
+    bool maySpareSlack = plan.strategy != Strategy::streamed;
+    while (!tryIssue(plan, launchAll)) {
+      if (std::exchange(maySpareSlack, false) && evictSlack(plan.parts)) continue;
+      plan = scheduler_.fallBack(std::move(plan));
+    }
   } catch (const OutOfMemory& error) {
     if (!wroteOutputs_) throw;
     throwPartlyWritten(job_.name, error);

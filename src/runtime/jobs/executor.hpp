@@ -64,6 +64,7 @@ class Executor {
   void noteWholeInputs(const Parts& parts) const;
   void prepareChunks(const LaunchPlan& plan);
   bool tryRound(const LaunchPlan& plan, const Parts& parts, const LaunchAll& launchAll);
+  [[nodiscard]] bool evictSlack(const Parts& parts) const;
   bool tryIssue(LaunchPlan& plan, const LaunchAll& launchAll);
   [[nodiscard]] Activity describeKernel(Memory device, const Launch& launch) const;
 

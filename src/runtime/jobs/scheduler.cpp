@@ -23,9 +23,6 @@ constexpr std::size_t kMostRoomsForFineChunks = 4;
 // A part that would fit is worth cutting from this size on, and from this share of what is in use.
 constexpr std::size_t kMinCrowdedBytes = kChunksPerDevice * kMinFineChunkBytes;
 constexpr std::size_t kMostCrowdedParts = 8;
-// An array that is no longer being evicted stays in chunks until their launches have cost about as
-// much as uploading it again in one piece would.
-constexpr std::size_t kSweepsToSettle = 32;
 
 // A chunk's upload must outlast the calls that queue it, and its kernel must fill the GPU.
 constexpr std::size_t kMinOverlapBytes = std::size_t{8} << 20;
@@ -250,7 +247,7 @@ bool Scheduler::isCrowdedOut(const Part& part) const {
   const auto wasEvicted = [&](const Operand& operand) {
     if (!takesRoom(operand)) return false;
     const auto found = device.evicted.find(&operand.storage->mirror());
-    return found != device.evicted.end() && found->second.sweeps < kSweepsToSettle;
+    return found != device.evicted.end() && found->second.suitsChunks();
   };
   if (std::ranges::none_of(job_.operands, wasEvicted)) return false;
   const std::size_t lacking = bytesOf(part, Counted::toAllocate);

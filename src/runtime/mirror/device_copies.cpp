@@ -36,16 +36,35 @@ void DeviceCopies::adopt(Allocation& allocation) {
   mapOf(device).assign(allocation.range, AllocationRef(&allocation));
 }
 
+// Whether `needed` is in several allocations, beside which there is no room for all of it.
+bool DeviceCopies::displacesChunks(const Device& device, Range needed) const {
+  std::size_t chunks = 0;
+  forEach(device.index, needed, [&](Range, const Allocation&) { ++chunks; });
+  return chunks > 1 && owner_.bytesOf(needed).size() > device.freeBytes();
+}
+
 Hold DeviceCopies::tryReserve(Memory device, const Reservation& reservation) {
   if (Allocation* const found = find(device, reservation.needed)) return Hold(found);
   Device& home = owner_.runtime().device(device);
   if (owner_.bytesOf(reservation.needed).size() > home.ceiling()) return {};
 
+  const auto evicted = home.evicted.find(&owner_);
+  const bool endsChunks = evicted != home.evicted.end() && !reservation.welcome.empty();
+  if (endsChunks && evicted->second.suitsChunks() && displacesChunks(home, reservation.needed))
+    evicted->second.needsOnePiece = true;
   const AllocationRef allocation =
       tryAllocate(owner_, home, mapOf(device), reservation, areExported_);
   if (!allocation) return {};
-  if (!reservation.welcome.empty()) home.evicted.erase(&owner_);
+  if (!reservation.welcome.empty() && !(endsChunks && evicted->second.needsOnePiece))
+    home.evicted.erase(&owner_);
   return moveInto(allocation);
+}
+
+bool DeviceCopies::evictSlack(Memory device) {
+  Allocation* const last = find(device, {owner_.size(), owner_.size() + 1});
+  if (last == nullptr || !last->mayBeEvicted()) return false;
+  last->evict();
+  return true;
 }
 
 void DeviceCopies::cutAt(Memory device, std::size_t end) {

@@ -37,6 +37,8 @@ class DeviceCopies {
   Hold tryReserve(Memory device, const Reservation& reservation);
   /// Uses `allocation` for its range from now on. It must have what the device holds there.
   void adopt(Allocation& allocation);
+  /// Evicts the allocation that goes on past the size, and returns whether there was one to evict.
+  bool evictSlack(Memory device);
   /// Moves the elements before `end` out of an allocation that goes on past it, if there is room.
   void cutAt(Memory device, std::size_t end);
   /// Frees the allocations that lie wholly within `range`, of which `device` must hold nothing.
@@ -61,6 +63,7 @@ class DeviceCopies {
     return allocations_[static_cast<std::size_t>(device)];
   }
   AllocationMap& mapOf(Memory device);
+  [[nodiscard]] bool displacesChunks(const Device& device, Range needed) const;
   Hold moveInto(const AllocationRef& allocation);
   void noteFreed(const Allocation& allocation, Range run);
 

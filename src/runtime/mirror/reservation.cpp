@@ -15,6 +15,10 @@ constexpr int kRegrowthsBeforeSlack = 2;
 // allocation that fails is tried again with less slack.
 constexpr int kTriesWithSlack = 3;
 
+// Near the limit, slack that a view or a result holds is room that other arrays may need. So there
+// it is a small share of the array, or one block.
+constexpr std::size_t kSlackShareNearLimit = 32;
+
 /// The allocation that has room for most of `needed`, or null.
 Allocation* outgrownBy(Range needed, const Allocations& present) {
   const auto [run, allocation] = present.runAt(needed.begin + needed.size() / 2);
@@ -87,7 +91,10 @@ AllocationRef tryAllocate(Mirror& owner, Device& device, const Allocations& pres
     if (roomy == needed) return tryRange(needed);
     const std::size_t spare = spareBytes(device, owner.bytesOf(needed).size(),
                                          reservation.bytesToFollow, outgrownBy(needed, present));
-    std::size_t slack = std::min(spare / owner.elementSize(), roomy.size() - needed.size());
+    const std::size_t most =
+        std::max({needed.size() / kSlackShareNearLimit, owner.host().blockLength(),
+                  reservation.welcome.size() - needed.size()});
+    std::size_t slack = std::min({spare / owner.elementSize(), roomy.size() - needed.size(), most});
     for (int tries = 0; tries < kTriesWithSlack && slack != 0; ++tries, slack /= 4) {
       if (tryRange(widened(needed, roomy, slack))) return true;
     }
@@ -95,9 +102,9 @@ AllocationRef tryAllocate(Mirror& owner, Device& device, const Allocations& pres
   };
   Allocation* const old = reservation.welcome.empty() ? nullptr : outgrownBy(needed, present);
   if (old != nullptr) {
-    if (device.evictUntil(tryRoomy, old->firstUse())) return allocation;
+    if (tryRoomy()) return allocation;
     roomy = roomyRange(owner, present, reservation, 0);  // the next regrowth may cost an upload
-    if (tryAffordable()) return allocation;
+    if (device.evictUntil(tryAffordable, old->firstUse())) return allocation;
     if (old->mayBeEvicted()) old->evict();
   } else if (roomy != needed) {
     if (tryRoomy()) return allocation;
