@@ -73,6 +73,7 @@ mirrored_add_library(mirrored mirrored
   runtime/mirror/read_ahead.cpp
   runtime/mirror/reservation.cpp
   runtime/mirror/snapshot.cpp
+  runtime/mirror/turns.cpp
   runtime/partition.cpp
   runtime/patterns/box.cpp
   runtime/patterns/gather.cpp

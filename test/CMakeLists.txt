@@ -77,8 +77,8 @@ set(skeleton_tests absurd batch element_sizes element_types grid manual map memo
 set(input_tests box bytes computed gather inputs_manual segments window)
 set(algorithm_tests algorithm_bytes algorithms_large algorithms_manual by_index by_key
   element_algorithms memory_limit search sort)
-set(container_tests access allocator buffer distribution reentry references shifting slice_view
-  small_steps span texture transfers vector)
+set(container_tests access allocator buffer distribution from_device reentry references shifting
+  slice_view small_steps span texture transfers vector)
 foreach(tests skeleton_tests input_tests algorithm_tests container_tests)
   list(TRANSFORM ${tests} REPLACE .+ suite/\\0_test.cpp)
 endforeach()
@@ -149,8 +149,8 @@ if(MIRRORED_ENABLE_CUDA)
   add_device_tests(diagnostics cuda diagnostics)
 
   add_test_program(native
-    gpu/batch_test.cu gpu/faults_test.cu gpu/manual_test.cu gpu/memory_test.cu gpu/process_test.cu
-    gpu/streams_test.cu gpu/texture_test.cu)
+    gpu/batch_test.cu gpu/faults_test.cu gpu/from_device_test.cu gpu/manual_test.cu gpu/memory_test.cu
+    gpu/process_test.cu gpu/streams_test.cu gpu/texture_test.cu)
   target_include_directories(native PRIVATE ../src)
   if(MIRRORED_ENABLE_MPI)
     target_compile_definitions(native PRIVATE WITH_MPI)

@@ -6,7 +6,7 @@
 /// The first of the version's three numbers.
 #define MIRRORED_VERSION_MAJOR 0
 /// The second number. A program must be rebuilt when this or the first changes.
-#define MIRRORED_VERSION_MINOR 1
+#define MIRRORED_VERSION_MINOR 2
 /// The third number.
 #define MIRRORED_VERSION_PATCH 0
 

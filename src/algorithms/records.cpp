@@ -60,6 +60,14 @@ std::size_t Records::bytesEach() const {
   return bytes;
 }
 
+std::size_t Records::bytesEachAtHomeOn(Memory device) const {
+  std::size_t bytes = 0;
+  for (const Column& column : columns) {
+    if (column.array->mirror().devices().home() == device) bytes += column.bytesEach();
+  }
+  return bytes;
+}
+
 Records Records::slice(Range records) const {
   Records some{columns, records.size(), owned};
   for (Column& column : some.columns) column.first = column.elementsOf(records).begin;

@@ -27,6 +27,8 @@ struct Records {
 
   [[nodiscard]] const Column& keys() const { return columns.front(); }
   [[nodiscard]] std::size_t bytesEach() const;
+  /// Those of them that are in the user's own memory on `device`, and so need no room there.
+  [[nodiscard]] std::size_t bytesEachAtHomeOn(Memory device) const;
   /// Some of them, numbered from 0.
   [[nodiscard]] Records slice(Range records) const;
   /// New arrays for `size` records of the same kind.

@@ -59,7 +59,8 @@ std::vector<Part> Sorter::slabsOf(const Records& records, std::size_t copies) {
   std::vector<Part> slabs;
   streams_ = false;
   for (const Part& part : parts) {
-    const std::size_t wanted = part.items.size() * bytesFor(copies) + Spare::kMostPadding;
+    const std::size_t each = bytesFor(copies) - records.bytesEachAtHomeOn(part.device);
+    const std::size_t wanted = part.items.size() * each + Spare::kMostPadding;
     const std::size_t room = call_.roomOn(part.device, wanted);
     streams_ = streams_ || wanted > room;
     appendSlabs(

@@ -2,8 +2,19 @@
 
 #include "device/batch/batcher.hpp"
 #include "device/host_memory.hpp"
+#include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
+
+void refuseHostPointer(const char* operation, const void* address) {
+  refuse(operation, address, " is a host pointer, or was freed: it is in no memory of the ",
+         "context's devices. For host memory, use MirroredSpan(pointer, count)");
+}
+
+void refuseOverrun(const char* operation, std::span<const std::byte> memory) {
+  refuse(operation, memory.size(), " bytes from ", static_cast<const void*>(memory.data()),
+         " go past the end of their allocation; the count is one of elements");
+}
 
 void Backend::attach(Batcher& batcher, int index) {
   batcher_ = &batcher;

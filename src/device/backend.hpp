@@ -49,6 +49,10 @@ inline bool mayBeHeld(Route route, std::span<const Copy> copies) {
   return (route == Route::local || route == Route::zero) && copies.size() <= kMostHeldCopies;
 }
 
+/// The refusals of `Backend::checkIsOwn` that all devices word alike.
+[[noreturn]] void refuseHostPointer(const char* operation, const void* address);
+[[noreturn]] void refuseOverrun(const char* operation, std::span<const std::byte> memory);
+
 /// What emulated devices put in memory that has no defined value.
 inline constexpr int kPoison = 0xFB;
 
@@ -61,7 +65,7 @@ class Backend {
   /// What `DeviceBlock` uses instead of `allocate` and `deallocate`, if the user has set one.
   std::shared_ptr<Allocator> allocator;
 
-  /// Whether it has had memory from an allocator, which other cards' kernels may not reach.
+  /// Whether it has had memory from the user, which other cards' kernels may not reach.
   bool hasForeignMemory = false;
 
   /// Makes it the device `index` of a context, whose launch batches `batcher` serves.
@@ -79,6 +83,8 @@ class Backend {
   [[nodiscard]] virtual bool isAlive() const { return true; }
   /// Whether `address`, which may be any bits, lies in the memory of this device or of a like one.
   [[nodiscard]] virtual bool isDeviceAddress(const void* /*address*/) { return false; }
+  /// Throws `std::invalid_argument` if it can tell that some of `memory` is not this device's.
+  virtual void checkIsOwn(std::span<const std::byte> memory, const char* operation) = 0;
   [[nodiscard]] virtual std::size_t totalBytes() const { return SIZE_MAX; }
   /// An estimate of what could be allocated now.
   [[nodiscard]] virtual std::size_t freeBytes() const { return SIZE_MAX; }

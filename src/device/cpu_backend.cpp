@@ -1,5 +1,9 @@
 #include "device/cpu_backend.hpp"
 
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
@@ -8,6 +12,17 @@
 #include "device/error_codes.hpp"
 
 namespace mirrored::detail {
+
+// The kernel reads a byte for us, and so a GPU's address gives an error and not a crash.
+void CpuBackend::checkIsOwn(std::span<const std::byte> memory, const char* operation) {
+  std::byte first{};
+  const iovec to{&first, 1};
+  const iovec from{const_cast<std::byte*>(memory.data()), 1};
+  if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT) {
+    refuse(operation, "the context is cpu, which cannot read ", from.iov_base,
+           "; for a GPU's memory, use a Context of that GPU");
+  }
+}
 
 void CpuBackend::finish() {
   for (const Lane lane : kLanes) stream(lane).synchronize();

@@ -8,6 +8,7 @@ namespace mirrored::detail {
 class CpuBackend : public Backend {
  public:
   [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cpu; }
+  void checkIsOwn(std::span<const std::byte> memory, const char* operation) override;
   Stream& stream(Lane /*lane*/) override { return stream_; }
   void finish() override;
   std::byte* allocate(std::size_t bytes, Lane lane) override;

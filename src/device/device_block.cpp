@@ -24,8 +24,16 @@ std::unique_ptr<DeviceBlock> DeviceBlock::tryMake(Backend& backend, std::size_t 
   return block;
 }
 
+std::unique_ptr<DeviceBlock> DeviceBlock::over(Backend& backend, std::span<std::byte> memory) {
+  std::unique_ptr<DeviceBlock> block(new DeviceBlock(backend, memory.size(), nullptr));
+  block->data_ = memory.data();
+  block->isUsers_ = true;
+  backend.hasForeignMemory = true;
+  return block;
+}
+
 DeviceBlock::~DeviceBlock() {
-  if (data_ == nullptr) return;
+  if (data_ == nullptr || isUsers_) return;
   // If the work lane cannot be made to wait, this thread does.
   if (!quietly(
           [&] { uses_.orderBefore(backend_.stream(Lane::work), kEverything, Access::write); })) {

@@ -12,6 +12,8 @@ class DeviceBlock {
   /// Allocates for use on `lane`, and if `exported` by other processes. Null if the device is full.
   static std::unique_ptr<DeviceBlock> tryMake(Backend& backend, std::size_t bytes, Lane lane,
                                               bool exported = false);
+  /// A block over memory of the user's, which it does not free.
+  static std::unique_ptr<DeviceBlock> over(Backend& backend, std::span<std::byte> memory);
   DeviceBlock(const DeviceBlock&) = delete;
   DeviceBlock& operator=(const DeviceBlock&) = delete;
   ~DeviceBlock();
@@ -32,6 +34,7 @@ class DeviceBlock {
   std::shared_ptr<Allocator> allocator_;  // null for the backend's own memory
   std::byte* data_ = nullptr;
   std::size_t bytes_;
+  bool isUsers_ = false;
   PendingUses uses_;
 };
 

@@ -8,7 +8,7 @@
 
 namespace mirrored::detail {
 
-bool linkWorks(Backend& from, Backend& to) {
+bool linkWorks(Backend& from, Backend& to, bool plain) {
   constexpr std::size_t kBytes = 1024;
   std::array<std::byte, kBytes> sent{};
   std::array<std::byte, kBytes> received{};
@@ -16,8 +16,8 @@ bool linkWorks(Backend& from, Backend& to) {
 
   const Unbatched unbatched;  // in a batch a kernel would copy, and CUDA's own copy go untried
   const bool copied = quietly([&] {
-    const auto source = DeviceBlock::tryMake(from, kBytes, Lane::work);
-    const auto target = DeviceBlock::tryMake(to, kBytes, Lane::work);
+    const auto source = DeviceBlock::tryMake(from, kBytes, Lane::work, plain);
+    const auto target = DeviceBlock::tryMake(to, kBytes, Lane::work, plain);
     if (!source || !target) return;
     from.copy(Route::upload, {{{source->data(), sent.data(), kBytes}}}, false, Lane::work);
     from.stream(Lane::work).synchronize();

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 namespace mirrored::detail {
 
@@ -14,6 +16,8 @@ class OwnedMutex {
     owner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
   }
   void unlock() {
+    if (!lastSteps_.empty()) [[unlikely]]
+      takeLastSteps();
     owner_.store({}, std::memory_order_relaxed);
     mutex_.unlock();
   }
@@ -24,9 +28,18 @@ class OwnedMutex {
     return std::unique_lock(*this);
   }
 
+  /// Has the thread that holds it call `step`, which must not throw, before it next unlocks.
+  void beforeUnlock(std::function<void()> step) { lastSteps_.push_back(std::move(step)); }
+
  private:
+  [[gnu::noinline]] void takeLastSteps() {
+    for (const auto& step : lastSteps_) step();
+    lastSteps_.clear();
+  }
+
   std::mutex mutex_;
   std::atomic<std::thread::id> owner_;
+  std::vector<std::function<void()>> lastSteps_;
 };
 
 }  // namespace mirrored::detail

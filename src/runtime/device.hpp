@@ -24,6 +24,7 @@ class Device final : public Gpu {
   Stream& work = backend.stream(Lane::work);
   Holders peers;  ///< The devices that it can copy from directly.
   std::size_t limit = SIZE_MAX;
+  bool hasHadHome = false;  ///< Whether a span has been made over the user's memory here.
   /// The buffers whose raw pointers the user holds. Each keeps the context alive.
   std::map<void*, std::shared_ptr<void>> released;
   /// By the address of the array, until that is destroyed, or has room for more than a chunk.

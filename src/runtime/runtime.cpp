@@ -12,8 +12,8 @@ namespace {
 
 const char kThisCopyOfTheLibrary = 0;
 
-void dropLinkIfBroken(const Device& from, Device& to) {
-  if (to.peers.has(from.index) && !linkWorks(from.backend, to.backend))
+void dropLinkIfBroken(const Device& from, Device& to, bool plain = false) {
+  if (to.peers.has(from.index) && !linkWorks(from.backend, to.backend, plain))
     to.peers = to.peers.without(from.index);
 }
 
@@ -58,11 +58,11 @@ void Runtime::dropLostCopies() {
 
 bool Runtime::isAlive() const { return std::ranges::all_of(backends_, &Backend::isAlive); }
 
-void Runtime::probeLinksOf(const Device& device) {
+void Runtime::probeLinksOf(const Device& device, bool plain) {
   for (const auto& other : devices_) {
     if (other->backend.ordinal() == device.backend.ordinal()) continue;
-    dropLinkIfBroken(device, *other);
-    dropLinkIfBroken(*other, this->device(device.index));
+    dropLinkIfBroken(device, *other, plain);
+    dropLinkIfBroken(*other, this->device(device.index), plain);
   }
 }
 

@@ -52,6 +52,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   }
   /// For destructors and others that must not throw.
   [[nodiscard]] Lock lockToRelease() { return Lock(mutex_); }
+  /// As `OwnedMutex::beforeUnlock`.
+  void beforeUnlock(std::function<void()> step) { mutex_.beforeUnlock(std::move(step)); }
   Batcher& batcher() { return batcher_; }
   /// Null unless the process is traced.
   [[nodiscard]] const Tracer* tracer() const { return tracer_.get(); }
@@ -62,8 +64,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   [[nodiscard]] bool isAlive() const;
 
   /// Tries again the links between `device` and other cards, whose memory now has a new source,
-  /// and drops those that fail.
-  void probeLinksOf(const Device& device);
+  /// and drops those that fail. If `plain`, it tries them with memory from no pool.
+  void probeLinksOf(const Device& device, bool plain = false);
 
   /// Host memory for elements. Throws `OutOfMemory`.
   HostMemory allocateHost(std::size_t bytes) { return backends_.front()->allocateHost(bytes); }

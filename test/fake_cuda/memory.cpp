@@ -122,6 +122,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     attributes->type = cardOf(ptr) >= 0 ? cudaMemoryTypeDevice
                        : blockAt(ptr)   ? cudaMemoryTypeHost
                                         : cudaMemoryTypeUnregistered;
+    attributes->device = cardOf(ptr);
   });
 }
 

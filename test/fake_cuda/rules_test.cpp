@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <mirrored/containers/mirrored_span.hpp>
 #include <mirrored/containers/texture_array.hpp>
 #include <thread>
 
@@ -85,6 +86,22 @@ BOOST_AUTO_TEST_CASE(linksAreTriedAgainForTheMemoryOfAnAllocator) {
   for (const int device : {0, 1})
     context.memoryManager(device).setAllocator(std::make_shared<PlainMemory>());
   BOOST_CHECK_EQUAL(workEveryWay(context), 0);
+}
+
+BOOST_AUTO_TEST_CASE(linksAreTriedAgainForTheUsersOwnMemory) {
+  machine.dropsPeerCopiesIntoPlainMemory = true;
+  const Context context("cuda:all");
+  void* memory = nullptr;
+  BOOST_REQUIRE_EQUAL(cudaMalloc(&memory, kShared * sizeof(int)), cudaSuccess);
+  {
+    auto own = mirrored::MirroredSpan<int>::fromDevice(static_cast<int*>(memory), kShared, context);
+    Ints far(kShared, context);
+    far.distribute(Distribution::single(1));
+    deviceFill(far, 3);
+    deviceCopy(own, far);
+    BOOST_CHECK_EQUAL(deviceSum(own), 3 * kShared);
+  }
+  BOOST_CHECK_EQUAL(cudaFree(memory), cudaSuccess);
 }
 
 BOOST_AUTO_TEST_CASE(cardsWithoutPoolsWork) {

@@ -77,6 +77,10 @@ inline void declareAHostWrite(Scene& s) {
   s.a.markHostChanged();
 }
 
+inline mirrored::MirroredSpan<int> overFarBuffer(Scene& s) {
+  return mirrored::MirroredSpan<int>::fromDevice(s.farBuffer.data(), kFew, s.context, s.last);
+}
+
 /// If one of these fails, nothing has changed.
 inline constexpr Operation kAllOrNothing[] = {
     OPERATION(s.see(Ints(kSize, 3, s.context).hostRead())),
@@ -153,6 +157,8 @@ inline constexpr Operation kAllOrNothing[] = {
     OPERATION(s.buffer.copyFromDevice(s.buffer, 10, 0, 20)),
     OPERATION(s.buffer.copyToDevice(s.buffer.data() + 20, 10)),
     OPERATION(s.buffer.zeroMemory()),
+    OPERATION(s.see(overFarBuffer(s).get(7))),
+    OPERATION(s.see(mirrored::reduce(overFarBuffer(s), 1))),
     OPERATION(const auto manager = s.context.memoryManager();
               manager.free(manager.allocate(900).release())),
     OPERATION(const auto manager = s.context.memoryManager();
@@ -172,6 +178,10 @@ inline constexpr Operation kPiecewise[] = {
     OPERATION(Ints shorter(s.b); shorter.resize(700); shorter.shrink_to_fit(); s.a = shorter),
     OPERATION(deviceAdd(s.a, 1)),
     OPERATION(deviceCopy(s.span, s.a)),
+    OPERATION(auto own = overFarBuffer(s); own[3] = 9; own.copyHostToDevice(s.last)),
+    OPERATION(auto own = overFarBuffer(s); const auto some = s.a.slice(250, kFew);
+              mirrored::map(mirrored::tie(some, own), kBoth, some, own)),
+    OPERATION(mirrored::sortByKey(s.a.slice(280, kFew), overFarBuffer(s), std::greater<>{})),
     OPERATION(s.b.distribute(Distribution::replicated()); deviceAdd(s.b, 1)),
     OPERATION(mirrored::map(mirrored::tie(s.a, s.b), kBoth, s.a, s.b)),
     OPERATION(

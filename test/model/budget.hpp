@@ -79,11 +79,13 @@ class Budget {
     devicesPick(part, 0);
     for (Doubt& doubt : part.doubts) doubt.onlyOnDevices = true;
     undownloaded_ += part.model.size_bytes();
+    maySendHome(part);
   }
 
   void devicesWrite(const Part& part) {
     std::ranges::fill(part.doubts, Doubt{.onlyOnDevices = true});
     undownloaded_ += part.model.size_bytes();
+    maySendHome(part);
   }
 
   /// An algorithm sends `count` elements of its own to other devices: through the host if there is
@@ -124,6 +126,13 @@ class Budget {
   }
 
  private:
+  /// Results go to the user's device memory, along with what the host has changed between them.
+  void maySendHome(const Part& part) {
+    if (!part.twin->isOverDeviceMemory()) return;
+    devicesPick(part, 0);
+    allowed_.up += bytesWhere(part, &Doubt::onlyOnHost);
+  }
+
   static std::size_t bytesWhere(const Part& part, bool Doubt::* where) {
     return static_cast<std::size_t>(std::ranges::count(part.doubts, true, where)) *
            sizeof(unsigned);

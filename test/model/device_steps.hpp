@@ -103,7 +103,9 @@ inline void moveExplicitly(World& w) {
 
 inline void changeTheLimit(World& w) {
   const bool limits = w.below(3) == 0;
-  w.context.setMemoryLimit(limits ? w.minSize / 2 + w.below(12 * w.minSize) : SIZE_MAX);
+  const std::size_t forTheHome = w.minSize * sizeof(unsigned);
+  w.context.setMemoryLimit(limits ? forTheHome + w.minSize / 2 + w.below(12 * w.minSize)
+                                  : SIZE_MAX);
   if (std::exchange(w.budget.evicts, limits)) {
     for (Twin& twin : w.twins) Budget::mayLeaveDevices(Part(twin));
   }

@@ -219,14 +219,31 @@ inline void useTheGrid(World& w) {
           });
 }
 
+// The next span is over the host's memory or a device's. Their owner's own copies are not counted.
 inline void handTheSpanBack(World& w) {
   Twin& twin = w.twins.at(4);
-  auto& [memory, span] = std::get<Borrowed>(twin.container);
+  auto& borrowed = std::get<Borrowed>(twin.container);
+  auto& [memory, span, device] = borrowed;
+  const auto home = [&]() -> auto& {
+    return w.homes.at(static_cast<std::size_t>(borrowed.device.value_or(0)));
+  };
+  device ? w.budget.devicesRead(Part(twin)) : w.budget.hostReads(Part(twin));
   span = {nullptr, 0, w.context};
+  w.budget.settle();
+  if (device) home().copyToHost(memory);
   BOOST_REQUIRE(memory == twin.model);
   memory.back() = twin.model.back() = w.anyValue();
-  span = mirrored::MirroredSpan(memory, w.context);
-  w.budget.hostChanges(Part(twin));
+  device = w.coin() ? std::optional(w.anyDevice()) : std::nullopt;
+  if (device) {
+    home().copyFromHost(memory);
+    span = mirrored::MirroredSpan<unsigned>::fromDevice(home().data(), memory.size(), w.context,
+                                                        *device);
+    w.budget.devicesWrite(Part(twin));
+  } else {
+    span = mirrored::MirroredSpan(memory, w.context);
+    Budget::hostWrites(Part(twin));
+  }
+  w.context.resetStats();
 }
 
 }  // namespace model

@@ -2,6 +2,7 @@
 
 #include <mirrored/containers/grid.hpp>
 #include <mirrored/containers/mirrored_span.hpp>
+#include <optional>
 #include <variant>
 
 #include "support.hpp"
@@ -11,10 +12,11 @@ namespace model {
 using Vector = MirroredVector<unsigned>;
 using Grid = mirrored::MirroredGrid<unsigned>;
 
-/// A span, and the memory under it.
+/// A span, and the memory under it: `memory`, unless that is a device's.
 struct Borrowed {
   std::vector<unsigned> memory;
   mirrored::MirroredSpan<unsigned> span;
+  std::optional<int> device{};
 };
 
 /// Where an element may be the only one of its value, as far as the documented rules tell.
@@ -33,6 +35,11 @@ struct Twin {
     if (auto* const grid = std::get_if<Grid>(&container)) return grid->flat();
     if (auto* const borrowed = std::get_if<Borrowed>(&container)) return borrowed->span;
     return std::get<Vector>(container);
+  }
+
+  [[nodiscard]] bool isOverDeviceMemory() const {
+    const auto* const borrowed = std::get_if<Borrowed>(&container);
+    return borrowed != nullptr && borrowed->device;
   }
 
   void distribute(const Distribution& distribution) {

@@ -28,6 +28,8 @@ struct World {
     borrowed.span = mirrored::MirroredSpan(borrowed.memory, context);
     twins.push_back({std::move(borrowed), zeros});
     Budget::hostWrites(Part(twins.back()));
+    for (int device = 0; device < context.deviceCount(); ++device)
+      homes.emplace_back(minSize, context, device);
     buffer.zeroMemory();
     texture.assign(textureModel);
     context.resetStats();
@@ -63,6 +65,8 @@ struct World {
   std::size_t minSize;
   Budget budget;
   OwnKernels kernels;
+  /// Memory for the span on each device, which the limit allows for.
+  std::vector<DeviceBuffer<unsigned>> homes;
   std::vector<Twin> twins;
   std::array<std::size_t, 5> order{0, 1, 2, 3, 4};
   DeviceBuffer<unsigned> buffer{kSmall, context, anyDevice()};

@@ -106,7 +106,8 @@ class Coherent {
   [[nodiscard]] bool deviceChanged(int device = 0) const {
     return detail::deviceChanged(*storage_, range(), device);
   }
-  /// Saves what only `device` has, waits for that, and frees its copy.
+  /// Saves what only `device` has, waits for that, and frees its copy. It leaves memory of the
+  /// user's own alone.
   void releaseDevice(int device = 0) const { detail::releaseDevice(*storage_, range(), device); }
   /// Declares a write through a kept host pointer, made when no upload was reading it: after
   /// `copyDeviceToHost()`. Throws `AccessConflict` unless the host was current over the whole

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "mirrored/device/stream_ref.hpp"
 #include "mirrored/runtime/storage.hpp"
 
 // The untyped side of `MirroredSpan`.
@@ -10,7 +13,24 @@ namespace mirrored::detail {
 std::shared_ptr<Storage> storageOver(const void* memory, std::size_t count, const Context& context,
                                      std::size_t elementSize);
 
-/// Blocks until the user's memory is current, and no copy uses it. A failure is printed to stderr.
+/// Memory of the user's on a device, and the stream on which they work with it.
+struct UsersDeviceMemory {
+  const void* data;
+  std::size_t count;
+  std::size_t elementSize;
+  std::size_t alignment;
+  int device;
+  StreamRef stream;
+};
+
+/// As `storageOver`, for device memory. Throws `std::invalid_argument` if it cannot be used.
+std::shared_ptr<Storage> storageOverDevice(const UsersDeviceMemory& memory, const Context& context);
+
+/// Throws `std::invalid_argument` unless the user's memory is on `device`, or for none on the host.
+void checkOwnerIsOn(Storage& storage, std::optional<int> device, const char* operation);
+
+/// Makes the user's memory current. For host memory it blocks until no copy uses that; for device
+/// memory it orders their stream after the copies. A failure is printed to stderr.
 void handBack(Storage& storage) noexcept;
 
 }  // namespace mirrored::detail

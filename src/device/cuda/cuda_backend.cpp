@@ -8,6 +8,7 @@
 #include "device/cuda/cuda_pool.hpp"
 #include "device/cuda/cuda_stream.hpp"
 #include "device/cuda/kernel_launch.hpp"
+#include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -50,11 +51,27 @@ class CudaBackend final : public Backend {
   [[nodiscard]] bool isAlive() const override { return context_.isAlive(); }
 
   [[nodiscard]] bool isDeviceAddress(const void* address) override {
-    const CudaScope scope(context_);
-    cudaPointerAttributes attributes{};
-    return succeeded(cudaPointerGetAttributes(&attributes, address)) &&
-           (attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged);
+    const cudaMemoryType type = attributesOf(address).type;
+    return type == cudaMemoryTypeDevice || type == cudaMemoryTypeManaged;
   }
+
+  // A tensor may lie in several mappings, so its end is not compared with that of the first.
+  void checkIsOwn(std::span<const std::byte> memory, const char* operation) override {
+    const void* const address = memory.data();
+    const cudaPointerAttributes first = attributesOf(address);
+    if (first.type == cudaMemoryTypeManaged) {
+      refuse(operation, address, " is managed memory, which moves by itself; use cudaMalloc, or ",
+             "MirroredSpan(pointer, count)");
+    }
+    if (first.type != cudaMemoryTypeDevice) refuseHostPointer(operation, address);
+    if (first.device != ordinal()) {
+      refuse(operation, address, " is memory of GPU ", first.device, ", but device ", index(),
+             " is on GPU ", ordinal());
+    }
+    const cudaPointerAttributes last = attributesOf(&memory.back());
+    if (last.type != first.type || last.device != first.device) refuseOverrun(operation, memory);
+  }
+
   [[nodiscard]] std::size_t totalBytes() const override { return totalBytes_; }
   // What the user's allocator keeps in reserve cannot be known.
   [[nodiscard]] std::size_t freeBytes() const override {
@@ -197,6 +214,14 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  /// Those of unregistered memory, if CUDA knows nothing of `address`.
+  [[nodiscard]] cudaPointerAttributes attributesOf(const void* address) const {
+    const CudaScope scope(context_);
+    cudaPointerAttributes attributes{};
+    const bool isKnown = succeeded(cudaPointerGetAttributes(&attributes, address));
+    return isKnown ? attributes : cudaPointerAttributes{};
+  }
+
   /// In a launch batch, makes copies for the work lane one command, if a kernel can reach them and
   /// is as quick. Otherwise it readies the lane for CUDA's own copies, and returns false.
   bool submitOrFlush(Route route, std::span<const Copy> copies, bool isReachable) {

@@ -32,6 +32,19 @@ EmulatedBackend::EmulatedBackend(std::shared_ptr<EmulatedMachine> machine, Memor
       streams_{EmulatedStream(machine_->queues), EmulatedStream(machine_->queues),
                EmulatedStream(machine_->queues)} {}
 
+// What the user's allocator gives is in no block, and looks like any other memory of the host.
+void EmulatedBackend::checkIsOwn(std::span<const std::byte> memory, const char* operation) {
+  const void* const address = memory.data();
+  const auto [block, offset] = machine_->heap.find(memory.data());
+  if (!block) {
+    if (!allocator) refuseHostPointer(operation, address);
+  } else if (block->owner != index_) {
+    refuse(operation, address, " is memory of ", nameOf(block->owner), ", not of ", nameOf(index_));
+  } else if (memory.size() > block->bytes - offset) {
+    refuseOverrun(operation, memory);
+  }
+}
+
 std::byte* EmulatedBackend::allocate(std::size_t bytes, Lane lane) {
   // A program that never waits must not grow without bound.
   constexpr std::size_t kMaxBytesAwaitingFree = std::size_t{256} << 20;

@@ -31,8 +31,9 @@ class EmulatedBackend : public CpuBackend {
 
   [[nodiscard]] DeviceKind kind() const override { return DeviceKind::emulated; }
   [[nodiscard]] bool isDeviceAddress(const void* address) override {
-    return machine_->heap.contains(static_cast<const std::byte*>(address));
+    return machine_->heap.find(static_cast<const std::byte*>(address)).first != nullptr;
   }
+  void checkIsOwn(std::span<const std::byte> memory, const char* operation) override;
   EmulatedStream& stream(Lane lane) override { return streams_[static_cast<std::size_t>(lane)]; }
   std::byte* allocate(std::size_t bytes, Lane lane) override;
   void deallocate(std::byte* memory, std::size_t bytes) override;

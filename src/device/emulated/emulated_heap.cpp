@@ -35,10 +35,6 @@ std::pair<std::shared_ptr<EmulatedHeap::Block>, std::size_t> EmulatedHeap::find(
   return {offset < block->bytes ? block : nullptr, offset};
 }
 
-bool EmulatedHeap::contains(const std::byte* address) const {
-  return find(address).first != nullptr;
-}
-
 void EmulatedHeap::collect(const std::byte* address, std::size_t bytes, Memory owner,
                            Blocks& blocks) const {
   const auto [block, offset] = find(address);

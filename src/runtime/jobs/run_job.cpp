@@ -1,5 +1,7 @@
 #include <cstring>
 
+#include "device/error_codes.hpp"
+#include "mirrored/runtime/explicit_layer.hpp"
 #include "mirrored/runtime/team.hpp"
 #include "runtime/jobs/collector.hpp"
 #include "runtime/jobs/recomputation.hpp"
@@ -122,10 +124,7 @@ void issueReductionInto(Executor& executor, const TreeKernels& tree, const Opera
   if (recomputed) recomputed->compare();
 }
 
-}  // namespace
-
-void runJob(const Job& job, const Kernels& kernels) {
-  if (Team* const team = teamOf(job)) return team->run(job, kernels);
+void issueJob(const Job& job, const Kernels& kernels) {
   Executor executor(job, kernels.withUserCode());
   if (const Operand* const output = combinedOperand(job)) {
     if (!output->range.empty()) issueReductionInto(executor, *kernels.tree, *output);
@@ -137,6 +136,31 @@ void runJob(const Job& job, const Kernels& kernels) {
     issueScan(executor, *kernels.tree, *kernels.write);
   } else {
     issueReduction(executor, *kernels.tree, static_cast<std::byte*>(kernels.result));
+  }
+}
+
+/// The user's next kernel may read a home, wherever its new values were computed. One that they
+/// have distributed otherwise waits for them to ask.
+[[gnu::noinline]] void sendHome(const Job& job, const Operand& output) {
+  Mirror& mirror = output.storage->mirror();
+  const Memory home = mirror.devices().home();
+  if (mirror.workLayout().distribution != Distribution::single(home)) return;
+  const Cause cause(mirror.runtime().tracer(), job.name);
+  try {
+    copyHostToDevice(*output.storage, output.range, home);
+  } catch (const OutOfMemory& error) {
+    throwPartlyWritten(job.name, error);
+  }
+}
+
+}  // namespace
+
+void runJob(const Job& job, const Kernels& kernels) {
+  Team* const team = teamOf(job);
+  team != nullptr ? team->run(job, kernels) : issueJob(job, kernels);
+  for (const Operand& operand : job.operands) {
+    const bool isOutput = operand.mode != Mode::read && operand.storage != nullptr;
+    if (isOutput && isDevice(operand.storage->mirror().devices().home())) sendHome(job, operand);
   }
 }
 

@@ -29,12 +29,22 @@ AllocationRef Allocation::makeBeyondLimit(Mirror& owner, Device& device, Range r
   return AllocationRef(new Allocation(owner, device, range, std::move(block)));
 }
 
+AllocationRef Allocation::makeHome(Mirror& owner, Device& device, std::span<std::byte> memory,
+                                   StreamRef stream) {
+  AllocationRef home(new Allocation(owner, device, {0, memory.size() / owner.elementSize()},
+                                    DeviceBlock::over(device.backend, memory),
+                                    std::make_unique<Turns>(owner.runtime(), stream)));
+  home->hold();
+  return home;
+}
+
 Allocation::Allocation(Mirror& owner, Device& device, Range range,
-                       std::unique_ptr<DeviceBlock> block)
-    : Evictable(device, owner.bytesOf(range).size()),
+                       std::unique_ptr<DeviceBlock> block, std::unique_ptr<Turns> turns)
+    : Evictable(device, turns ? 0 : owner.bytesOf(range).size()),
       range(range),
       owner_(&owner),
       block_(std::move(block)),
+      turns_(std::move(turns)),
       elementSize_(owner.elementSize()),
       first_(block_->data() + leadBytes(owner.bytesOf(range))) {}
 

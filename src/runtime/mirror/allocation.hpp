@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include "runtime/mirror/turns.hpp"
 #include "runtime/transfer.hpp"
 
 namespace mirrored::detail {
@@ -18,7 +19,12 @@ class Allocation final : public Evictable {
                                bool exported);
   /// Ignores the limit, and evicts only if the device is full. Throws `OutOfMemory`.
   static AllocationRef makeBeyondLimit(Mirror& owner, Device& device, Range range);
-  Allocation(Mirror& owner, Device& device, Range range, std::unique_ptr<DeviceBlock> block);
+  /// A home: the user's own memory for all the elements, with which they work on `stream`. It is
+  /// always held, and does not count against the limit.
+  static AllocationRef makeHome(Mirror& owner, Device& device, std::span<std::byte> memory,
+                                StreamRef stream);
+  Allocation(Mirror& owner, Device& device, Range range, std::unique_ptr<DeviceBlock> block,
+             std::unique_ptr<Turns> turns = nullptr);
 
   const Range range;
   int regrowths = 0;    ///< How many smaller allocations in a row this one has replaced.
@@ -28,7 +34,14 @@ class Allocation final : public Evictable {
   [[nodiscard]] std::byte* at(std::size_t index) const {
     return first_ + (index - range.begin) * elementSize_;
   }
-  PendingUses& uses() { return block_->uses(); }
+  /// For ordering and recording new work. For a home, this begins the library's turn.
+  PendingUses& uses() {
+    if (turns_) [[unlikely]]
+      turns_->take(*this);
+    return recordedUses();
+  }
+  /// The same without the work that the user has queued since the last turn.
+  PendingUses& recordedUses() { return block_->uses(); }
   /// The allocation as one end of a transfer.
   Endpoint endpoint();
   /// Gives it to another mirror of the same element size, which eviction will then ask.
@@ -45,6 +58,7 @@ class Allocation final : public Evictable {
   int references_ = 0;
   Mirror* owner_;
   std::unique_ptr<DeviceBlock> block_;
+  std::unique_ptr<Turns> turns_;  // null unless it is a home
   std::size_t elementSize_;
   std::byte* first_;
 };

@@ -9,7 +9,7 @@ void orderAfterConflicts(const Need& need, Allocation& allocation) {
 
 void recordWrite(const Need& need, Allocation& allocation) {
   for (const Range run : need.written.empty() ? std::span(&need.range, 1) : need.written) {
-    allocation.uses().noteOverwritten(run);
+    allocation.recordedUses().noteOverwritten(run);
     need.isReplica ? need.mirror->recordReplica(run, need.device)
                    : need.mirror->recordDeviceWrite(run, need.device);
   }

@@ -36,6 +36,11 @@ void DeviceCopies::adopt(Allocation& allocation) {
   mapOf(device).assign(allocation.range, AllocationRef(&allocation));
 }
 
+void DeviceCopies::makeHome(Memory device, std::span<std::byte> memory, StreamRef stream) {
+  adopt(*Allocation::makeHome(owner_, owner_.runtime().device(device), memory, stream));
+  home_ = static_cast<std::int8_t>(device);
+}
+
 // Whether `needed` is in several allocations, beside which there is no room for all of it.
 bool DeviceCopies::displacesChunks(const Device& device, Range needed) const {
   std::size_t chunks = 0;

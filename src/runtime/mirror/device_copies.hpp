@@ -17,6 +17,13 @@ class DeviceCopies {
   /// Makes later allocations ones that other processes can map.
   void exportAllocations() { areExported_ = true; }
 
+  /// Where the user's own memory is, if the array is over any: on a device, or else on the host.
+  [[nodiscard]] Memory home() const { return home_; }
+  /// Uses the user's memory on `device` for all the elements, as `Allocation::makeHome` says.
+  void makeHome(Memory device, std::span<std::byte> memory, StreamRef stream);
+  /// Notes that this memory has been released.
+  void forgetHome() { home_ = kHost; }
+
   /// The allocation that has room for all of `range`, or null.
   [[nodiscard]] Allocation* find(Memory device, Range range) const {
     if (!wereUsed()) return nullptr;
@@ -70,6 +77,7 @@ class DeviceCopies {
   Mirror& owner_;
   std::unique_ptr<AllocationMap[]> allocations_;  // for each device; null until one is used
   Lazy<RangeMap<Holders>> movedSinceView_;
+  std::int8_t home_ = kHost;
   bool areExported_ = false;
 };
 

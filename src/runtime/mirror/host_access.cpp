@@ -14,10 +14,10 @@ bool waitForSources(Mirror& mirror, Lock& lock, Range range) {
   std::vector<Fence> fences;
   for (const Transfer& transfer : planFetch(mirror.validity(), range, kHost, {})) {
     if (!isDevice(transfer.from)) continue;
-    mirror.devices().forEach(transfer.from, hullOf(transfer.ranges),
-                             [&](Range run, Allocation& allocation) {
-                               allocation.uses().collectConflicts(run, Access::read, fences);
-                             });
+    mirror.devices().forEach(
+        transfer.from, hullOf(transfer.ranges), [&](Range run, Allocation& allocation) {
+          allocation.recordedUses().collectConflicts(run, Access::read, fences);
+        });
   }
   if (!fences.empty()) memory.prefault(mirror.bytesOf(range));  // while the GPU works
   return waitUnlocked(lock, fences);

@@ -209,7 +209,7 @@ void Mirror::evict(Allocation& allocation) {
 std::vector<Range> Mirror::lostIn(Allocation& allocation) const {
   const Memory device = allocation.device.index;
   std::vector<Range> held;
-  for (const Range lost : allocation.uses().lostWithin(allocation.range)) {
+  for (const Range lost : allocation.recordedUses().lostWithin(allocation.range)) {
     devices_.forEach(device, lost, [&](Range run, const Allocation& candidate) {
       if (&candidate != &allocation) return;
       std::ranges::copy(heldBy(validity(), run, device), std::back_inserter(held));

@@ -61,7 +61,7 @@ void releaseDevice(Storage& storage, Range range, int device) {
   const Memory memory = mirror.runtime().memoryOf(device, operation);
   Memo::clear(storage);  // which may have packed copies on the device
   Call lock(mirror.runtime(), operation);
-  if (memory == kHost) return;
+  if (memory == kHost || memory == mirror.devices().home()) return;
   mirror.views().checkNoneIn(memory, range, operation);
   mirror.checkKeptPointers(range, operation);
   mirror.release(memory, range.openEndedAt(storage.size));
