@@ -6,8 +6,8 @@ endif()
 
 set(bench_sources harness.cpp report.cpp cpu.cpp everyday.cpp footprint.cpp host.cpp processes.cpp
   gpu.cu batches.cu buffers.cu calls.cu elements.cu growth.cu indexed.cu kernels.cu keyed.cu
-  selection.cu solver.cu sorting.cu sparse.cu streams.cu structs.cu sweep.cu textures.cu
-  transfers.cu windows.cu)
+  samples.cu selection.cu solver.cu sorting.cu sparse.cu streams.cu structs.cu sweep.cu
+  textures.cu transfers.cu windows.cu)
 # The whole programs, which bench starts afresh for each run.
 set(cold_sources cold/with_mirrored.cu cold/with_thrust.cu)
 include_directories(. ../samples)

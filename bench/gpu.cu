@@ -33,8 +33,10 @@ CapturedGraph::CapturedGraph(cudaStream_t stream, const std::function<void()>& q
   check(cudaGraphDestroy(captured));
 }
 
+void CapturedGraph::queue() const { check(cudaGraphLaunch(graph_, stream_)); }
+
 void CapturedGraph::run() const {
-  check(cudaGraphLaunch(graph_, stream_));
+  queue();
   check(cudaStreamSynchronize(stream_));
 }
 

@@ -8,6 +8,11 @@ namespace bench {
 
 inline constexpr unsigned kThreads = 256;
 
+/// The blocks of `kThreads` that have a thread for each of `count` things.
+inline unsigned blocksFor(std::size_t count) {
+  return static_cast<unsigned>((count + kThreads - 1) / kThreads);
+}
+
 /// The GPU that all parts use.
 const mirrored::Context& gpu();
 
@@ -19,7 +24,7 @@ void finish(cudaError_t queued);
 Floats randomFloats(std::size_t count, std::uint64_t seed);
 
 /// Device memory for a peer or a baseline.
-template <std::regular T>
+template <std::semiregular T>
 class Raw {
  public:
   explicit Raw(std::size_t count) : count_(count) { check(cudaMalloc(&data_, bytes())); }
@@ -79,6 +84,7 @@ class CapturedGraph {
   CapturedGraph& operator=(const CapturedGraph&) = delete;
   ~CapturedGraph() { cudaGraphExecDestroy(graph_); }
 
+  void queue() const;
   /// Launches it, and waits.
   void run() const;
 

@@ -65,7 +65,7 @@ class SolverByHand {
   }
 
   void queueIterations(int count = kIterations) {
-    const auto blocks = static_cast<unsigned>((rows_ + kThreads - 1) / kThreads);
+    const unsigned blocks = blocksFor(rows_);
     double* rr = scalars_.begin();
     double* rrNext = rr + 1;
     double* const pap = rr + 2;

@@ -1,12 +1,10 @@
 // Sparse products through segments and gathered, beside cuSPARSE; and a gather to the host.
 
-#include <cusparse.h>
-
 #include <random>
 
 #include "conjugate_gradient.hpp"
-#include "gpu.cuh"
 #include "rows.hpp"
+#include "sparse_product.cuh"
 
 namespace bench {
 namespace {
@@ -16,39 +14,18 @@ using samples::Index;
 
 constexpr int kProductsPerRun = 10;
 
-void checkSparse(cusparseStatus_t status) {
-  if (status != CUSPARSE_STATUS_SUCCESS) throw std::runtime_error(cusparseGetErrorString(status));
-}
-
-/// `y = a x` by cuSPARSE, which has analysed the matrix and has its buffer.
-class SparseProduct {
+/// `y = a x` by cuSPARSE, on copies of its own.
+class PeerProduct {
  public:
-  SparseProduct(const CsrMatrix& a, const samples::Vector& x, cusparseSpMVAlg_t algorithm)
-      : starts_(a.rowStarts), columns_(a.columns), values_(a.values), x_(x), algorithm_(algorithm) {
-    const auto rows = static_cast<std::int64_t>(a.rows());
-    checkSparse(cusparseCreate(&handle_));
-    checkSparse(cusparseCreateCsr(&matrix_, rows, rows, static_cast<std::int64_t>(a.values.size()),
-                                  starts_.begin(), columns_.begin(), values_.begin(),
-                                  CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
-                                  CUDA_R_64F));
-    checkSparse(cusparseCreateDnVec(&in_, rows, x_.begin(), CUDA_R_64F));
-    checkSparse(cusparseCreateDnVec(&out_, rows, y_.begin(), CUDA_R_64F));
-    std::size_t bytes = 0;
-    call(cusparseSpMV_bufferSize, &bytes);
-    require(bytes <= buffer_.bytes, "cuSPARSE's buffer is too small");
-    call(cusparseSpMV_preprocess, buffer_.memory.begin());
-  }
-  SparseProduct(const SparseProduct&) = delete;
-  SparseProduct& operator=(const SparseProduct&) = delete;
-  ~SparseProduct() {
-    cusparseDestroyDnVec(out_);
-    cusparseDestroyDnVec(in_);
-    cusparseDestroySpMat(matrix_);
-    cusparseDestroy(handle_);
+  PeerProduct(const CsrMatrix& a, const samples::Vector& x, cusparseSpMVAlg_t algorithm)
+      : starts_(a.rowStarts), columns_(a.columns), values_(a.values), x_(x), product_(algorithm) {
+    product_.prepare(
+        {a.rows(), a.values.size(), starts_.begin(), columns_.begin(), values_.begin()}, x_.begin(),
+        y_.begin());
   }
 
   void run() {
-    for (int k = 0; k < kProductsPerRun; ++k) call(cusparseSpMV, buffer_.memory.begin());
+    for (int k = 0; k < kProductsPerRun; ++k) product_.queue(x_.begin(), y_.begin());
     finish(cudaGetLastError());
   }
 
@@ -60,24 +37,10 @@ class SparseProduct {
   }
 
  private:
-  template <class Function, class Last>
-    requires std::is_pointer_v<Function> && std::is_pointer_v<Last>
-  void call(Function function, Last last) {
-    const double one = 1;
-    const double zero = 0;
-    checkSparse(function(handle_, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix_, in_, &zero, out_,
-                         CUDA_R_64F, algorithm_, last));
-  }
-
   Raw<Index> starts_, columns_;
   Raw<double> values_, x_;
   Raw<double> y_{x_.bytes() / sizeof(double)};
-  Scratch buffer_;
-  cusparseSpMVAlg_t algorithm_;
-  cusparseHandle_t handle_ = nullptr;
-  cusparseSpMatDescr_t matrix_ = nullptr;
-  cusparseDnVecDescr_t in_ = nullptr;
-  cusparseDnVecDescr_t out_ = nullptr;
+  SparseProduct product_;
 };
 
 /// A graph whose rows' lengths, and whose columns' popularity, follow power laws.
@@ -111,8 +74,8 @@ void compareProducts(const std::string& matrix, const CsrMatrix& a, const Target
   samples::Vector x(a.rows());
   samples::Vector y(a.rows());
   mirrored::map(x, RandomFloat{9}, mirrored::indices(x.size()));
-  SparseProduct usual(a, x, CUSPARSE_SPMV_ALG_DEFAULT);
-  SparseProduct fixed(a, x, CUSPARSE_SPMV_CSR_ALG2);
+  PeerProduct usual(a, x, CUSPARSE_SPMV_ALG_DEFAULT);
+  PeerProduct fixed(a, x, CUSPARSE_SPMV_CSR_ALG2);
   const auto compareOne = [&](const std::string& how, const Target& target, const auto& multiply) {
     const auto runOurs = [&] {
       for (int k = 0; k < kProductsPerRun; ++k) multiply();

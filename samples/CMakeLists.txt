@@ -1,4 +1,5 @@
-foreach(sample quickstart checksum heat nbody conjugate_gradient multigrid resample)
+foreach(sample quickstart checksum heat nbody conjugate_gradient multigrid resample particles
+    registration pagerank)
   mirrored_compile_for_gpu(${sample}.cpp)
   mirrored_add_program(${sample} ${sample}.cpp)
 endforeach()

@@ -78,10 +78,12 @@ mirrored_add_library(mirrored mirrored
   runtime/patterns/box.cpp
   runtime/patterns/gather.cpp
   runtime/patterns/ghosts.cpp
+  runtime/patterns/integers.cpp
   runtime/patterns/nesting.cpp
   runtime/patterns/packing.cpp
   runtime/patterns/plain.cpp
   runtime/patterns/region.cpp
+  runtime/patterns/segment_windows.cpp
   runtime/patterns/segments.cpp
   runtime/patterns/window_axis.cpp
   runtime/patterns/window_rows.cpp

@@ -67,8 +67,9 @@ endfunction()
 
 # The layers below the public interface.
 add_test_program(units units/batcher_test.cpp units/calls_test.cpp units/coherence_test.cpp
-  units/command_list_test.cpp units/devices_test.cpp units/lists_test.cpp units/plans_test.cpp)
-target_include_directories(units PRIVATE ../src)
+  units/command_list_test.cpp units/devices_test.cpp units/edge_list_test.cpp units/lists_test.cpp
+  units/plans_test.cpp)
+target_include_directories(units PRIVATE ../samples ../src)
 add_test(NAME units COMMAND units)
 
 # The public interface, on every kind of device.
@@ -76,7 +77,7 @@ set(skeleton_tests absurd batch element_sizes element_types grid manual map memo
   reproducible sampler samples scan select stencil verify)
 set(input_tests box bytes computed gather inputs_manual segments window)
 set(algorithm_tests algorithm_bytes algorithms_large algorithms_manual by_index by_key
-  element_algorithms memory_limit search sort)
+  element_algorithms memory_limit search sort whole_programs)
 set(container_tests access allocator buffer distribution from_device reentry references shifting
   slice_view small_steps span texture transfers vector)
 foreach(tests skeleton_tests input_tests algorithm_tests container_tests)
@@ -93,7 +94,7 @@ add_test_objects(input_tests ${input_tests})
 add_test_objects(algorithm_tests ${algorithm_tests})
 add_test_program(suite ${skeleton_tests})
 target_link_libraries(suite PRIVATE algorithm_tests container_tests input_tests test_batches)
-foreach(target input_tests suite)
+foreach(target algorithm_tests input_tests suite)
   target_include_directories(${target} PRIVATE ../samples)
 endforeach()
 target_include_directories(suite PRIVATE ../src)

@@ -89,6 +89,30 @@ std::vector<unsigned> serialHashes(std::span<const unsigned> values, const Offse
   return hashes;
 }
 
+/// Depends on a window's own segment, and on all that is within three of it.
+struct HashWindow {
+  template <class Window>
+  MIRRORED_FN unsigned operator()(const Window& window) const {
+    return HashSegment{}(window[0]) + 7 * HashSegment{}(window.between(-3, 3)) +
+           static_cast<unsigned>(window.between(1, 0).size());
+  }
+};
+
+inline std::vector<unsigned> serialWindowHashes(std::span<const unsigned> values,
+                                                const std::vector<unsigned>& offsets,
+                                                std::span<const unsigned> centres,
+                                                unsigned radius) {
+  const auto hashOf = [&](std::size_t first, std::size_t end) {
+    end = std::min(end, offsets.size() - 1);
+    return HashSegment{}(values.subspan(offsets[first], offsets[end] - offsets[first]));
+  };
+  radius = std::min(radius, 3U);
+  std::vector<unsigned> hashes;
+  for (const unsigned c : centres)
+    hashes.push_back(hashOf(c, c + 1) + 7 * hashOf(c - std::min(c, radius), c + radius + 1));
+  return hashes;
+}
+
 template <class Values, class Index>
 auto serialGather(const Values& values, const Index& index) {
   std::vector<typename Values::value_type> named;

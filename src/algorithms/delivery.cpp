@@ -166,7 +166,7 @@ std::vector<std::size_t> placesAmong(const AlgorithmCall& call, const KeySteps& 
       allOf(nullptr),
       allOf(*sorted.keys().array, sorted.keys().elementsOf({0, sorted.count})),
       {sought.get(), all}};
-  runSearch(call.jobOver(operands), SIZE_MAX, steps.search);
+  runSearch(call.jobOver(operands), {steps.search});
   const auto found = download<std::size_t>(*places, all);
   return {found.begin(), found.end()};
 }

@@ -18,8 +18,8 @@ void realRunJob(const Job&, const Kernels&) asm("__real_" RUN_JOB);
 void wrappedRunJob(const Job&, const Kernels&) asm("__wrap_" RUN_JOB);
 void realRunSort(const Job&, const SortSteps&) asm("__real_" RUN_SORT);
 void wrappedRunSort(const Job&, const SortSteps&) asm("__wrap_" RUN_SORT);
-void realRunSearch(const Job&, std::size_t, const Step<>&) asm("__real_" RUN_SEARCH);
-void wrappedRunSearch(const Job&, std::size_t, const Step<>&) asm("__wrap_" RUN_SEARCH);
+void realRunSearch(const Job&, const SearchSteps&) asm("__real_" RUN_SEARCH);
+void wrappedRunSearch(const Job&, const SearchSteps&) asm("__wrap_" RUN_SEARCH);
 void realRunBinning(const Binning&) asm("__real_" RUN_BINNING);
 void wrappedRunBinning(const Binning&) asm("__wrap_" RUN_BINNING);
 void realRunByKey(const Job&, Storage&, Storage&, const RunSteps&) asm("__real_" BY_KEY);
@@ -135,8 +135,8 @@ void wrappedRunSort(const Job& job, const SortSteps& steps) {
   realRunSort(withGpuCode(job), steps);
 }
 
-void wrappedRunSearch(const Job& job, std::size_t mostInOutput, const Step<>& search) {
-  realRunSearch(withGpuCode(job), mostInOutput, search);
+void wrappedRunSearch(const Job& job, const SearchSteps& steps) {
+  realRunSearch(withGpuCode(job), steps);
 }
 
 void wrappedRunBinning(const Binning& binning) {

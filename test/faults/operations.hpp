@@ -34,6 +34,10 @@ inline constexpr auto kSum = [](mirrored::SegmentView<int> values) {
   return std::accumulate(values.begin(), values.end(), 0);
 };
 
+inline constexpr auto kSumAround = [](mirrored::SegmentWindow<int> window) {
+  return kSum(window.between(-1, 1));
+};
+
 inline void fillOnDevice(const mirrored::DeviceView<int>& view) {
   std::ranges::fill(view.span(), 9);
 }
@@ -202,6 +206,10 @@ inline constexpr Operation kPiecewise[] = {
         mirrored::segments(mirrored::gathered(s.a, multiples(600, 2)), multiples(301, 2)))),
     OPERATION(mirrored::reduceSegments(s.b.slice(298, 3), 1, mirrored::Plus{}, s.a,
                                        Ints({0, 2, kSize - 1, kSize}, s.context))),
+    OPERATION(const Ints starts({0, 2, 250, 320, 600}, s.context);
+              mirrored::map(s.b.slice(298, 4), kSumAround,
+                            mirrored::segments(s.a, starts).around(mirrored::indices(4), 1))),
+    OPERATION(mirrored::lowerBound(s.b.slice(0, 900), s.a.slice(310, 580), mirrored::indices(900))),
     OPERATION(mirrored::sort(s.a.slice(100, 620), std::greater<>{})),
     OPERATION(mirrored::sortByKey(s.a.slice(295, kRows), s.grid, std::greater<>{})),
     OPERATION(mirrored::histogram(s.b.slice(280, kFew), hashesOf(s.a, kFew))),

@@ -120,6 +120,7 @@ void inputs(Floats& a, const MirroredGrid<float>& constant, const MirroredVector
   map(constant.box({0, 0}, {1, 1}), std::negate<>{}, a);  // error: deleted
   static_cast<void>(gathered(a, a));  // error: must be integers
   static_cast<void>(segments(whole(a), index));  // error: cannot be cut into segments
+  static_cast<void>(segments(indices(3), index).around(index, 1));  // error: store others with map
   static_cast<void>(mapped([](Pair p) { return p.x; }, a));  // error: one argument for each input
   static_cast<void>(window(huge, 1, {Edge::wrap(), Edge::clamp()}));  // error: one edge for all faces
   map(a, [](Random& random) { return random.uniform<float>(); }, randoms(1, 0));  // error: by value or by const reference

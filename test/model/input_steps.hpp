@@ -144,4 +144,22 @@ inline void workOnSegments(World& w) {
   w.budget.devicesPick(values, 0), w.budget.devicesRead(offsets, 4), w.budget.devicesWrite(out);
 }
 
+inline void workAroundSegments(World& w) {
+  Chance chance(w.anyValue());
+  const std::vector<unsigned> starts = chance.offsets(1 + w.below(90), 30, w.below(9));
+  std::vector<unsigned> named = chance.values(1 + w.below(200), starts.size() - 1);
+  std::ranges::sort(named);
+  const Part out = w.part(0, named.size());
+  const Part values = w.part(1, starts.back());
+  const Part offsets = w.part(2, starts.size());
+  const Part centres = w.part(3, named.size());
+  writeOnHost(offsets, starts), writeOnHost(centres, named);
+  const auto radius = static_cast<unsigned>(w.below(3));
+  mirrored::map(out.ours, HashWindow{},
+                mirrored::segments(values.ours, offsets.ours).around(centres.ours, radius));
+  std::ranges::copy(serialWindowHashes(values.model, starts, named, radius), out.model.begin());
+  w.budget.devicesPick(values, 0, named.size()), w.budget.devicesPick(offsets, 0, named.size());
+  w.budget.devicesRead(centres, 4), w.budget.devicesWrite(out);
+}
+
 }  // namespace model

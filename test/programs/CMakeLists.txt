@@ -78,6 +78,15 @@ if(MIRRORED_BUILD_SAMPLES)
   add_output_test(sample.multigrid_bad_side 1 "the side must be" multigrid 64)
   add_output_test(sample.resample 0 " 3072 to the host.*wrote resample.ppm" resample 32 -22.5)
   add_output_test(sample.resample_bad_angle 1 "expected a number" resample 32 north)
+  add_output_test(sample.particles 0 "^1540 particles; mass on the grid 1[0-9][0-9][0-9]\\." particles 8 4)
+  add_output_test(sample.particles_bad_side 1 "the side must be" particles 3)
+  add_output_test(sample.registration 0 "found: turns 0.1.*wrote registration_after.ppm" registration 16)
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/links.csv "from,to\n7,90000000000\n5,90000000000\n")
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/bad_links.csv "1,2\n3\n")
+  add_output_test(sample.pagerank 0 "top 90000000000 0.5744680851\ntop 5 0.2127659574\ntop 7 "
+    pagerank links.csv)
+  add_output_test(sample.pagerank_bad_line 1 "cannot read bad_links.csv: line 2" pagerank bad_links.csv)
+  add_output_test(sample.pagerank_folder 1 "cannot read .: Is a directory" pagerank .)
 endif()
 
 # glibc 2.28 lacks a name for an advice that the library gives.

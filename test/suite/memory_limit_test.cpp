@@ -304,7 +304,7 @@ BOOST_AUTO_TEST_CASE(arraysThatViewsNeedAreNotCutIntoChunks) {
   const Context one(specOf(1));
   one.setMemoryLimit(4 * kMiB);
   const Ints a(kMiB / 10 * 9, 1, one);
-  const Ints b = a;
+  const Ints b(a.size(), 2, one);
   for (int round = 0; round < 4; ++round) {
     takeTraffic(one);
     for (const Ints* const v : {&a, &b}) deviceSum(*v), v->deviceRead().close();

@@ -5,6 +5,7 @@
 #include "nbody.hpp"
 #include "resample.hpp"
 #include "support.hpp"
+#include "trilinear.hpp"
 
 namespace {
 
@@ -130,23 +131,6 @@ void serialCycle(std::vector<double>& u, const std::vector<double>& f, std::size
   smooth();
 }
 
-double serialTrilinear(const samples::Volume& volume, const samples::Point& at) {
-  const std::array<double, 3> position{at.z - 0.5, at.y - 0.5, at.x - 0.5};
-  double sum = 0;
-  for (unsigned corner = 0; corner < 8; ++corner) {
-    mirrored::Coordinates<3> voxel{};
-    double weight = 1;
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      const double index = std::floor(position[axis]) + (corner >> axis & 1U);
-      const bool inside = index >= 0 && index < static_cast<double>(volume.extent(axis));
-      weight *= inside ? 1 - std::abs(position[axis] - index) : 0;
-      voxel[axis] = inside ? static_cast<std::size_t>(index) : 0;
-    }
-    sum += weight * volume(voxel[0], voxel[1], voxel[2]);
-  }
-  return sum;
-}
-
 }  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(sample_programs, Fresh)
@@ -222,7 +206,7 @@ BOOST_AUTO_TEST_CASE(resampleAgreesWithASerialVersion) {
   std::vector<double> expected;
   for (std::size_t i = 0; i < volume.size(); ++i) {
     const samples::Point from = rotation.origin({i / kSize / kSize, i / kSize % kSize, i % kSize});
-    expected.push_back(serialTrilinear(volume, from));
+    expected.push_back(serialTrilinear(volume, {from.z, from.y, from.x}));
   }
   BOOST_CHECK_LT(largestDifference(samples::rotate(volume, 30), expected), 3.0 / 256);
 }

@@ -118,6 +118,28 @@ BOOST_AUTO_TEST_CASE(aFewNeedlesDoNotMoveWhatTheyAreSoughtIn) {
   BOOST_CHECK_LT(takeAllBytes(four), 4 * kKiB);
 }
 
+BOOST_AUTO_TEST_CASE(indicesAreSoughtWhereTheKeysAre) {
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    BOOST_TEST_INFO_SCOPE("seed " << seed);
+    Chance chance(seed);
+    std::vector<int> keys = chance.values<int>(chance.below(9000), chance.coin() ? 30 : 5000);
+    for (int& key : keys) key -= 10;
+    std::ranges::sort(keys);
+    const Ints sorted = placed(chance, keys);
+    Ints out = placed(chance, std::vector<int>(chance.below(6000), -1));
+    const Limited limited(seed % 3 == 0 ? 8000 : SIZE_MAX);
+    lowerBound(out, sorted, mirrored::indices(out.size()));
+    CHECK_SAME(out.hostRead(), serialBounds(keys, counting(out.size())));
+  }
+  const Context four(specOf(4));
+  const Ints sorted = onDevices(counting(kLarge), four);
+  Ints out(kLarge, four);
+  four.resetStats();
+  lowerBound(out, sorted, mirrored::indices(kLarge));
+  BOOST_CHECK_EQUAL(takeAllBytes(four), 3 * sizeof(int));
+  CHECK_SAME(out.hostRead(), counting(kLarge));
+}
+
 BOOST_AUTO_TEST_CASE(aWrongSearchLeavesTheOutputAlone) {
   const Ints needles{0, 999};
   MirroredVector<std::uint8_t> narrow(2);

@@ -55,6 +55,43 @@ BOOST_AUTO_TEST_CASE(anyOffsetsAgreeWithASerialLoop) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(windowsOfSegmentsAgreeWithASerialLoop) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    BOOST_TEST_INFO_SCOPE("seed " << seed);
+    Chance chance(seed);
+    const std::vector<unsigned> starts = chance.offsets(1 + chance.below(900), 60, chance.below(9));
+    const std::vector<unsigned> all = chance.values(starts.back() + chance.below(9));
+    std::vector<unsigned> named = chance.values(chance.below(600), starts.size() - 1);
+    if (seed % 4 != 1) std::ranges::sort(named);
+    const unsigned radius = std::array{0U, 1U, 2U, 9U}[chance.below(4)];
+    Words values(all);
+    Words offsets(starts);
+    Words centres(named);
+    Words out(named.size());
+    for (Words* const each : {&values, &offsets, &centres, &out}) chance.scatter(*each);
+    context.setMemoryLimit(seed % 3 == 0 ? 6000 : SIZE_MAX);
+    mirrored::map(out, HashWindow{}, segments(values, offsets).around(centres, radius));
+    CHECK_SAME(std::as_const(out), serialWindowHashes(all, starts, named, radius));
+    context.setMemoryLimit(SIZE_MAX);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(badWindowsOfSegmentsAreNamed) {
+  Words values{1, 2, 3};
+  Words out(1);
+  const auto hashAround = [&](const Words& offsets, unsigned centre, int radius, Words& to) {
+    mirrored::map(to.slice(0, 1), HashWindow{},
+                  segments(values, offsets).around(Words{centre}, radius));
+  };
+  BOOST_CHECK_EXCEPTION(hashAround({0, 1, 3}, 2, 1, out), std::out_of_range, says("2 segments"));
+  BOOST_CHECK_EXCEPTION(hashAround({0, 1, 4}, 0, 1, out), std::out_of_range, says("offset 4"));
+  BOOST_CHECK_EXCEPTION(hashAround({0, 2, 1}, 0, 1, out), std::out_of_range, says("decrease"));
+  BOOST_CHECK_EXCEPTION(hashAround({0, 1, 3}, 0, -1, out), std::invalid_argument, says("negative"));
+  BOOST_CHECK_EXCEPTION(hashAround({0, 1, 3}, 0, 1, values), std::invalid_argument,
+                        says("overlaps"));
+  CHECK_VALUES(out, 0);
+}
+
 BOOST_AUTO_TEST_CASE(everySegmentHasAPublicNameAndOffsetsMayBeComputed) {
   const Words v{1, 2, 3, 4};
   const Words offsets{0, 3, 3, 4};

@@ -15,18 +15,30 @@ struct FindPlace {
   Out* out;
   const Out* earlier;
   Span<const T> sorted;
+  std::size_t firstPlace;
   Needles needles;
   Less less;
 
   template <class Op>
   MIRRORED_FN void operator()(const Op& /*op*/, std::size_t i) const {
     const auto& needle = needles[i];
-    const std::size_t place = firstWhere(
-        {0, sorted.size()}, [&](std::size_t k) { return !precedes(less, sorted[k], needle); });
+    const std::size_t place = firstPlace + firstWhere({0, sorted.size()}, [&](std::size_t k) {
+                                return !precedes(less, sorted[k], needle);
+                              });
     out[i] =
         static_cast<Out>(place + (earlier == nullptr ? 0 : static_cast<std::size_t>(earlier[i])));
   }
 };
+
+/// `SearchSteps::indicesUpTo`.
+template <std::integral T>
+std::size_t indicesUpTo(const std::byte* address) {
+  const T key = *reinterpret_cast<const T*>(address);
+  if constexpr (std::is_signed_v<T>) {
+    if (key < 0) return 0;
+  }
+  return lesser(static_cast<std::size_t>(+key), SIZE_MAX - 1) + 1;
+}
 
 inline namespace MIRRORED_DETAIL_COMPILER {
 
@@ -45,6 +57,7 @@ struct SearchKernel {
                          reinterpret_cast<Out*>(all[SearchOperands::kOutput].data),
                          reinterpret_cast<const Out*>(all[SearchOperands::kEarlier].data),
                          {reinterpret_cast<const T*>(sorted.data), sorted.items.size()},
+                         sorted.items.begin,
                          needles.at(all + SearchOperands::kNeedles, launch.items.begin),
                          less});
   }
@@ -62,9 +75,12 @@ void searchAs(const char* name, const Out& out, const Sorted& sorted, const Need
     list.add(operandOf(sorted, Mode::read, kWholeOperand));
     const SearchKernel<Index, ValueOf<Sorted>, SourceOf<Needles>, Less> kernel{
         std::get<0>(addInputs(list, 0, needles)), less};
-    runSearch({name, list.from(), kHasGpuCode},
-              static_cast<std::size_t>(std::numeric_limits<Index>::max()),
-              [&](const Job& job) { runMap(job, kernel); });
+    SearchSteps steps{[&](const Job& job) { runMap(job, kernel); },
+                      static_cast<std::size_t>(std::numeric_limits<Index>::max())};
+    if constexpr (std::same_as<SourceOf<Needles>, Counter> && std::same_as<Less, Ascending> &&
+                  std::integral<ValueOf<Sorted>> && sizeof(ValueOf<Sorted>) <= sizeof(std::size_t))
+      steps.indicesUpTo = indicesUpTo<ValueOf<Sorted>>;
+    runSearch({name, list.from(), kHasGpuCode}, steps);
   }
 }
 
@@ -77,8 +93,9 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 /// the first place where that could be inserted. `sorted` is in the order of `less`, or of `sort`.
 ///
 /// Either `sorted` goes to each device that has needles, or the needles go to each part of it,
-/// whichever moves less. Throws `std::invalid_argument` if the integers of `out` cannot hold the
-/// size of `sorted`, and otherwise as `map`.
+/// whichever moves less. If the needles are `indices` and the keys integers, neither moves. Throws
+/// `std::invalid_argument` if the integers of `out` cannot hold the size of `sorted`, and otherwise
+/// as `map`.
 template <detail::Writable Out, detail::LocalInput Sorted, detail::LocalInput Needles,
           class Less = detail::Ascending>
 void lowerBound(Out&& out, const Sorted& sorted, const Needles& needles, Less less = {}) {

@@ -62,7 +62,8 @@ struct Census {
 struct IntegerInput {
   std::size_t firstOperand;  ///< In the list.
   bool isSigned;
-  bool isStored;  ///< Whether it is a container, with which what is found can be kept.
+  bool isStored;    ///< Whether it is a container, with which what is found can be kept.
+  bool isCounting;  ///< Whether it is `indices`, whose values are their positions.
   bool hasGpuCode;
 };
 
@@ -92,6 +93,21 @@ void addGather(OperandList& list, const Operand& array, IndexSteps steps);
 /// Adds the values and then the offsets, each behind a marker. The values begin at `firstValue` in
 /// the list, and end where the offsets begin.
 void addSegments(OperandList& list, std::size_t firstValue, OffsetSteps steps);
+
+/// The kernels that look at the centres and the offsets of windows of segments. Both block.
+struct SegmentWindowSteps {
+  IntegerInput centres;
+  std::function<IndexBounds(const Job&)> bound;
+  OffsetSteps offsets;
+};
+
+/// The radius of such windows. Throws `std::invalid_argument` if it is negative.
+std::size_t checkedReach(std::ptrdiff_t radius);
+
+/// Adds the centres behind a marker, then the offsets and the values of the segments within
+/// `radius` of those.
+void addSegmentWindows(OperandList& list, const Operand& values, const Operand& offsets,
+                       std::size_t radius, SegmentWindowSteps steps);
 
 /// The kernels of `reduceSegments`. Each runs a job.
 struct SegmentSteps {

@@ -147,7 +147,7 @@ struct FunctionCheck : CallableCheck<F>, ExpressionCheck<F, Arguments...> {
                 "mirrored: the function must take one argument for each input, by value or by "
                 "const reference. A container of T gives a T, whole() a Span<const T>, indices() a "
                 "std::size_t or Coordinates, window() and a stencil's first input a Window<T>, "
-                "segments() a SegmentView<T>, and randoms() a Random");
+                "segments() a SegmentView<T>, around() a SegmentWindow<T>, and randoms() a Random");
 };
 
 /// What `F` gives for `Arguments`, without a reference.
@@ -164,7 +164,9 @@ inline detail::SimpleInput<detail::Counter> indices(std::size_t count) {
 /// An input that gives each element's `Coordinates` within a grid or box, which it does not read.
 template <detail::GridOrBox Grid>
 detail::SimpleInput<detail::CoordinateCounter<Grid::rank>> indices(const Grid& grid) {
-  return {{nullptr, {0, grid.size()}, detail::toShape(grid.extents())}, {grid.extents()}, {}};
+  return {{nullptr, {0, grid.size()}, detail::toShape(grid.extents())},
+          detail::CoordinateCounter<Grid::rank>(grid.extents()),
+          {}};
 }
 
 /// An input that gives every call a `Span<const T>` of all of `container`, at its present size; for

@@ -4,6 +4,7 @@
 
 #include "mirrored/containers/grid_span.hpp"
 #include "mirrored/runtime/job.hpp"
+#include "mirrored/skeletons/divisor.hpp"
 #include "mirrored/skeletons/sites.hpp"
 
 // How kernels see their inputs. `source[i]` is the argument for element i of a part. `at` points a
@@ -97,15 +98,21 @@ struct Counter {
 template <std::size_t Rank>
   requires(Rank >= 1)
 struct CoordinateCounter {
+  explicit CoordinateCounter(const std::array<std::size_t, Rank>& extents) : extents(extents) {
+    for (std::size_t axis = 1; axis < Rank; ++axis) byExtent[axis - 1] = Divisor(extents[axis]);
+  }
+
   std::array<std::size_t, Rank> extents;
+  std::array<Divisor, Rank - 1> byExtent;  ///< For the axes after the first.
   std::size_t start = 0;
 
   MIRRORED_FN std::array<std::size_t, Rank> operator[](std::size_t i) const {
     std::array<std::size_t, Rank> position{};
     std::size_t rest = start + i;
     for (std::size_t axis = Rank - 1; axis > 0; --axis) {
-      position[axis] = rest % extents[axis];
-      rest /= extents[axis];
+      const std::size_t outer = byExtent[axis - 1].into(rest);
+      position[axis] = rest - outer * extents[axis];
+      rest = outer;
     }
     position[0] = rest;
     return position;
@@ -125,7 +132,9 @@ struct CoordinateCounter {
     return index - start;
   }
   [[nodiscard]] CoordinateCounter at(const Placed* /*placed*/, std::size_t first) const {
-    return {extents, first};
+    CoordinateCounter pointed = *this;
+    pointed.start = first;
+    return pointed;
   }
 };
 

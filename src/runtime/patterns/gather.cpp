@@ -1,4 +1,3 @@
-#include "mirrored/device/message.hpp"
 #include "runtime/patterns/answers.hpp"
 #include "runtime/patterns/ghosts.hpp"
 #include "runtime/patterns/lender.hpp"
@@ -38,14 +37,8 @@ class Gather final : public Nesting {
     const Integers index = indexOf(positions, worker);
     if (hulls_.has(index.positions, worker)) return;
     Nesting::inspect(positions, worker);
-    const auto [least, most] =
-        *index.recall(Memo::Topic::indexBounds, [&] { return index.withJob(steps_.bound); });
-    if (most >= rows_) {
-      throw std::out_of_range(message(kGathered, "the index ", index.text(most),
-                                      " is out of range for ", rows_,
-                                      array_.shape.rank > 1 ? " rows" : " elements"));
-    }
-    hulls_.add(index.positions, {least, most + 1});
+    hulls_.add(index.positions,
+               index.checkedHull(steps_.bound, rows_, array_.shape.rank > 1 ? "rows" : "elements"));
   }
 
   void prepare(Range positions, const Worker& worker) override {

@@ -37,10 +37,12 @@ struct Integers {
                            {topic, {elements.begin, elements.end, settings...}}, find);
   }
 
-  /// One of them as the user wrote it.
-  [[nodiscard]] std::string text(std::size_t value) const {
-    return textOfIndex(value, input.isSigned);
-  }
+  /// As indices: everything from the least to the greatest. Throws `std::out_of_range` unless they
+  /// are below `count`, which is a number of `things`.
+  [[nodiscard]] Range checkedHull(const std::function<IndexBounds(const Job&)>& bound,
+                                  std::size_t count, const char* things) const;
+  /// As offsets into `count` values. Throws `std::out_of_range` if they decrease or overrun.
+  [[nodiscard]] OffsetSummary checkedSummary(const OffsetSteps& steps, std::size_t count) const;
 };
 
 }  // namespace mirrored::detail

@@ -92,16 +92,7 @@ class Segments final : public Nesting {
     borders_.inspect(segments, worker);
     const Integers offsets{kSegments, steps_.input, borders_.inner(), borders_.innerOf(segments),
                            worker};
-    const OffsetSummary summary =
-        *offsets.recall(Memo::Topic::offsets, [&] { return offsets.withJob(steps_.summarise); });
-    if (summary.most > innerCount()) {
-      throw std::out_of_range(message(kSegments, "the offset ", offsets.text(summary.most),
-                                      " is out of range for ", innerCount(), " elements"));
-    }
-    if (!summary.drop.empty()) {
-      throw std::out_of_range(message(kSegments, "the offsets decrease, from ", summary.drop.end,
-                                      " to ", summary.drop.begin));
-    }
+    const OffsetSummary summary = offsets.checkedSummary(steps_, innerCount());
     seen_.values.add(segments, {summary.first, summary.last});
     seen_.longest = std::max(seen_.longest, summary.longest);
     seen_.mean = std::max(seen_.mean, ceilDiv(summary.last - summary.first, segments.size()));

@@ -31,9 +31,7 @@ template <std::size_t Rank>
   requires(Rank >= 2)
 struct Tiling {
   Tiling(const CoordinateCounter<Rank>& elements, std::size_t count)
-      : elements(elements), count(count), tiles(elements) {
-    tiles.extents[Rank - 2] = ceilDiv(elements.extents[Rank - 2], kTileSide);
-    tiles.extents[Rank - 1] = ceilDiv(elements.extents[Rank - 1], kTileSide);
+      : elements(elements), count(count), tiles(inTiles(elements.extents)) {
     tiles.start = firstTileInRowOf(0);
     blocks = firstTileInRowOf(count - 1) + tiles.extents[Rank - 1] - tiles.start;
   }
@@ -51,6 +49,12 @@ struct Tiling {
   std::size_t blocks = 0;
 
  private:
+  static std::array<std::size_t, Rank> inTiles(std::array<std::size_t, Rank> extents) {
+    for (const std::size_t axis : {Rank - 2, Rank - 1})
+      extents[axis] = ceilDiv(extents[axis], kTileSide);
+    return extents;
+  }
+
   [[nodiscard]] std::size_t firstTileInRowOf(std::size_t i) const {
     std::array<std::size_t, Rank> position = elements[i];
     position[Rank - 2] /= kTileSide;

@@ -83,10 +83,7 @@ struct GatheredInput {
     const std::size_t first = list.size();
     const S source = addAlone(list, index);
     addGather(list, array,
-              {integerInput<S>(first),
-               [source](const Job& job) {
-                 return reduceJob<IndexBounds, BoundIndices>(job, BehindMarker<S>{source});
-               },
+              {integerInput<S>(first), boundsStep(source),
                [source](const Job& job, const Census& census) {
                  runMap(job, CensusKernel<S>{source, census});
                }});

@@ -130,7 +130,23 @@ struct CensusKernel {
 template <Source S>
 IntegerInput integerInput(std::size_t firstOperand) {
   return {firstOperand, std::is_signed_v<std::remove_cvref_t<ArgumentOf<S>>>, kIsStored<S>,
-          kHasGpuCode};
+          std::same_as<S, Counter>, kHasGpuCode};
+}
+
+/// `IndexSteps::bound`.
+template <Source S>
+std::function<IndexBounds(const Job&)> boundsStep(const S& indices) {
+  return [indices](const Job& job) {
+    return reduceJob<IndexBounds, BoundIndices>(job, BehindMarker<S>{indices});
+  };
+}
+
+/// The steps for offsets whose operands begin at `firstOperand` in a list.
+template <Source S>
+OffsetSteps offsetSteps(const S& offsets, std::size_t firstOperand) {
+  return {integerInput<S>(firstOperand), [offsets](const Job& job) {
+            return reduceJob<OffsetSummary, SummariseOffsets>(job, BehindMarker<S>{offsets});
+          }};
 }
 
 }  // namespace MIRRORED_DETAIL_COMPILER

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mirrored/skeletons/inputs/integers.hpp"
+#include "mirrored/skeletons/inputs/segment_windows.hpp"
 #include "mirrored/skeletons/segment.hpp"
 
 namespace mirrored {
@@ -57,12 +57,21 @@ struct SegmentsInput {
     const SourceOf<Values> each = addAlone(list, values);
     const std::size_t firstOffset = list.size();
     const SourceOf<Offsets> borders = addAlone(list, offsets);
-    addSegments(list, firstValue,
-                {integerInput<SourceOf<Offsets>>(firstOffset), [borders](const Job& job) {
-                   return reduceJob<OffsetSummary, SummariseOffsets>(
-                       job, BehindMarker<SourceOf<Offsets>>{borders});
-                 }});
+    addSegments(list, firstValue, offsetSteps(borders, firstOffset));
     return {each, borders};
+  }
+
+  /// As `segments` describes.
+  template <Input Centres>
+  [[nodiscard]] auto around(const Centres& centres, std::ptrdiff_t radius) const {
+    constexpr bool kAreStored = kIsStored<SourceOf<Values>> && kIsStored<SourceOf<Offsets>>;
+    static_assert(kAreStored,
+                  "mirrored: around() takes segments whose values and offsets are "
+                  "containers; store others with map first");
+    if constexpr (checkIntegers<Centres>() && kAreStored) {
+      return SegmentWindowsInput<Values, Offsets, HandleOn<Centres>>{
+          values, offsets, handleOn(centres), checkedReach(radius)};
+    }
   }
 };
 
@@ -86,6 +95,12 @@ inline namespace MIRRORED_DETAIL_COMPILER {
 ///
 /// A device is sent the run of its own segments. The call that reads it blocks to look at offsets
 /// that are new or have been written, and throws `std::out_of_range` if they decrease or overrun.
+///
+/// `segments(in, offsets).around(centres, radius)` has an element for each of `centres`, which are
+/// any integers. It gives the `SegmentWindow<T>` of the segments within `radius` of segment
+/// `centres[i]`. `in` and `offsets` are containers that are not distributed over MPI. A device is
+/// sent everything from its lowest window to its highest, so sort the work by its centres. A centre
+/// that is no segment throws `std::out_of_range`, and a negative radius `std::invalid_argument`.
 inline constexpr detail::MakeSegments segments{};
 
 }  // namespace MIRRORED_DETAIL_COMPILER
