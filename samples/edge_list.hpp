@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstdint>
 #include <fstream>
+#include <optional>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -36,7 +37,7 @@ class EdgeListReader {
       return;
     }
     const std::size_t start = line.find_first_not_of(" \t,;\"");
-    if (start == kNone || line[start] == '#' || line[start] == '%') return;
+    if (start == kNone || isComment(line.substr(start))) return;
     if (std::exchange(awaitsMatrixSize_, false)) return;
     if (edges_.from.empty() && isText(line))
       return heading_.push_back({number_, std::string(line)});
@@ -55,6 +56,7 @@ class EdgeListReader {
  private:
   static constexpr std::size_t kNone = std::string_view::npos;
   static constexpr std::string_view kBlanks = " \t";
+  static constexpr std::string_view kDigits = "0123456789";
 
   struct Line {
     std::size_t number;
@@ -74,11 +76,23 @@ class EdgeListReader {
     return text.substr(0, text.find_last_not_of(unwanted) + 1);
   }
 
-  /// A comma, a semicolon, or a space for any blanks. So 1,5;2 is no edge from 1 to 5.
+  /// A comma, a semicolon, or a space for any blanks. Commas within a number are none, so that
+  /// `1,500 2` is refused, and not taken for an edge from 1 to 500.
   static char separatorAfterFirstField(std::string_view line) {
     line = trimmed(line);
+    const std::string_view number = line.substr(0, line.find_first_not_of(",0123456789"));
+    const std::string_view next = trimmed(line.substr(number.size()));
+    if (!number.ends_with(',') && next.find_first_of(kDigits) == 0) return ' ';
     line = trimmed(line.substr(std::min(line.find_first_of(" \t,;"), line.size())));
-    return line.starts_with(',') || line.starts_with(';') ? line.front() : ' ';
+    return next.starts_with(';') || line.starts_with(';') ? ';' : line.starts_with(',') ? ',' : ' ';
+  }
+
+  /// A spreadsheet's errors begin with # too.
+  static bool isComment(std::string_view text) {
+    constexpr std::string_view kErrors[] = {"#N/A",    "#REF!",  "#DIV/0!",
+                                            "#VALUE!", "#NAME?", "#NUM!"};
+    return text.find_first_of("#%") == 0 &&
+           std::ranges::none_of(kErrors, [&](auto error) { return text.starts_with(error); });
   }
 
   /// Fills `fields_`, without their quotation marks. Returns whether the last one is still open.
@@ -87,7 +101,7 @@ class EdgeListReader {
     fields_.clear();
     for (bool hasMore = true; hasMore;) {
       line = trimmed(line);
-      if (line.starts_with('#') || line.starts_with('%')) break;
+      if (isComment(line)) break;
       bool isOpen = false;
       std::size_t end = 0;
       for (; end < line.size() && (isOpen || ends.find(line[end]) == kNone); ++end)
@@ -106,7 +120,7 @@ class EdgeListReader {
     split(line, mark == kNone ? ' ' : line[mark]);
     fields_.resize(2);
     return std::ranges::none_of(fields_, [](std::string_view field) {
-      return trimmed(field, "+-.").find_first_of("0123456789") == 0;
+      return trimmed(field, "+-.").find_first_of(kDigits) == 0;
     });
   }
 
@@ -140,15 +154,37 @@ class EdgeListReader {
     }
   }
 
-  /// A comment may follow the id. A column of floating-point numbers has ids such as 12.0.
+  /// A column of floats has ids such as 12.0 or 1.200e+01. They pass unless digits are missing, as
+  /// in 1.2E+15, or the point may mark thousands, as in 12.000.
+  static std::string withoutPoint(std::string_view number) {
+    const std::size_t e = std::min(number.find_first_of("eE"), number.size());
+    const std::size_t point = std::min(number.find('.'), e);
+    const std::string_view decimals = number.substr(0, e).substr(std::min(point + 1, e));
+    std::optional<std::uint64_t> shift = 0;
+    if (e != number.size()) shift = wholeNumber(trimmed(number.substr(e + 1), "+"));
+    if (!shift || *shift > decimals.size() || decimals.find_first_not_of('0', *shift) != kNone ||
+        (e == number.size() && decimals.size() == 3)) {
+      return {};
+    }
+    return std::string(number.substr(0, point)).append(decimals.substr(0, *shift));
+  }
+
+  static std::optional<std::uint64_t> wholeNumber(std::string_view digits) {
+    std::uint64_t number = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    if (error != std::errc() || end != digits.data() + digits.size()) return {};
+    return number;
+  }
+
+  /// A comment may follow the id.
   [[nodiscard]] std::uint64_t idIn(std::string_view field) const {
-    std::string_view digits = trimmed(field.substr(0, std::min(field.find('#'), field.find(" %"))));
-    if (digits.ends_with(".0")) digits.remove_suffix(2);
-    std::uint64_t id = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), id);
-    if (error == std::errc() && end == digits.end()) return id;
-    fail(number_, "a node id is a whole number from 0 to 2^64 - 1, not \"" +
-                      std::string(field.substr(0, 60)) + '"');
+    if (const auto id = wholeNumber(field)) return *id;
+    const auto number = trimmed(field.substr(0, std::min(field.find('#'), field.find(" %"))));
+    if (const auto id = wholeNumber(withoutPoint(number))) return *id;
+    fail(number_,
+         "a node id is a whole number from 0 to 2^64 - 1, with all its digits and no "
+         "marks between them, not \"" +
+             std::string(field.substr(0, 60)) + '"');
   }
 
   void addEdge(std::string_view line, char separator) {

@@ -26,6 +26,27 @@ BOOST_AUTO_TEST_CASE(sortsAreStableAndInPlace) {
   CHECK_VALUES(scores, 30, 20, 10);
 }
 
+BOOST_AUTO_TEST_CASE(theUsersMemoryIsSummedAndSortedInPlace) {
+  mirrored::DeviceBuffer<float> memory(std::vector{1.F, 2.F, 4.F});
+  float* const pointer = memory.data();
+  MirroredVector<int> cells{2, 0, 2};
+  MirroredVector<float> totals(3);
+  const std::size_t count = 3;
+  {
+    // [tour]
+    auto masses =
+        mirrored::MirroredSpan<float>::fromDevice(pointer, count);  // your memory; no copy
+    mirrored::reduceByIndex(totals, 0.F, mirrored::Plus{}, cells,
+                            masses);     // the same bits every run
+    mirrored::sortByKey(cells, masses);  // in place
+    // [tour]
+  }
+  CHECK_SAME(totals, (std::vector{2.F, 0.F, 5.F}));
+  std::vector<float> sorted(count);
+  memory.copyToHost(sorted);
+  CHECK_SAME(sorted, (std::vector{2.F, 1.F, 4.F}));
+}
+
 BOOST_AUTO_TEST_CASE(valuesAreSummedAndCountedByIndex) {
   // [byIndex]
   const MirroredVector<int> cells{2, 0, 2, 2};

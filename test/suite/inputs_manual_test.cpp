@@ -61,6 +61,23 @@ BOOST_AUTO_TEST_CASE(boxesAreReadAndWritten) {
   BOOST_CHECK_EQUAL(volume.get(63, 9, 0) + 10 * volume.get(63, 9, 1), 9);
 }
 
+BOOST_AUTO_TEST_CASE(neighboursAreFoundThroughCells) {
+  // [around]
+  const MirroredVector<float> places{0.2F, 0.9F, 1.5F, 3.1F};
+  const MirroredVector<int> cells{0, 0, 1, 3};
+  const MirroredVector<int> starts{0, 2, 3, 3, 4};  // lowerBound(starts, cells, indices(5))
+  MirroredVector<int> near(4);
+
+  const auto count = [] MIRRORED_FN(float own, mirrored::SegmentWindow<float> window) {
+    int found = 0;
+    for (const float other : window.between(-1, 1)) found += std::abs(other - own) < 1 ? 1 : 0;
+    return found - 1;
+  };
+  mirrored::map(near, count, places, mirrored::segments(places, starts).around(cells, 1));
+  // [around]
+  CHECK_VALUES(near, 1, 2, 1, 0);
+}
+
 BOOST_AUTO_TEST_CASE(rowsAreGathered) {
   // [rows]
   mirrored::MirroredGrid<float> table({100'000, 16}, 1.F);

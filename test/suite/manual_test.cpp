@@ -45,6 +45,55 @@ BOOST_AUTO_TEST_CASE(skeletonsTakeIndicesTablesAndWindows) {
   BOOST_CHECK_EQUAL(count, 480 * 9);
 }
 
+BOOST_AUTO_TEST_CASE(aVectorIsUsedAsAStandardOne) {
+  // [vector]
+  mirrored::MirroredVector<int> v(100'000, 1);
+  mirrored::map(v, std::negate<>{}, v);  // now only a device has the values
+  v.push_back(5);                        // downloads nothing
+  v[10] += 3;                            // downloads one block, and marks it changed
+  const auto sum = mirrored::reduce(v);  // uploads that block and the new element
+  // [vector]
+  BOOST_CHECK_EQUAL(sum, -99'992);
+  const Traffic moved = takeTraffic();
+  BOOST_CHECK_EQUAL(moved.down, copies() ? kBlockBytes : 0);
+  BOOST_CHECK_EQUAL(moved.up, copies() ? 400'004 + kBlockBytes : 0);
+}
+
+BOOST_AUTO_TEST_CASE(aContextSharesTheWork) {
+  // [context]
+  const mirrored::Context three("emulated:3");  // or "cuda:all"
+  mirrored::MirroredVector<float> v(3'000'000, 1.F, three);
+  mirrored::map(v, std::negate<>{}, v);                       // each device is sent its third
+  const std::size_t uploaded = three.stats().toDevice.bytes;  // 12'000'000
+  // [context]
+  BOOST_CHECK_EQUAL(uploaded, 12'000'000);
+  BOOST_CHECK_EQUAL(three.allocatedBytes(2), 4'000'000);
+}
+
+BOOST_AUTO_TEST_CASE(aWrongCallThrowsAndChangesNothing) {
+  std::string message;
+  // [error]
+  mirrored::MirroredVector<int> out(3, 7), in(4);
+  try {
+    mirrored::map(out, std::negate<>{}, in);
+  } catch (const std::invalid_argument& error) {
+    message = error.what();  // mirrored: map: operands of unequal sizes, 3 and 4
+  }
+  // [error]
+  BOOST_CHECK_EQUAL(message, "mirrored: map: operands of unequal sizes, 3 and 4");
+  CHECK_VALUES(out, 7, 7, 7);
+}
+
+BOOST_AUTO_TEST_CASE(standardAlgorithmsBecomeSkeletons) {
+  const std::vector<int> old{1, 2, 3};
+  // [migrate]
+  mirrored::MirroredVector<int> v(old);  // from a std::vector
+  mirrored::map(v, std::negate<>{}, v);  // was std::transform(v.begin(), v.end(), v.begin(), ...)
+  const auto sum = mirrored::reduce(v);  // was std::reduce(v.begin(), v.end())
+  // [migrate]
+  BOOST_CHECK_EQUAL(sum, -6);
+}
+
 BOOST_AUTO_TEST_CASE(whatToWriteInPlaceOfTheProxy) {
   mirrored::MirroredVector<float> v{1e20F, 2, 3};
   // [proxy]

@@ -35,6 +35,7 @@ BOOST_AUTO_TEST_CASE(everyFormGivesTheSameEdges) {
            "\"from\",\"to\",\"note\"\n\"1\",\"2\",\"two\n5,6\n\"\"lines\"\"\"\n30,4,5\" disk\n",
            "sep=;\nLinks of May;;\n\nfrom;to\n1;2\n30;4\n",
            ",Source,Target\n0,1.0,2.0\n1,30.0,4.0\n",
+           "1.000000e+00 2.000000e+00\n3.000000e+01 4E+00\n",
            "target_id source_id\n2 1\n4 30\n",
            "%%MatrixMarket matrix coordinate pattern general\n% c\n30 30 2\n1 2\n30 4\n",
        }) {
@@ -58,6 +59,9 @@ BOOST_AUTO_TEST_CASE(aBadLineIsNamed) {
       {"1 2.5\n", "line 1: a node id"},
       {"1.000;2.000\n", "line 1: a node id"},
       {"1,234;5,678\n", "line 1: a node id"},
+      {"1\t2\n4,000,000\t1\n", "line 2: a node id"},
+      {"1,2\n1.23457E+15,1\n", "line 2: a node id"},
+      {"1,2\n#N/A,1\n", "line 2: a node id"},
       {"1,2\n3,,4\n", "line 2: a node id"},
       {"1,2\n,3,4\n", "line 2: a node id"},
       {"1,2\nfrom,to\n", "line 2: a node id"},
