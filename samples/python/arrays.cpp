@@ -76,7 +76,7 @@ bool Array::overlaps(const Array& other) const {
 }
 
 std::string Array::text(const char* attribute) const {
-  return nb::str(object.attr(attribute)).c_str();
+  return nb::str("{}").format(object.attr(attribute)).c_str();
 }
 
 std::string Array::place() const { return isTensor() ? text("device") : "cpu"; }

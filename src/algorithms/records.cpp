@@ -158,14 +158,18 @@ void expectStreaming(const Records& records, Memory device) {
   }
 }
 
-void startBringing(const AlgorithmCall& call, const Records& records, Memory to) {
+void startBringing(const AlgorithmCall& call, const Records& records, Memory to, bool stay) {
   for (const Column& column : records.columns) {
     Mirror& mirror = column.array->mirror();
     const Range range = column.elementsOf({0, records.count});
     const Lock lock = mirror.runtime().lock();
     if (isDevice(to)) {
       DeviceAccess access(call.name);
-      access.add({.mirror = &mirror, .device = to, .range = range, .lane = Lane::upload});
+      access.add({.mirror = &mirror,
+                  .device = to,
+                  .range = range,
+                  .welcome = stay ? range : Range{},
+                  .lane = Lane::upload});
       access.tryOpen();
     } else {
       mirror.fetch(range, kHost);

@@ -53,7 +53,7 @@ Runs exchangeAmongRanks(const AlgorithmCall& call, const Records& from,
 
 /// Gives the arrays host memory for passing through `device` in slabs, pinned if that will pay.
 void expectStreaming(const Records& records, Memory device);
-/// Starts bringing records to a memory.
-void startBringing(const AlgorithmCall& call, const Records& records, Memory to);
+/// Starts bringing records to a memory. If they are to `stay`, arrays that grow get slack there.
+void startBringing(const AlgorithmCall& call, const Records& records, Memory to, bool stay = false);
 
 }  // namespace mirrored::detail

@@ -81,9 +81,9 @@ void Sorter::sortSlabs(const Records& from, const Records& to, std::span<const P
     const std::span<const Part> own = rest.first(std::min(group, rest.size()));
     rest = rest.subspan(own.size());
     if (group == 1 && runs.ends.empty())
-      startBringing(call_, from.slice(own.front().items), own.front().device);
+      startBringing(call_, from.slice(own.front().items), own.front().device, !streams_);
     if (group == 1 && !rest.empty())
-      startBringing(call_, from.slice(rest.front().items), rest.front().device);
+      startBringing(call_, from.slice(rest.front().items), rest.front().device, !streams_);
     const Range run = own.front().items.hull(own.back().items);
     sortSlabs(from.slice(run), runs.records.slice(run), countedFromFirst(own));
     runs.ends.push_back(run.end);
@@ -160,7 +160,7 @@ void Sorter::order(const Runs& from, const Records& to, Memory worker) {
                     .ends = from.ends,
                     .isInPlace = from.records.keys().array == to.keys().array};
   if (from.ends.empty()) {
-    startBringing(call_, from.records, worker);
+    startBringing(call_, from.records, worker, !streams_);
     ordering.hints = hintsFor(from.records, worker);
   }
   const auto spare = makeWorkingArray(

@@ -1,5 +1,6 @@
 #include <map>
 #include <mirrored/algorithms.hpp>
+#include <set>
 
 #include "buffers.hpp"
 
@@ -270,6 +271,19 @@ BOOST_AUTO_TEST_CASE(aVectorWithNoRoomForAllItsSlackGetsSome) {
   const std::size_t unlimited = Growing::allocatedToSum(SIZE_MAX, SIZE_MAX);
   BOOST_CHECK_LE(Growing::allocatedToSum(room, SIZE_MAX), 2 * unlimited);
   BOOST_CHECK_LE(Growing::allocatedToSum(SIZE_MAX, room), 2 * unlimited);
+}
+
+BOOST_AUTO_TEST_CASE(aVectorThatGrowsBetweenSortsGetsSlack) {
+  const Context one(specOf(1));
+  Ints v(Growing::kEach, 1, one);
+  std::set<const int*> places;
+  for (int round = 0; round < 12; ++round) {
+    v.push_back(round);
+    mirrored::sort(v);
+    const auto view = v.deviceRead();
+    if (round >= 4) places.insert(view.data());
+  }
+  BOOST_CHECK_EQUAL(places.size(), 1);
 }
 
 BOOST_AUTO_TEST_CASE(slackLeavesRoomForAnotherView) {

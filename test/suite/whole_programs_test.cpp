@@ -174,6 +174,22 @@ BOOST_AUTO_TEST_CASE(registrationAgreesWithASerialVersion) {
     BOOST_CHECK_CLOSE(comparison.score(pose), serialInformation(fixed, moving, pose), 1);
 }
 
+// A GPU counts the larger ones in bricks, which overhang all of their faces.
+BOOST_AUTO_TEST_CASE(aJointHistogramCountsEachVoxelOnce) {
+  for (const mirrored::Extents<3> extents : {mirrored::Extents<3>{3, 4, 5}, {29, 60, 31}}) {
+    Volume fixed(extents);
+    mirrored::map(fixed, Scan{40, {kTruePose, 40}, false}, mirrored::indices(fixed));
+    const Comparison comparison(fixed, scan(20, {}, true));
+    const auto bins = mirrored::mapped(JointBin{}, fixed, comparison.moved(kTruePose));
+    MirroredVector<std::uint32_t> each(fixed.size()), counts(std::size_t{kGreys} * kGreys);
+    mirrored::map(each, std::identity{}, bins);
+    mirrored::histogram(counts, bins);
+    std::vector<std::uint32_t> expected(counts.size());
+    for (const std::uint32_t bin : each.hostRead()) ++expected.at(bin);
+    CHECK_SAME(counts, expected);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(registrationFindsThePose, *boost::unit_test::precondition(withOneDevice)) {
   const Pose found = align(scan(32, kTruePose, false), scan(32, {}, true));
   for (std::size_t k = 0; k < found.size(); ++k) BOOST_CHECK_SMALL(found[k] - kTruePose[k], 0.03F);

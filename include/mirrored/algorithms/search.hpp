@@ -21,12 +21,46 @@ struct FindPlace {
 
   template <class Op>
   MIRRORED_FN void operator()(const Op& /*op*/, std::size_t i) const {
+    find(i, {0, sorted.size()});
+  }
+
+  /// Returns the place within `sorted`, which must be in `among` or at its end.
+  MIRRORED_FN std::size_t find(std::size_t i, Range among) const {
     const auto& needle = needles[i];
-    const std::size_t place = firstPlace + firstWhere({0, sorted.size()}, [&](std::size_t k) {
-                                return !precedes(less, sorted[k], needle);
-                              });
-    out[i] =
-        static_cast<Out>(place + (earlier == nullptr ? 0 : static_cast<std::size_t>(earlier[i])));
+    const std::size_t place =
+        firstWhere(among, [&](std::size_t k) { return !precedes(less, sorted[k], needle); });
+    const std::size_t added = earlier == nullptr ? 0 : static_cast<std::size_t>(earlier[i]);
+    out[i] = static_cast<Out>(firstPlace + place + added);
+    return place;
+  }
+};
+
+/// Whether a search is for `indices` among rising integers, so that later needles have later
+/// places.
+template <class T, class Needles, class Less>
+concept SeeksIndices = std::integral<T> && sizeof(T) <= sizeof(std::size_t) &&
+                       std::same_as<Needles, Counter> && std::same_as<Less, Ascending>;
+
+/// Finds the places of a few consecutive indices. Each after the first is sought in doubling steps
+/// from the place before it.
+template <std::integral Out, std::integral T>
+struct FindPlacesOfIndices {
+  static constexpr std::size_t kFew = 8;
+
+  FindPlace<Out, T, Counter, Ascending> one;
+  std::size_t count;
+
+  template <class Op>
+  MIRRORED_FN void operator()(const Op& /*op*/, std::size_t group) const {
+    const std::size_t size = one.sorted.size();
+    std::size_t place = one.find(group * kFew, {0, size});
+    for (std::size_t i = group * kFew + 1; i < lesser((group + 1) * kFew, count); ++i) {
+      std::size_t step = 4;
+      for (; step <= size - place && one.less(one.sorted[place + step - 1], one.needles[i]);
+           step *= 2)
+        place += step;
+      place = one.find(i, {place, lesser(place + step - 1, size)});
+    }
   }
 };
 
@@ -52,14 +86,20 @@ struct SearchKernel {
   void operator()(const Launch& launch) const {
     const Placed* const all = launch.operands;
     const Placed& sorted = all[SearchOperands::kSorted];
-    forEachStep<int>(launch, launch.items.size(), Identity(),
-                     FindPlace<Out, T, Needles, Less>{
-                         reinterpret_cast<Out*>(all[SearchOperands::kOutput].data),
-                         reinterpret_cast<const Out*>(all[SearchOperands::kEarlier].data),
-                         {reinterpret_cast<const T*>(sorted.data), sorted.items.size()},
-                         sorted.items.begin,
-                         needles.at(all + SearchOperands::kNeedles, launch.items.begin),
-                         less});
+    const std::size_t count = launch.items.size();
+    const FindPlace<Out, T, Needles, Less> one{
+        reinterpret_cast<Out*>(all[SearchOperands::kOutput].data),
+        reinterpret_cast<const Out*>(all[SearchOperands::kEarlier].data),
+        {reinterpret_cast<const T*>(sorted.data), sorted.items.size()},
+        sorted.items.begin,
+        needles.at(all + SearchOperands::kNeedles, launch.items.begin),
+        less};
+    if constexpr (SeeksIndices<T, Needles, Less>) {
+      using Few = FindPlacesOfIndices<Out, T>;
+      forEachStep<int>(launch, ceilDiv(count, Few::kFew), Identity(), Few{one, count});
+    } else {
+      forEachStep<int>(launch, count, Identity(), one);
+    }
   }
 };
 
@@ -77,8 +117,7 @@ void searchAs(const char* name, const Out& out, const Sorted& sorted, const Need
         std::get<0>(addInputs(list, 0, needles)), less};
     SearchSteps steps{[&](const Job& job) { runMap(job, kernel); },
                       static_cast<std::size_t>(std::numeric_limits<Index>::max())};
-    if constexpr (std::same_as<SourceOf<Needles>, Counter> && std::same_as<Less, Ascending> &&
-                  std::integral<ValueOf<Sorted>> && sizeof(ValueOf<Sorted>) <= sizeof(std::size_t))
+    if constexpr (SeeksIndices<ValueOf<Sorted>, SourceOf<Needles>, Less>)
       steps.indicesUpTo = indicesUpTo<ValueOf<Sorted>>;
     runSearch({name, list.from(), kHasGpuCode}, steps);
   }

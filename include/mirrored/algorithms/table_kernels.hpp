@@ -75,7 +75,7 @@ struct TallyKernel {
     const std::span table(reinterpret_cast<typename Code::Word*>(words.data), words.items.size());
     const std::size_t count = launch.items.size() * placed.inputs.width;
 #ifdef __CUDACC__
-    if (launch.gpu != nullptr) return cuda::tally(*launch.gpu, count, placed, table);
+    if (launch.gpu != nullptr) return cuda::tally(launch, count, placed, table);
 #endif
     cpu::tally(count, placed, table);
   }

@@ -143,7 +143,7 @@ Space<Rank> commonSpace([[maybe_unused]] const Things&... things) {
   return common;
 }
 
-/// What a source gives for a `Site`, or for an index.
+/// What a source gives for a `Site` or a `Spot`, or for an index.
 template <std::copy_constructible S, Trivial Where>
 MIRRORED_DETAIL_INLINE MIRRORED_FN decltype(auto) argumentOf(const S& source, const Where& site) {
   if constexpr (requires { source[site]; }) {

@@ -95,6 +95,14 @@ struct Counter {
   [[nodiscard]] static Counter at(const Placed* /*placed*/, std::size_t first) { return {first}; }
 };
 
+/// An element of a part, for a kernel that knows its coordinates already.
+template <std::size_t Rank>
+  requires(Rank >= 1)
+struct Spot {
+  std::size_t index;
+  std::array<std::size_t, Rank> coordinates;
+};
+
 template <std::size_t Rank>
   requires(Rank >= 1)
 struct CoordinateCounter {
@@ -123,6 +131,9 @@ struct CoordinateCounter {
     for (std::size_t axis = 0; axis < Rank; ++axis)
       position[Rank - 1 - axis] = static_cast<std::size_t>(given[axis]);
     return position;
+  }
+  MIRRORED_FN std::array<std::size_t, Rank> operator[](const Spot<Rank>& spot) const {
+    return spot.coordinates;
   }
   /// The inverse of `[]`. It wraps round for a position before `start`.
   [[nodiscard]] MIRRORED_FN std::size_t indexOf(

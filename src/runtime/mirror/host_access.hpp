@@ -10,6 +10,14 @@ namespace mirrored::detail {
 /// Blocks for the queued copies that conflict with a host access. Returns false if there were none,
 /// and so the lock was never released.
 bool waitForHost(Mirror& mirror, Lock& lock, Range range, Access access);
+/// The same, but if it must wait it first clears `holds`, whose memory other threads may need.
+template <std::ranges::range Holds>
+bool waitForHostWithout(Holds& holds, Mirror& mirror, Lock& lock, Range range, Access access) {
+  if (mirror.host().isFreeFor(range, access)) return false;
+  holds.clear();
+  waitForHost(mirror, lock, range, access);
+  return true;
+}
 
 /// One attempt at making `range` current for reading, or quiet for writing. It records no write.
 /// Returns false if the lock was released, after which the caller must check and try again.

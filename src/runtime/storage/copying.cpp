@@ -74,8 +74,9 @@ bool tryAssign(Mirror& source, Mirror& target, Lock& lock, HostMemory& old) {
   const Transfer onHost = prepareCopyOnHost(source, copies);
   const bool needsHost = !onHost.ranges.empty();
   const bool grows = source.size() > target.capacity();
-  if (needsHost && waitForHost(source, lock, contents, Access::read)) return false;
-  if ((needsHost || grows) && waitForHost(target, lock, contents, Access::write)) return false;
+  if (needsHost && waitForHostWithout(copies, source, lock, contents, Access::read)) return false;
+  if ((needsHost || grows) && waitForHostWithout(copies, target, lock, contents, Access::write))
+    return false;
   std::optional<Room> room;
   if (grows) {
     target.checkKeptPointers({0, target.size()}, kCopy);

@@ -97,10 +97,12 @@ bool trySplice(Mirror& mirror, Lock& lock, const Splice& splice, const void* val
   if (splice.inserted != 0) mirror.allocateHost();
   Moves moves = planMoves(mirror, splice, operation);
   const bool needsHost = splice.inserted != 0 || !moves.onHost.empty();
-  if (needsHost && waitForHost(mirror, lock, changed, Access::write)) return false;
+  auto& shifts = moves.onDevices;
+  if (needsHost && waitForHostWithout(shifts, mirror, lock, changed, Access::write)) return false;
 
-  moveOnDevices(moves.onDevices, operation);
+  moveOnDevices(shifts, operation);
   mirror.recordShift(affected.begin, splice.newSize(), moves.arrivals);
+  shifts.clear();  // the host may work with the lock released
   mirror.observer().unpoison(changed);
   moveOnHost(mirror, lock, splice, std::move(moves.onHost), values);
   mirror.observer().noteDeviceWrite({affected.begin, splice.newSize()});

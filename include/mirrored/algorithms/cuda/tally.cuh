@@ -1,19 +1,14 @@
 #pragma once
 
-#include "mirrored/algorithms/tally.hpp"
+#include "mirrored/algorithms/cuda/walks.cuh"
 #include "mirrored/skeletons/cuda/blocks.cuh"
-#include "mirrored/skeletons/cuda/packs.cuh"
+#include "mirrored/skeletons/inputs/mapped.hpp"
 
 // A block that has room for the whole table adds into a copy of its own. Otherwise it adds into the
 // device's table, except for the places that it meets first, among which are the hot ones.
 
 namespace mirrored::detail::cuda {
 
-template <class All>
-concept AnyAddends = std::unsigned_integral<typename All::Word>;
-
-inline constexpr unsigned kTallyThreads = 1024;
-inline constexpr unsigned kTallyBatch = 8;
 inline constexpr unsigned kCacheBits = 10;
 /// The values of a block that has a cache. Its places are chosen anew for the next.
 inline constexpr std::size_t kCachedTallyLength = std::size_t{4} * kTallyBatch * kThreads;
@@ -31,60 +26,21 @@ __device__ __forceinline__ void combineInBlock(Word& shared, Word word) {
   }
 }
 
-/// Hands `add` the addends of some `values`, of which a block takes a batch at every `stride`.
-template <unsigned Threads, bool Holds, AnyAddends All, class Add>
-__device__ __forceinline__ void addInBatches(const All& addends, Range values, std::size_t stride,
-                                             const Add& add) {
-  typename All::Pending pending;
-  constexpr std::size_t kPack = 4;
-  constexpr std::size_t kRows = kTallyBatch / kPack;
-  constexpr std::size_t kRowLength = Threads * kPack;
-  const auto& inputs = addends.inputs;
-  std::size_t batch = values.begin;
-  for (; batch + kRows * kRowLength <= values.end; batch += stride) {
-    const std::size_t first = batch + threadIdx.x * kPack;
-    const auto placeOf = [&](std::size_t k) { return first + k / kPack * kRowLength + k % kPack; };
-    const auto rows = loadRows<kPack, kRows>(inputs.values, first, kRowLength);
-    const auto entries = [&] {
-      if constexpr (decltype(addends.inputs)::kInRows) {
-        return generate<kTallyBatch>([&](std::size_t k) {
-          return inputs.entryOf(inputs.index[inputs.itemOf(placeOf(k))],
-                                rows[k / kPack][k % kPack]);
-        });
-      } else {
-        const auto bins = loadRows<kPack, kRows>(inputs.index, first, kRowLength);
-        return generate<kTallyBatch>([&](std::size_t k) {
-          return inputs.entryOf(bins[k / kPack][k % kPack], rows[k / kPack][k % kPack]);
-        });
-      }
-    }();
-#pragma unroll
-    for (std::size_t k = 0; k < kTallyBatch; ++k)
-      addends.template take<Holds>(placeOf(k), entries[k], pending, add);
-  }
-#pragma unroll 1
-  for (std::size_t i = batch + threadIdx.x; i < values.end; i += Threads)
-    addends.template take<Holds>(i, inputs[i], pending, add);
-  pending.flush(add);
-}
-
-template <AnyAddends All>
+template <Trivial Walk, AnyAddends All>
 __global__ void __launch_bounds__(kTallyThreads)
-    ownTableKernel(std::size_t count, All addends, typename All::Word* table, unsigned length) {
+    ownTableKernel(Walk order, All addends, typename All::Word* table, unsigned length) {
   awaitEarlierWork();
   using Word = typename All::Word;
   extern __shared__ std::uint64_t dynamicWords[];
   auto* const own = reinterpret_cast<Word*>(dynamicWords);
   for (unsigned k = threadIdx.x; k < length; k += kTallyThreads) own[k] = 0;
   __syncthreads();
-  constexpr std::size_t kStep = std::size_t{kTallyBatch} * kTallyThreads;
   // Shared memory counts a warp's ones for one address in a single step.
   constexpr bool kCounts =
       kAreOnes<decltype(addends.inputs.values)> && sizeof(Word) == sizeof(unsigned);
-  addInBatches<kTallyThreads, !kCounts>(
-      addends, {blockIdx.x * kStep, count}, gridDim.x * kStep, [&](const Addend<Word>& next) {
-        combineInBlock<All::kTakesMax>(own[next.place], next.word);
-      });
+  order.template walk<!kCounts>(addends, [&](const Addend<Word>& next) {
+    combineInBlock<All::kTakesMax>(own[next.place], next.word);
+  });
   __syncthreads();
   for (unsigned k = threadIdx.x; k < length; k += kTallyThreads) {
     if (own[k] != 0) combineAtomically<All::kTakesMax>(table[k], own[k]);
@@ -128,16 +84,11 @@ inline std::size_t attributeOfDevice(cudaDeviceAttr attribute) {
   return static_cast<std::size_t>(value);
 }
 
-/// Queues the addition of `count` values to a table.
-template <AnyAddends All>
-void tally(const Gpu& gpu, std::size_t count, const All& addends,
-           std::span<typename All::Word> table) {
-  const std::size_t room = attributeOfDevice(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-  if (table.size_bytes() > room) {
-    return queueKernel(gpu, ceilDiv(count, kCachedTallyLength), cachedTableKernel<All>, count,
-                       addends, table.data());
-  }
-  const auto kernel = ownTableKernel<All>;
+/// Queues a tally in which each block has a table of its own. `room` is the most shared memory.
+template <Trivial Walk, AnyAddends All>
+void tallyInBlocks(const Gpu& gpu, const Walk& order, std::size_t count, const All& addends,
+                   std::span<typename All::Word> table, std::size_t room) {
+  const auto kernel = ownTableKernel<Walk, All>;
   int together = 0;
   checkCuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                  static_cast<int>(room)),
@@ -151,7 +102,28 @@ void tally(const Gpu& gpu, std::size_t count, const All& addends,
                    ceilDiv(count, greater<std::size_t>(table.size(), kTallyBatch * kTallyThreads))),
             kTallyThreads);
   grid.sharedBytes = table.size_bytes();
-  queueKernel(gpu, grid, kernel, count, addends, table.data(), static_cast<unsigned>(table.size()));
+  queueKernel(gpu, grid, kernel, order, addends, table.data(), static_cast<unsigned>(table.size()));
+}
+
+/// Queues the addition of `count` values to a table.
+template <AnyAddends All>
+void tally(const Launch& launch, std::size_t count, const All& addends,
+           std::span<typename All::Word> table) {
+  const Gpu& gpu = *launch.gpu;
+  const std::size_t room = attributeOfDevice(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  if (table.size_bytes() > room) {
+    return queueKernel(gpu, ceilDiv(count, kCachedTallyLength), cachedTableKernel<All>, count,
+                       addends, table.data());
+  }
+  [[maybe_unused]] const auto counters = countersIn(addends.inputs.index);
+  // The values may be a grid of another shape, and so must have no coordinates of their own.
+  if constexpr (!decltype(addends.inputs)::kInRows && std::tuple_size_v<decltype(counters)> != 0 &&
+                std::tuple_size_v<decltype(countersIn(addends.inputs.values))> == 0) {
+    const InBricks bricks(std::get<0>(counters));
+    if (launch.samples && bricks.suits(count))
+      return tallyInBlocks(gpu, bricks, count, addends, table, room);
+  }
+  tallyInBlocks(gpu, InBatches{count}, count, addends, table, room);
 }
 
 }  // namespace mirrored::detail::cuda

@@ -26,6 +26,15 @@ auto coordinatesAmong(const First& first, const Others&... others) {
   }
 }
 
+/// Extents whose last two are counted in tiles.
+template <std::size_t Rank>
+  requires(Rank >= 2)
+std::array<std::size_t, Rank> inTiles(std::array<std::size_t, Rank> extents) {
+  for (const std::size_t axis : {Rank - 2, Rank - 1})
+    extents[axis] = ceilDiv(extents[axis], kTileSide);
+  return extents;
+}
+
 /// The tiles that cover the rows of a part.
 template <std::size_t Rank>
   requires(Rank >= 2)
@@ -49,12 +58,6 @@ struct Tiling {
   std::size_t blocks = 0;
 
  private:
-  static std::array<std::size_t, Rank> inTiles(std::array<std::size_t, Rank> extents) {
-    for (const std::size_t axis : {Rank - 2, Rank - 1})
-      extents[axis] = ceilDiv(extents[axis], kTileSide);
-    return extents;
-  }
-
   [[nodiscard]] std::size_t firstTileInRowOf(std::size_t i) const {
     std::array<std::size_t, Rank> position = elements[i];
     position[Rank - 2] /= kTileSide;
@@ -62,16 +65,6 @@ struct Tiling {
     return tiles.indexOf(position) + tiles.start;
   }
 };
-
-template <Source S, Trivial Position>
-__device__ __forceinline__ decltype(auto) argumentAt(const S& source, std::size_t i,
-                                                     const Position& position) {
-  if constexpr (kIsCoordinates<S>) {
-    return position;
-  } else {
-    return source[i];
-  }
-}
 
 template <std::size_t Rank, class F, Trivial Out, Source... Sources>
 __global__ void __launch_bounds__(kThreads)
@@ -98,7 +91,7 @@ __global__ void __launch_bounds__(kThreads)
     // No store comes between the reads, so that they are in flight together.
     const auto positions = generate<kRowsPerThread>(positionOf);
     const auto results = generate<kRowsPerThread>([&](std::size_t k) {
-      return out.convert(f(argumentAt(sources, index(k), positions[k])...));
+      return out.convert(f(argumentOf(sources, Spot<Rank>{index(k), positions[k]})...));
     });
 #pragma unroll
     for (unsigned k = 0; k < kRowsPerThread; ++k) out.store(index(k), results[k]);
@@ -106,7 +99,8 @@ __global__ void __launch_bounds__(kThreads)
   }
 #pragma unroll 1
   for (unsigned k = 0; k < kRowsPerThread; ++k) {
-    if (inPart(k)) out.store(index(k), f(argumentAt(sources, index(k), positionOf(k))...));
+    if (inPart(k))
+      out.store(index(k), f(argumentOf(sources, Spot<Rank>{index(k), positionOf(k)})...));
   }
 }
 

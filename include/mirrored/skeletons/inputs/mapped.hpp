@@ -31,6 +31,12 @@ struct Mapped {
     return resultAt(site, std::index_sequence_for<Sources...>());
   }
 
+  template <std::size_t Rank>
+    requires(kRank == 0)
+  MIRRORED_DETAIL_INLINE MIRRORED_FN Result operator[](const Spot<Rank>& spot) const {
+    return resultAt(spot, std::index_sequence_for<Sources...>());
+  }
+
   // Two calls, so that in the usual one the windows know that they need no edge.
   MIRRORED_DETAIL_INLINE MIRRORED_FN Result operator[](std::size_t i) const {
     if constexpr (kRank == 0) {
@@ -59,6 +65,21 @@ struct Mapped {
 #endif
   }
 };
+
+/// The `CoordinateCounter`s that a source is or is mapped from, as a tuple.
+template <Source S>
+std::tuple<> countersIn(const S& /*source*/) {
+  return {};
+}
+template <std::size_t Rank>
+auto countersIn(const CoordinateCounter<Rank>& source) {
+  return std::tuple(source);
+}
+template <class F, Source... Sources>
+auto countersIn(const Mapped<F, Sources...>& source) {
+  return std::apply([](const Sources&... each) { return std::tuple_cat(countersIn(each)...); },
+                    source.sources);
+}
 
 namespace cpu {
 
