@@ -90,7 +90,7 @@ std::vector<unsigned> serialHashes(std::span<const unsigned> values, const Offse
 }
 
 /// Depends on a window's own segment, and on all that is within three of it.
-struct HashWindow {
+struct HashAround {
   template <class Window>
   MIRRORED_FN unsigned operator()(const Window& window) const {
     return HashSegment{}(window[0]) + 7 * HashSegment{}(window.between(-3, 3)) +

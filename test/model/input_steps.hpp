@@ -155,7 +155,7 @@ inline void workAroundSegments(World& w) {
   const Part centres = w.part(3, named.size());
   writeOnHost(offsets, starts), writeOnHost(centres, named);
   const auto radius = static_cast<unsigned>(w.below(3));
-  mirrored::map(out.ours, HashWindow{},
+  mirrored::map(out.ours, HashAround{},
                 mirrored::segments(values.ours, offsets.ours).around(centres.ours, radius));
   std::ranges::copy(serialWindowHashes(values.model, starts, named, radius), out.model.begin());
   w.budget.devicesPick(values, 0, named.size()), w.budget.devicesPick(offsets, 0, named.size());

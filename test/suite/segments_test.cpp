@@ -70,7 +70,7 @@ BOOST_AUTO_TEST_CASE(windowsOfSegmentsAgreeWithASerialLoop) {
     Words out(named.size());
     for (Words* const each : {&values, &offsets, &centres, &out}) chance.scatter(*each);
     context.setMemoryLimit(seed % 3 == 0 ? 6000 : SIZE_MAX);
-    mirrored::map(out, HashWindow{}, segments(values, offsets).around(centres, radius));
+    mirrored::map(out, HashAround{}, segments(values, offsets).around(centres, radius));
     CHECK_SAME(std::as_const(out), serialWindowHashes(all, starts, named, radius));
     context.setMemoryLimit(SIZE_MAX);
   }
@@ -80,7 +80,7 @@ BOOST_AUTO_TEST_CASE(badWindowsOfSegmentsAreNamed) {
   Words values{1, 2, 3};
   Words out(1);
   const auto hashAround = [&](const Words& offsets, unsigned centre, int radius, Words& to) {
-    mirrored::map(to.slice(0, 1), HashWindow{},
+    mirrored::map(to.slice(0, 1), HashAround{},
                   segments(values, offsets).around(Words{centre}, radius));
   };
   BOOST_CHECK_EXCEPTION(hashAround({0, 1, 3}, 2, 1, out), std::out_of_range, says("2 segments"));
