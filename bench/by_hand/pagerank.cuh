@@ -51,13 +51,14 @@ class PageRank {
 
   void build(const samples::EdgeList& list) {
     std::uint64_t* const ends = ends_.begin();
+    const int endCount = 2 * static_cast<int>(edges_);
     const std::size_t bytes = edges_ * sizeof(std::uint64_t);
     check(cudaMemcpyAsync(ends, list.from.data(), bytes, cudaMemcpyHostToDevice, stream()));
     check(cudaMemcpyAsync(ends + edges_, list.to.data(), bytes, cudaMemcpyHostToDevice, stream()));
     check(cub::DeviceRadixSort::SortKeys(scratch_.begin(), scratchBytes_, ends, sorted_.begin(),
-                                         2 * edges_, 0, 64, stream()));
+                                         endCount, 0, 64, stream()));
     check(cub::DeviceSelect::Unique(scratch_.begin(), scratchBytes_, sorted_.begin(), ids_.begin(),
-                                    count_.begin(), 2 * edges_, stream()));
+                                    count_.begin(), endCount, stream()));
     check(cudaStreamSynchronize(stream()));
     nodes_ = count_.download().front();
 
@@ -68,7 +69,7 @@ class PageRank {
     degreeKernel<<<blocksFor(edges_), kThreads, 0, stream()>>>(edges_, numbers, degrees_.begin());
     check(cub::DeviceRadixSort::SortPairs(scratch_.begin(), scratchBytes_, numbers + edges_,
                                           targets_.begin(), numbers, sources_.begin(), edges_, 0,
-                                          std::bit_width(nodes_), stream()));
+                                          static_cast<int>(std::bit_width(nodes_)), stream()));
     const thrust::counting_iterator<Node> first(0);
     thrust::lower_bound(queued, targets_.begin(), targets_.end(), first, first + nodes_ + 1,
                         starts_.begin());
@@ -78,7 +79,7 @@ class PageRank {
 
     const SparseMatrix matrix{nodes_, edges_, starts_.begin(), sources_.begin(), weights_.begin()};
     product_.prepare(matrix, ranks_.begin(), previous_.begin(), stream());
-    tenIterations_.emplace(stream(), [&] {
+    tenIterations_ = std::make_unique<CapturedGraph>(stream(), [&] {
       for (int k = 0; k < 5; ++k) iterate(ranks_, previous_), iterate(previous_, ranks_);
     });
   }
@@ -123,7 +124,7 @@ class PageRank {
   Raw<double> weights_{edges_}, ranks_{mostNodes_}, previous_{mostNodes_}, sum_{1};
   OwnStream stream_;
   SparseProduct product_{CUSPARSE_SPMV_ALG_DEFAULT};
-  std::optional<CapturedGraph> tenIterations_;
+  std::unique_ptr<CapturedGraph> tenIterations_;
 };
 
 }  // namespace bench::by_hand

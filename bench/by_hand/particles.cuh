@@ -96,7 +96,7 @@ class Particles {
                                                velocities_.begin(), cells.Current(),
                                                places.Current());
     check(cub::DeviceRadixSort::SortPairs(scratch_.memory.begin(), scratch_.bytes, cells, places,
-                                          count_, 0, std::bit_width(cellCount_)));
+                                          count_, 0, static_cast<int>(std::bit_width(cellCount_))));
     count_ -= samples::kRemovedBalls;
     listKernel<<<blocksFor(count_ + 1), kThreads>>>(
         count_, cellCount_, cells.Current(), places.Current(), balls_.begin(), velocities_.begin(),

@@ -171,7 +171,7 @@ void startBringing(const AlgorithmCall& call, const Records& records, Memory to,
                   .welcome = stay ? range : Range{},
                   .lane = Lane::upload});
       access.tryOpen();
-    } else {
+    } else if (!isDevice(mirror.devices().home())) {  // which is never evicted
       mirror.fetch(range, kHost);
     }
   }

@@ -2,6 +2,7 @@
 #include "algorithms/algorithm_call.hpp"
 #include "mirrored/device/message.hpp"
 #include "runtime/jobs/checks.hpp"
+#include "runtime/mirror/mirror.hpp"
 #include "runtime/patterns/packing.hpp"
 
 namespace mirrored::detail {
@@ -52,6 +53,7 @@ class Search {
 
  private:
   [[nodiscard]] std::size_t roomFor(Memory device, Range keys) const {
+    if (sorted_.storage->mirror().devices().home() == device) return keys.size();
     return call_.roomOn(device, 2 * keys.size() * keyBytes_) / 2 / keyBytes_;
   }
 

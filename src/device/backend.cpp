@@ -7,8 +7,9 @@
 namespace mirrored::detail {
 
 void refuseHostPointer(const char* operation, const void* address) {
-  refuse(operation, address, " is a host pointer, or was freed: it is in no memory of the ",
-         "context's devices. For host memory, use MirroredSpan(pointer, count)");
+  refuse(operation, address, " is in no memory of the context's devices: it is a host pointer, or ",
+         "was freed, or is another emulated context's. For host memory, use MirroredSpan(pointer, "
+         "count)");
 }
 
 void refuseOverrun(const char* operation, std::span<const std::byte> memory) {

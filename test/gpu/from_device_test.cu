@@ -50,7 +50,7 @@ void usersKernel(int* values, cudaStream_t stream) {
 
 std::int64_t sumAroundAKernel(int* pointer, std::size_t count, cudaStream_t stream) {
   // [fromDevice]
-  const mirrored::Context context = mirrored::Context::global();
+  const mirrored::Context& context = mirrored::Context::global();
   auto values = mirrored::MirroredSpan<int>::fromDevice(pointer, count, context, 0, stream);
   mirrored::sort(values);        // in place, after what is on the stream
   usersKernel(pointer, stream);  // sees it sorted

@@ -137,6 +137,21 @@ BOOST_AUTO_TEST_CASE(aLevelOfASearchMovesWhatItsFrontierNames) {
   CHECK_SAME(search.levels.hostRead(), expected);
 }
 
+BOOST_AUTO_TEST_CASE(theUsersDeviceMemoryStaysOffTheHost) {
+  const Context two(specOf(2));
+  mirrored::DeviceBuffer<int> memory(kShared, two);
+  auto span = mirrored::MirroredSpan<int>::fromDevice(memory.data(), kShared, two);
+  std::ranges::fill(span.hostWrite(), -1);
+  const Ints keys = onDevices(counting(kShared), two);
+  two.resetStats();
+  mirrored::lowerBound(span, keys, mirrored::indices(kShared));
+  BOOST_CHECK_EQUAL(takeTraffic(two).up, 0);
+  two.setMemoryLimit(kShared * sizeof(int) * 3 / 2);
+  mirrored::sort(span, std::greater<>{});
+  BOOST_CHECK(!span.slice(kShared / 2, 1).hostValid());
+  BOOST_CHECK_EQUAL(span.get(1), kShared - 2);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace keyed::bytes_test

@@ -76,6 +76,27 @@ BOOST_AUTO_TEST_CASE(windowsOfSegmentsAgreeWithASerialLoop) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(windowsOfSegmentsNeedRoomForTheLargestAlone,
+                     *boost::unit_test::precondition(withCopies)) {
+  const Words values(kLarge, 1);
+  Words offsets(counting<unsigned>(101));
+  std::vector<unsigned> named(20'000);
+  for (std::size_t i = 0; i < named.size(); ++i) named[i] = static_cast<unsigned>(i / 200);
+  const Words centres(named);
+  Words out(named.size());
+  const auto hash = [&] {
+    mirrored::map(out, HashAround{}, segments(values, offsets).around(centres, 9));
+  };
+  context.setMemoryLimit(40'000);
+  hash();
+  const std::vector<unsigned> before(out.cbegin(), out.cend());
+  CHECK_SAME(before,
+             serialWindowHashes(values.hostRead().span(), counting<unsigned>(101), named, 9));
+  offsets.set(100, kLarge);
+  BOOST_CHECK_THROW(hash(), mirrored::OutOfMemory);
+  CHECK_SAME(std::as_const(out), before);
+}
+
 BOOST_AUTO_TEST_CASE(badWindowsOfSegmentsAreNamed) {
   Words values{1, 2, 3};
   Words out(1);

@@ -9,9 +9,7 @@
 #include "support.hpp"
 #include "trilinear.hpp"
 
-namespace whole_programs_test {
-
-using namespace samples;
+namespace samples::whole_programs_test {
 
 template <class Container>
 bool haveSameBits(const Container& a, const Container& b) {
@@ -152,7 +150,7 @@ BOOST_AUTO_TEST_CASE(particlesMoveOnlyHalosAndKeepTheirBits,
     // At each of three borders, two layers of cells go each way, and a few balls change sides.
     constexpr std::size_t kLayer = kCount / kSide * sizeof(Ball) + kSide * kSide * sizeof(Cell);
     const Traffic moved = takeTraffic(four);
-    BOOST_CHECK_LE(moved.across, 3 * 4 * kLayer);
+    BOOST_CHECK_LE(moved.across, kLayer * 4 * 3);
     for (const Traffic& each : {moved, takeTraffic()}) {
       BOOST_CHECK_LE(each.up, kAddedBalls * (sizeof(Ball) + sizeof(Velocity)));
       BOOST_CHECK_LE(each.down, 256);
@@ -237,11 +235,11 @@ BOOST_AUTO_TEST_CASE(pageRankMovesOnlyGhostsAndKeepsItsBits,
     CHECK_TRAFFIC();
     const Traffic moved = takeTraffic(four);
     BOOST_CHECK_EQUAL(moved.up + moved.down, 0);
-    BOOST_CHECK_LE(moved.across, 4 * 2 * kBlockBytes);  // of 560,000 bytes of ranks
+    BOOST_CHECK_LE(moved.across, kBlockBytes * 2 * 4);  // of 560,000 bytes of ranks
   }
   BOOST_CHECK(haveSameBits(alone.ranks(), shared.ranks()));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
 
-}  // namespace whole_programs_test
+}  // namespace samples::whole_programs_test

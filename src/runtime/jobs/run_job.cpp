@@ -146,8 +146,10 @@ void issueJob(const Job& job, const Kernels& kernels) {
   const Memory home = mirror.devices().home();
   if (mirror.workLayout().distribution != Distribution::single(home)) return;
   const Cause cause(mirror.runtime().tracer(), job.name);
+  const bool isPartial = job.only != kEverything && output.pattern->isItemForItem();
+  const Range written = isPartial ? output.touchedBy(job.only).elements : output.range;
   try {
-    copyHostToDevice(*output.storage, output.range, home);
+    copyHostToDevice(*output.storage, written.intersect(output.range), home);
   } catch (const OutOfMemory& error) {
     throwPartlyWritten(job.name, error);
   }

@@ -19,6 +19,8 @@ class Findings {
     return find(positions) != nullptr || (worker.memory == kHost && inspected_.contains(positions));
   }
   [[nodiscard]] bool isEmpty() const { return first_.empty(); }
+  /// Everything from the first to the last that was found.
+  [[nodiscard]] Range all() const { return all_; }
   void add(Range positions, Range found) {
     all_ = first_.empty() ? found
                           : Range{std::min(all_.begin, found.begin), std::max(all_.end, found.end)};

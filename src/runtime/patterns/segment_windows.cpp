@@ -38,6 +38,7 @@ class SegmentWindows final : public Nesting {
         offsets.checkedSummary(steps_.offsets, values_.array.range.size());
     offsets_.found.add(positions, reach);
     values_.found.add(positions, {summary.first, summary.last});
+    values_.longest = std::max(values_.longest, summary.longest);
   }
 
   void prepare(Range positions, const Worker& worker) override {
@@ -59,11 +60,13 @@ class SegmentWindows final : public Nesting {
       return {run, run.shifted(array.range.begin)};
     }
 
-    // As if the centres rose evenly, and the segments were equally long.
+    // As if the centres rose evenly, and a window had one segment at most that is above the mean.
     [[nodiscard]] Footprint footprint(const Operand& operand) const override {
-      const std::size_t size = array.range.size();
-      const std::size_t each = ceilDiv(size, std::max<std::size_t>(windows_.segmentCount(), 1));
-      const std::size_t window = std::min(size, (2 * windows_.radius_ + 1) * each);
+      const std::size_t size = found.all().size();
+      const std::size_t segments =
+          std::max<std::size_t>(windows_.offsets_.found.all().size(), 2) - 1;
+      const std::size_t each = ceilDiv(size, segments);
+      const std::size_t window = std::min(size, longest + 2 * windows_.radius_ * each);
       const std::size_t step = ceilDiv(size, std::max<std::size_t>(windows_.innerCount(), 1));
       return {window, std::min(step, each) * operand.itemLength};
     }
@@ -71,6 +74,7 @@ class SegmentWindows final : public Nesting {
 
     const Operand array;
     Findings found;
+    std::size_t longest = 1;  ///< The most elements that one inspected segment has.
 
    private:
     const SegmentWindows& windows_;

@@ -79,11 +79,14 @@ void moveOnHost(Mirror& mirror, Lock& lock, const Splice& splice, std::vector<Ra
     bytes += mirror.bytesOf(run).size();
   }
   if (splice.movesUp()) std::ranges::reverse(runs);
-  workOnHost(lock, bytes, [&] {
+  const auto move = [&] {
     for (const Range run : runs) moveElements(mirror, run, run.begin + splice.offset());
     if (splice.inserted != 0)
       std::memcpy(host.at(splice.removed.begin), values, splice.inserted * mirror.elementSize());
-  });
+  };
+  // An eviction meanwhile would download to places that the host's elements have yet to leave.
+  const Range changed{splice.removed.begin, mirror.size()};
+  isKnownToHost(mirror.validity(), changed) ? workOnHost(lock, bytes, move) : move();
 }
 
 /// Returns false if the lock was released before anything changed, after which the plan is void.
