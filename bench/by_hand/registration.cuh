@@ -12,8 +12,8 @@ inline constexpr unsigned kBins = samples::kGreys * samples::kGreys;
 inline constexpr unsigned kMostDepth = 32;  // of a block's voxels
 
 static __global__ void halveKernel(unsigned side, const float* __restrict__ fine, float* coarse) {
-  const unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
-  const unsigned y = blockIdx.y * blockDim.y + threadIdx.y;
+  const std::size_t x = blockIdx.x * blockDim.x + threadIdx.x;
+  const std::size_t y = blockIdx.y * blockDim.y + threadIdx.y;
   const std::size_t z = blockIdx.z;
   if (x >= side || y >= side) return;
   float sum = 0;
