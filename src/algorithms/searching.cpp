@@ -89,7 +89,7 @@ class Search {
   void visit(std::vector<Part> slabs) {
     const auto keysOf = [&](const Part& slab) { return slab.items.shifted(sorted_.range.begin); };
     // Slabs that are on their devices come first, before the others evict them.
-    std::ranges::stable_partition(slabs, [&](const Part& slab) {
+    std::stable_partition(slabs.begin(), slabs.end(), [&](const Part& slab) {
       return lackOf(*sorted_.storage, keysOf(slab), slab.device).elements == 0;
     });
     const auto sums =

@@ -28,6 +28,18 @@ std::int64_t sumOf(const std::vector<int>& model) {
   return std::accumulate(model.begin(), model.end(), std::int64_t{0});
 }
 
+namespace {
+
+/// The numbers of a stream, as a range that has no size and one pass.
+struct ReadOnce {
+  std::istream* text;
+
+  [[nodiscard]] std::istream_iterator<int> begin() const { return {*text}; }
+  [[nodiscard]] static std::istream_iterator<int> end() { return {}; }
+};
+
+}  // namespace
+
 BOOST_FIXTURE_TEST_SUITE(shifting, Fresh)
 
 BOOST_AUTO_TEST_CASE(anyRangeCanBeInserted) {
@@ -46,8 +58,7 @@ BOOST_AUTO_TEST_CASE(anyRangeCanBeInserted) {
   CHECK_VALUES(v, 6, 3, 6, 7, 7, 3, 6, 3, 6);
   std::istringstream text("8 9");
   v.eraseAt(0, 8);
-  v.insertAt(0,
-             std::ranges::subrange(std::istream_iterator<int>(text), std::istream_iterator<int>()));
+  v.insertAt(0, ReadOnce{&text});
   CHECK_VALUES(v, 8, 9, 6);
 }
 
