@@ -7,7 +7,7 @@
 namespace mirrored::detail {
 namespace {
 
-constexpr std::size_t kBitsPerWord = 64;
+constexpr std::size_t kBitsPerWord = BlockWrites::kBitsPerWord;
 constexpr std::size_t kMarksPerWord = 8;
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
@@ -30,8 +30,6 @@ std::size_t BlockWrites::wordsFor(std::size_t blocks) {
   return ceilDiv(blocks, kBitsPerWord) + ceilDiv(blocks, kMarksPerWord);
 }
 
-std::uint64_t* BlockWrites::markWords() const { return allowed() + ceilDiv(blocks_, kBitsPerWord); }
-
 template <std::invocable<Range> Visit>
 void BlockWrites::forEachActive(Range range, Visit visit) const {
   active_.forEach(blocksTouching(range, shift_), [&](Range blocks, bool active) {
@@ -47,15 +45,6 @@ void BlockWrites::forEachWord(Range range, std::size_t stride, Visit visit) cons
       visit(k * kMarksPerWord, std::atomic_ref(words[k]).load(kRelaxed));
     }
   });
-}
-
-// A mark that is set is left alone, so that threads can share its cache line.
-bool BlockWrites::tryMark(std::size_t block) const {
-  const std::atomic_ref word(allowed()[block / kBitsPerWord]);
-  if ((word.load(std::memory_order_acquire) >> (block % kBitsPerWord) & 1U) == 0) return false;
-  const std::atomic_ref mark(marks()[block]);
-  if (mark.load(kRelaxed) == 0) mark.store(1, kRelaxed);
-  return true;
 }
 
 void BlockWrites::allow(Range range, std::size_t size) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdlib>
 #include <vector>
 
@@ -22,6 +23,7 @@ class BlockWrites {
  public:
   /// The blocks that are best allowed together. Marks are looked for in such groups.
   static constexpr std::size_t kGroup = 4096;
+  static constexpr std::size_t kBitsPerWord = 64;
 
   BlockWrites() = default;
   /// For `blocks` blocks of 2^`shift` elements, in the first `wordsFor(blocks)` zeros of `tables`.
@@ -32,8 +34,21 @@ class BlockWrites {
   /// What follows its own words in the tables.
   [[nodiscard]] void* rest() const { return allowed() + wordsFor(blocks_); }
 
-  /// Marks a block, if it is allowed. It needs no lock.
-  [[nodiscard]] bool tryMark(std::size_t block) const;
+  /// Marks a block, if it is allowed. It needs no lock. A mark that is set is left alone, so that
+  /// threads can share its cache line.
+  [[nodiscard]] bool tryMark(std::size_t block) const {
+    const std::atomic_ref word(allowed()[block / kBitsPerWord]);
+    if ((word.load(std::memory_order_acquire) >> (block % kBitsPerWord) & 1U) == 0) return false;
+    const std::atomic_ref mark(marks()[block]);
+    if (mark.load(std::memory_order_relaxed) == 0) mark.store(1, std::memory_order_relaxed);
+    return true;
+  }
+  /// The same for an element's block, unless it is the fourth of that. A loop soon meets such an
+  /// element, and can then be spared the marks.
+  [[nodiscard]] bool tryMarkScattered(std::size_t index) const {
+    const std::size_t block = index >> shift_;
+    return index != (block << shift_) + 3 && tryMark(block);
+  }
 
   /// Whether no block is allowed or marked.
   [[nodiscard]] bool idle() const { return active_.runCount() == 1; }
@@ -55,7 +70,9 @@ class BlockWrites {
   [[nodiscard]] std::uint64_t* allowed() const { return words_.get(); }
   [[nodiscard]] std::uint8_t* marks() const { return reinterpret_cast<std::uint8_t*>(markWords()); }
   /// The marks, a byte for each block, which are searched a word at a time.
-  [[nodiscard]] std::uint64_t* markWords() const;
+  [[nodiscard]] std::uint64_t* markWords() const {
+    return allowed() + (blocks_ + kBitsPerWord - 1) / kBitsPerWord;
+  }
   template <std::invocable<Range> Visit>
   void forEachActive(Range range, Visit visit) const;
   /// Visits every `stride`-th word of marks around `range`, each with its first block.

@@ -72,6 +72,10 @@ class HostCopy {
   void allowMarkedWrites(Range range) { writes_.allow(range, storage_.size); }
   /// Marks a block if that is allowed, after which the host may write it. It needs no lock.
   [[nodiscard]] bool tryMark(std::size_t block) const { return writes_.tryMark(block); }
+  /// As in `BlockWrites`.
+  [[nodiscard]] bool tryMarkScattered(std::size_t index) const {
+    return writes_.tryMarkScattered(index);
+  }
   /// Lets `v[i]` write a block, which has been marked or recorded, with no further mark.
   void allowPlainWrites(std::size_t block);
   /// Lets `v[i]` make an access to any element with no look at its block.

@@ -143,24 +143,29 @@ thread_local std::exception_ptr elementError;
   }
 }
 
+// A loop that keeps to one element may have read its block's state only once, before the first
+// call.
+[[gnu::noinline]] void* touchUnmarked(Storage& storage, std::size_t index, Access wanted) noexcept {
+  if (index >= storage.size) return touchUnderLock(storage.mirror(), index, wanted);
+  const HostCopy& host = storage.mirror().host();
+  const BlockState state =
+      std::atomic_ref(storage.blocks[index >> host.shift()]).load(std::memory_order_acquire);
+  const bool isReady = writes(wanted) ? state == BlockState::changed : state != BlockState::unknown;
+  return isReady ? host.at(index) : touchUnderLock(storage.mirror(), index, wanted);
+}
+
 }  // namespace
 
-// A loop that keeps to one element may have read its block's state only once, before the first
-// call. Scattered writes only mark their blocks; a loop soon meets a block's fourth element, and is
-// then spared that.
+// Scattered writes only mark their blocks. How many of their cache misses overlap depends on the
+// length of this path, so it makes no call.
 template <Access Wanted>
 void* touchElement(Storage& storage, std::size_t index) noexcept {
-  const HostCopy& host = storage.mirror().host();
-  if (index >= storage.size) return touchUnderLock(storage.mirror(), index, Wanted);
-  const std::size_t block = index >> host.shift();
-  const bool suggestsLoop = (index & (host.blockLength() - 1)) == 3;
-  if (writes(Wanted) && !suggestsLoop && host.tryMark(block)) {
-    __builtin_prefetch(host.at(index), 1);
-    return host.at(index);
+  if (writes(Wanted) && index < storage.size && storage.host != nullptr) {
+    std::byte* const element = storage.host + index * storage.elementSize;
+    __builtin_prefetch(element, 1);
+    if (storage.mirror().host().tryMarkScattered(index)) return element;
   }
-  const BlockState state = std::atomic_ref(storage.blocks[block]).load(std::memory_order_acquire);
-  const bool isReady = writes(Wanted) ? state == BlockState::changed : state != BlockState::unknown;
-  return isReady ? host.at(index) : touchUnderLock(storage.mirror(), index, Wanted);
+  return touchUnmarked(storage, index, Wanted);
 }
 
 template void* touchElement<Access::read>(Storage&, std::size_t) noexcept;
