@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(mirrored_index LANGUAGES CXX)
 
 find_package(mirrored 0.2 REQUIRED)
-find_package(Python 3.9 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
