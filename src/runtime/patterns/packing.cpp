@@ -186,7 +186,9 @@ std::shared_ptr<Storage> Packing::valuesOf(Storage& source, std::size_t first, M
   if (copy->writes != now.writes) {
     copy->writes.reset();
     // Another thread's call may be about to read the old values, if the write was elsewhere.
-    if (copy->values.use_count() > 1) copy->values = makePackedArray(source, size_);
+    // Counting handles orders nothing, but dropping a second one orders this after their last use.
+    const bool isInUse = std::shared_ptr(copy->values).use_count() > 2;
+    if (isInUse) copy->values = makePackedArray(source, size_);
     pack(source, movesOf(runs_, {0, hull.end}, first), *copy->values, reader, operation);
     copy->writes = now.writes;
   }

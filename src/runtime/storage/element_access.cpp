@@ -160,10 +160,11 @@ thread_local std::exception_ptr elementError;
 // length of this path, so it makes no call.
 template <Access Wanted>
 void* touchElement(Storage& storage, std::size_t index) noexcept {
-  if (writes(Wanted) && index < storage.size && storage.host != nullptr) {
+  if (writes(Wanted) && index < storage.size && storage.mirror().host().tryMarkScattered(index)) {
+    // Until a block is allowed, another thread may be giving the host its memory.
     std::byte* const element = storage.host + index * storage.elementSize;
     __builtin_prefetch(element, 1);
-    if (storage.mirror().host().tryMarkScattered(index)) return element;
+    return element;
   }
   return touchUnmarked(storage, index, Wanted);
 }
