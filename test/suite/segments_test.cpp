@@ -149,7 +149,7 @@ BOOST_AUTO_TEST_CASE(aReductionKeepsTheOrderHoweverUnevenTheSegmentsAre) {
 
 BOOST_AUTO_TEST_CASE(eachResultHasTheBitsOfReduce) {
   std::vector<unsigned> starts{0};
-  for (unsigned length = 0; length < 70; ++length) starts.push_back(starts.back() + length);
+  for (unsigned length = 0; length < 270; ++length) starts.push_back(starts.back() + length);
   for (const std::size_t length : kAwkwardSizes)
     starts.push_back(starts.back() + static_cast<unsigned>(length));
   MirroredVector<float> values(Chance(1).values<float>(starts.back(), 100'000'000));
@@ -163,6 +163,30 @@ BOOST_AUTO_TEST_CASE(eachResultHasTheBitsOfReduce) {
     mirrored::reduceSegments(sums, 0.5F, mirrored::Plus{}, values, Words(starts));
     CHECK_SAME(std::as_const(sums), expected);
   }
+}
+
+// On several devices, some of the gathered values are ghosts.
+BOOST_AUTO_TEST_CASE(segmentsOfAnyLengthMayBeGatheredAndMapped) {
+  Chance chance(3);
+  const std::vector<unsigned> starts = chance.offsets(900, 700, 5);
+  const std::vector<unsigned> table = chance.values(kLarge);
+  const std::vector<unsigned> weights = chance.values(starts.back());
+  std::vector<unsigned> named = chance.values(starts.back(), kLarge);
+  for (std::size_t k = 0; k < named.size(); ++k) named[k] = k % 50 == 0 ? named[k] : named[k] % 999;
+  Words x(table);
+  chance.scatter(x);
+  Words out(starts.size() - 1);
+  out.distribute(uneven());
+  mirrored::reduceSegments(
+      out, 1U, mirrored::Plus{},
+      mirrored::mapped(std::multiplies<>{}, Words(weights), mirrored::gathered(x, Words(named))),
+      Words(starts));
+  std::vector<unsigned> expected(out.size(), 1);
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    for (unsigned k = starts[i]; k < starts[i + 1]; ++k)
+      expected[i] += weights[k] * table[named[k]];
+  }
+  CHECK_SAME(std::as_const(out), expected);
 }
 
 BOOST_AUTO_TEST_CASE(aFewLongSegmentsAreWorkedOnWhereTheirValuesAre) {

@@ -31,11 +31,13 @@ struct Traits {
   bool hasLength = true;
   bool takesExtents = false;  ///< Whether its extents are those of the other operands.
   bool isUneven = false;      ///< Whether elements may differ much in their work.
+  bool gathers = false;       ///< Whether it reads an index, and then what that names.
 
   /// Those of two together.
   friend constexpr Traits operator+(const Traits& a, const Traits& b) {
     return {a.operands + b.operands,    std::max(a.rank, b.rank),         a.siteBytes + b.siteBytes,
-            a.hasLength || b.hasLength, a.takesExtents || b.takesExtents, a.isUneven || b.isUneven};
+            a.hasLength || b.hasLength, a.takesExtents || b.takesExtents, a.isUneven || b.isUneven,
+            a.gathers || b.gathers};
   }
 };
 
@@ -70,6 +72,33 @@ template <class S>
 inline constexpr bool kIsStored = false;
 template <Trivial T>
 inline constexpr bool kIsStored<Elements<T>> = true;
+
+/// Whether a source has a member `some` for `someOf`.
+template <class S>
+concept ReadsTogether = kOwnTraits<S>.gathers && kSiteRank<S> == 0;
+
+/// What `someOf` gives for any other source.
+template <Source S, std::size_t N>
+struct AtPlaces {
+  const S& source;
+  Pack<std::size_t, N> places;
+
+  MIRRORED_DETAIL_INLINE MIRRORED_FN decltype(auto) operator[](std::size_t k) const {
+    return source[places[k]];
+  }
+};
+
+/// Something whose `[k]` is `source[places[k]]`. A gather reads all its indices now. One by one, a
+/// GPU would wait for each before it asked for the next.
+template <Source S, std::size_t N>
+MIRRORED_DETAIL_INLINE MIRRORED_FN auto someOf(const S& source,
+                                               const Pack<std::size_t, N>& places) {
+  if constexpr (ReadsTogether<S>) {
+    return source.some(places);
+  } else {
+    return AtPlaces<S, N>{source, places};
+  }
+}
 
 /// `All` is a `Span` or a `GridSpan`.
 template <Trivial All>

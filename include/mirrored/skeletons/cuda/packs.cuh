@@ -51,7 +51,7 @@ struct Accesses {
   }
 };
 
-template <Source S>
+template <std::copy_constructible S>
 struct Shifted {
   const S& source;
   std::size_t first;
@@ -64,6 +64,25 @@ struct Shifted {
 template <std::size_t N, std::size_t Rows, Source S>
 __device__ __forceinline__ auto loadRows(const S& source, std::size_t first, std::size_t stride) {
   return generate<Rows>([&](std::size_t row) { return Shifted<S>{source, first + row * stride}; });
+}
+
+/// What `someOf` has given, in rows of `N`.
+template <std::size_t N, std::copy_constructible Some>
+struct InRowsOf {
+  Some some;
+
+  __device__ __forceinline__ Shifted<Some> operator[](std::size_t row) const {
+    return {some, row * N};
+  }
+};
+
+// More addresses than these would take too many registers.
+template <std::size_t N, std::size_t Rows, Source S>
+  requires(ReadsTogether<S> && N * Rows <= 8)
+__device__ __forceinline__ auto loadRows(const S& source, std::size_t first, std::size_t stride) {
+  const auto places =
+      generate<Rows * N>([&](std::size_t k) { return first + k / N * stride + k % N; });
+  return InRowsOf<N, decltype(someOf(source, places))>{someOf(source, places)};
 }
 
 // Where all the elements are interior and in one line, they share one position and their loads.

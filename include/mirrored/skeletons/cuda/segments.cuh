@@ -3,9 +3,10 @@
 #include "mirrored/skeletons/cuda/short_trees.cuh"
 #include "mirrored/skeletons/cuda/warp_reduce.cuh"
 
-// Two kernels reduce segments. In the first, a thread does a short segment or queues the pieces of
-// a longer one. In the second, warps share out the pieces, and the last to finish one of a
-// segment's joins them. Pieces are subtrees, so neither their length nor their order changes a bit.
+// Two kernels reduce segments. In the first, a warp does the short ones of 32 segments, and queues
+// the pieces of longer ones. In the second, warps share out the pieces, and the last to finish one
+// of a segment's joins them. Pieces are subtrees, so neither their length nor their order changes a
+// bit.
 
 namespace mirrored::detail::cuda {
 
@@ -36,7 +37,7 @@ __device__ __forceinline__ void queuePieces(const PieceQueue<Acc>& queue, std::s
   const unsigned first = pieces == 0 ? 0 : atomicAdd(queue.count, pieces);
   if (pieces != 0) queue.pieces[first] = {segment, first, 0};
   for (unsigned lanes = __ballot_sync(kAllLanes, pieces > 1); lanes != 0; lanes &= lanes - 1) {
-    const auto lane = static_cast<unsigned>(__ffs(static_cast<int>(lanes)) - 1);
+    const unsigned lane = lowestLane(lanes);
     const unsigned start = fromLane(first, lane);
     const unsigned end = start + fromLane(pieces, lane);
     const std::size_t owner = fromLane(segment, lane);
@@ -45,21 +46,20 @@ __device__ __forceinline__ void queuePieces(const PieceQueue<Acc>& queue, std::s
   }
 }
 
+// Left to itself, the compiler spills registers to fit more blocks, which is slower.
 template <Trivial Acc, Trivial Out, class Op, Source Segments>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, sizeof(Acc) <= sizeof(double) ? 4 : 1)
     shortSegmentsKernel(std::size_t count, PieceQueue<Acc> queue, Finish<Acc, Out> finish,
                         Op userOp, Segments segments) {
   awaitEarlierWork();
   static_cast<void>(&checkOperatorIsMarked<Op, Acc>);
   const Sealed<Acc, Op> op{userOp};
   const Identity identity;
-  const auto leaf = [&](std::size_t k) {
-    return Sealed<Acc, Identity>{identity}(segments.values[k]);
-  };
   const std::size_t i = threadIndex();
   const Range range = i < count ? segments.rangeOf(i) : Range{};
-  const unsigned length = range.size() > kShortSegment ? 0 : static_cast<unsigned>(range.size());
-  const Slot<Acc> tree = shortTrees<Acc>(op, range.begin, length, leaf);
+  const unsigned length = range.size() > kMostLeaves<Acc> ? 0 : static_cast<unsigned>(range.size());
+  const Slot<Acc> tree =
+      shortTrees<Acc>(op, Sealed<Acc, Identity>{identity}, range.begin, length, segments.values);
   if (length != 0) finish(op, i, tree.value);
   if (i < count && range.empty()) finish.empty(i);
   queuePieces(queue, i, length == 0 ? queue.piecesIn(range.size()) : 0);
@@ -122,7 +122,7 @@ void reduceInPieces(Gpu& gpu, std::size_t count, const Finish<Acc, Out>& finish,
                     const Segments& segments, const Fill& fill) {
   using Queue = PieceQueue<Acc>;
   constexpr std::size_t kPiecesWanted = std::size_t{1} << 16;
-  constexpr std::size_t kMostBlocks = 4096;
+  constexpr std::size_t kMostBlocks = 1024;
   constexpr std::size_t kAlignment = 256;
   using Shape = Tiles<Acc, decltype(segments.values)>;
   const std::size_t values = segments.held.size();
@@ -145,7 +145,7 @@ void reduceInPieces(Gpu& gpu, std::size_t count, const Finish<Acc, Out>& finish,
 template <Trivial Acc, Trivial Out, class Op, Source Segments>
 void reduceSegments(Gpu& gpu, std::size_t count, const Finish<Acc, Out>& finish, const Op& op,
                     const Segments& segments) {
-  const std::size_t mostLong = lesser(count, segments.held.size() / (kShortSegment + 1));
+  const std::size_t mostLong = lesser(count, segments.held.size() / (kMostLeaves<Acc> + 1));
   reduceInPieces(gpu, mostLong, finish, op, segments, [&](const PieceQueue<Acc>& queue) {
     queueKernel(gpu, ceilDiv(count, kThreads), shortSegmentsKernel<Acc, Out, Op, Segments>, count,
                 queue, finish, op, segments);

@@ -9,6 +9,11 @@ namespace mirrored::detail::cuda {
 
 inline constexpr unsigned kAllLanes = ~0U;
 
+/// The first of some lanes, which are the set bits.
+__device__ __forceinline__ unsigned lowestLane(unsigned lanes) {
+  return static_cast<unsigned>(__ffs(static_cast<int>(lanes)) - 1);
+}
+
 template <Trivial T>
 __device__ __forceinline__ T fromLane(const T& value, unsigned lane) {
   return changeWords(value,

@@ -79,9 +79,10 @@ struct Tiles {
   template <class Op, class F>
   __device__ __forceinline__ static Acc narrow(const Op& op, const F& f, std::size_t first,
                                                unsigned count, const Sources&... sources) {
-    const auto leaves = generate<kRows>([&](std::size_t row) {
-      return f(sources[first + lesser<std::size_t>(row * kLanes + laneIndex(), count - 1)]...);
+    const auto places = generate<kRows>([&](std::size_t row) {
+      return first + lesser<std::size_t>(row * kLanes + laneIndex(), count - 1);
     });
+    const auto leaves = applyToPacks<kRows>(f, someOf(sources, places)...);
     if (count == kNarrow) return rowsTree(op, leaves);
     Slot<Acc> kept;
 #pragma unroll

@@ -25,11 +25,33 @@ struct NamedElements {
   /// An element that the inspector has not seen named gives some other, and never a bad address.
   MIRRORED_DETAIL_INLINE MIRRORED_FN const T& operator[](std::size_t element) const {
     const std::size_t k = element - nearFirst;
-    if (runs.empty()) return near[lesser(k, near.size() - 1)];
+    if (runs.empty()) return *nearest(k);
     return k < near.size() ? near[k] : ghost(element);
   }
 
+  /// Elements that have been found but not read.
+  template <std::size_t N>
+  struct Found {
+    Pack<const T*, N> addresses;
+
+    MIRRORED_DETAIL_INLINE MIRRORED_FN const T& operator[](std::size_t k) const {
+      return *addresses[k];
+    }
+  };
+
+  /// Finds several, with one test for ghosts.
+  template <std::size_t N>
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN Found<N> find(
+      const Pack<std::size_t, N>& elements) const {
+    if (runs.empty())
+      return {generate<N>([&](std::size_t k) { return nearest(elements[k] - nearFirst); })};
+    return {generate<N>([&](std::size_t k) { return std::addressof((*this)[elements[k]]); })};
+  }
+
  private:
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN const T* nearest(std::size_t k) const {
+    return near.data() + lesser(k, near.size() - 1);
+  }
   [[nodiscard]] MIRRORED_FN const T& ghost(std::size_t element) const {
     const GhostRun* run = runs.data();
     for (std::size_t count = runs.size(); count > 1; count -= count / 2) {
@@ -39,11 +61,21 @@ struct NamedElements {
   }
 };
 
+/// Reads an index so that it does not push what it names out of a GPU's cache.
+template <std::integral T>
+MIRRORED_DETAIL_INLINE MIRRORED_FN T readOnce(const T& index) {
+#ifdef __CUDA_ARCH__
+  if constexpr (requires { __ldcs(&index); }) return __ldcs(&index);
+#endif
+  return index;
+}
+
 /// The source of a gather. With `InRows`, an index names `width` consecutive elements.
 template <Trivial T, bool InRows, Source Index>
 struct Gathered {
   static constexpr Traits kTraits{.operands = kOperandsOf<BehindMarker<Index>> + 3,
-                                  .isUneven = kTraitsOf<Index>.isUneven};
+                                  .isUneven = kTraitsOf<Index>.isUneven,
+                                  .gathers = !InRows};
 
   Index index;
   std::size_t width;
@@ -59,6 +91,20 @@ struct Gathered {
     } else {
       return named[toIndex(index[i])];
     }
+  }
+
+  /// For `someOf`.
+  template <std::size_t N>
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN auto some(
+      const Pack<std::size_t, N>& places) const {
+    const auto indices = someOf(index, places);
+    return named.find(generate<N>([&](std::size_t k) {
+      if constexpr (kIsStored<Index>) {
+        return toIndex(readOnce(indices[k]));
+      } else {
+        return toIndex(indices[k]);
+      }
+    }));
   }
 
   [[nodiscard]] auto parts() const { return std::tie(index); }

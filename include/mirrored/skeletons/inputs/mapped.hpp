@@ -48,6 +48,13 @@ struct Mapped {
     }
   }
 
+  /// For `someOf`.
+  template <std::size_t N>
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN auto some(
+      const Pack<std::size_t, N>& places) const {
+    return someOfEach(places, std::index_sequence_for<Sources...>());
+  }
+
   [[nodiscard]] const std::tuple<Sources...>& parts() const { return sources; }
   [[nodiscard]] Mapped at(const Placed* placed, std::size_t first) const {
     return withSources(sources, placed, first,
@@ -55,13 +62,42 @@ struct Mapped {
   }
 
  private:
+  /// The results for what `someOf` has given of each source.
+  template <std::copy_constructible... Some>
+  struct Results {
+    const F& f;
+    std::tuple<Some...> arguments;
+
+    MIRRORED_DETAIL_INLINE MIRRORED_FN Result operator[](std::size_t k) const {
+      return at(k, std::index_sequence_for<Some...>());
+    }
+    template <std::size_t... K>
+    [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN Result at(std::size_t k,
+                                                               std::index_sequence<K...>) const {
+      return call(f, std::get<K>(arguments)[k]...);
+    }
+  };
+
+  template <std::size_t N, std::size_t... K>
+  [[nodiscard]] MIRRORED_DETAIL_INLINE MIRRORED_FN auto someOfEach(
+      const Pack<std::size_t, N>& places, std::index_sequence<K...>) const {
+    return Results<decltype(someOf(std::get<K>(sources), places))...>{
+        f, {someOf(std::get<K>(sources), places)...}};
+  }
+
   template <Trivial Where, std::size_t... K>
   MIRRORED_DETAIL_INLINE MIRRORED_FN Result resultAt([[maybe_unused]] const Where& site,
                                                      std::index_sequence<K...>) const {
+    return call(f, argumentOf(std::get<K>(sources), site)...);
+  }
+
+  template <class... Arguments>
+    requires(sizeof...(Arguments) == sizeof...(Sources))
+  MIRRORED_DETAIL_INLINE MIRRORED_FN static Result call(const F& f, const Arguments&... arguments) {
 #ifdef __CUDA_ARCH__
-    return cuda::Sealed<Result, F>{f}(argumentOf(std::get<K>(sources), site)...);
+    return cuda::Sealed<Result, F>{f}(arguments...);
 #else
-    return cpu::Sealed<Result, F>{f}(argumentOf(std::get<K>(sources), site)...);
+    return cpu::Sealed<Result, F>{f}(arguments...);
 #endif
   }
 };
