@@ -22,12 +22,9 @@ struct SegmentWindowsOf {
   MIRRORED_DETAIL_INLINE MIRRORED_FN SegmentWindow<T> operator[](std::size_t i) const {
     const std::size_t last = held.size() - 1;
     const std::size_t centre = lesser(toIndex(centres[i]) - held.begin, last);
-    return {values,
-            firstValue,
-            {offsets, &offsetAt},
-            centre,
-            centre - lesser(centre, radius),
-            lesser(centre + radius + 1, last)};
+    const std::size_t before = lesser(centre, radius);
+    return {values, firstValue, AnyOffsets::of(offsets + (centre - before)), before,
+            before + lesser(radius + 1, last - centre)};
   }
 
   [[nodiscard]] auto parts() const { return std::tie(centres); }
@@ -39,11 +36,6 @@ struct SegmentWindowsOf {
             own[0].items,
             reinterpret_cast<const T*>(own[1].data),
             own[1].items.begin};
-  }
-
- private:
-  MIRRORED_FN static std::size_t offsetAt(const void* offsets, std::size_t k) {
-    return toIndex(static_cast<const Offset*>(offsets)[k]);
   }
 };
 
