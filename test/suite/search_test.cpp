@@ -140,6 +140,18 @@ BOOST_AUTO_TEST_CASE(indicesAreSoughtWhereTheKeysAre) {
   CHECK_SAME(out.hostRead(), counting(kLarge));
 }
 
+// A GPU reads the keys of a block of indices, or searches them where they are crowded.
+BOOST_AUTO_TEST_CASE(keysMayCrowdOnSomeIndicesAndSkipOthers) {
+  Chance chance(1);
+  std::vector<int> keys = chance.values<int>(many() / 4, many());
+  for (int& key : keys)
+    key = key % 3 == 0 ? 70'000 + key % 9 : key < 200'000 ? key : key / 5000 * 5000;
+  std::ranges::sort(keys);
+  Ints out(many() - 3000);
+  lowerBound(out, Ints(keys), mirrored::indices(out.size()));
+  CHECK_SAME(out.hostRead(), serialBounds(keys, counting(out.size())));
+}
+
 BOOST_AUTO_TEST_CASE(aWrongSearchLeavesTheOutputAlone) {
   const Ints needles{0, 999};
   MirroredVector<std::uint8_t> narrow(2);

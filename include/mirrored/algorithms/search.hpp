@@ -4,6 +4,9 @@
 #include "mirrored/algorithms/searching.hpp"
 #include "mirrored/algorithms/stored.hpp"
 #include "mirrored/skeletons/tree_kernels.hpp"
+#ifdef __CUDACC__
+#include "mirrored/algorithms/cuda/search.cuh"
+#endif
 
 namespace mirrored {
 
@@ -29,9 +32,13 @@ struct FindPlace {
     const auto& needle = needles[i];
     const std::size_t place =
         firstWhere(among, [&](std::size_t k) { return !precedes(less, sorted[k], needle); });
+    store(i, place);
+    return place;
+  }
+  /// Writes the output for a needle's place within `sorted`.
+  MIRRORED_FN void store(std::size_t i, std::size_t place) const {
     const std::size_t added = earlier == nullptr ? 0 : static_cast<std::size_t>(earlier[i]);
     out[i] = static_cast<Out>(firstPlace + place + added);
-    return place;
   }
 };
 
@@ -41,8 +48,8 @@ template <class T, class Needles, class Less>
 concept SeeksIndices = std::integral<T> && sizeof(T) <= sizeof(std::size_t) &&
                        std::same_as<Needles, Counter> && std::same_as<Less, Ascending>;
 
-/// Finds the places of a few consecutive indices. Each after the first is sought in doubling steps
-/// from the place before it.
+/// Finds the places of a few consecutive indices on the host. Each after the first is sought in
+/// doubling steps from the place before it.
 template <std::integral Out, std::integral T>
 struct FindPlacesOfIndices {
   static constexpr std::size_t kFew = 8;
@@ -51,7 +58,7 @@ struct FindPlacesOfIndices {
   std::size_t count;
 
   template <class Op>
-  MIRRORED_FN void operator()(const Op& /*op*/, std::size_t group) const {
+  void operator()(const Op& /*op*/, std::size_t group) const {
     const std::size_t size = one.sorted.size();
     std::size_t place = one.find(group * kFew, {0, size});
     for (std::size_t i = group * kFew + 1; i < lesser((group + 1) * kFew, count); ++i) {
@@ -95,8 +102,11 @@ struct SearchKernel {
         needles.at(all + SearchOperands::kNeedles, launch.items.begin),
         less};
     if constexpr (SeeksIndices<T, Needles, Less>) {
+#ifdef __CUDACC__
+      if (launch.gpu != nullptr) return cuda::findPlacesOfIndices(*launch.gpu, count, one);
+#endif
       using Few = FindPlacesOfIndices<Out, T>;
-      forEachStep<int>(launch, ceilDiv(count, Few::kFew), Identity(), Few{one, count});
+      cpu::forEachStep<int>(ceilDiv(count, Few::kFew), Identity(), Few{one, count});
     } else {
       forEachStep<int>(launch, count, Identity(), one);
     }
