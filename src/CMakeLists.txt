@@ -127,6 +127,7 @@ if(MIRRORED_ENABLE_CUDA)
     device/cuda/batch_copier.cpp
     device/cuda/calls.cpp
     device/cuda/copy_kernel.cu
+    device/cuda/shift_kernel.cu
     device/cuda/cuda_array.cpp
     device/cuda/cuda_backend.cpp
     device/cuda/cuda_context.cpp

@@ -41,6 +41,13 @@ inline constexpr std::size_t kAlignment = 256;
 /// The most that `Backend::sendInline` takes.
 inline constexpr std::size_t kMaxInlineBytes = 256;
 
+/// The farthest that `Backend::shift` moves memory.
+inline constexpr std::size_t kMostShiftBytes = std::size_t{2} << 10;
+/// What the addresses and the length of such a move must be multiples of.
+inline constexpr std::size_t kShiftUnit = 4;
+/// The working memory that a GPU needs for it.
+inline constexpr std::size_t kShiftScratchBytes = std::size_t{2} << 20;
+
 /// The most copies that a launch batch holds for one transfer.
 inline constexpr std::size_t kMostHeldCopies = 128;
 
@@ -121,6 +128,9 @@ class Backend {
   virtual void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) = 0;
   /// Queues a tiny upload on the work lane. Its source is read before this returns.
   virtual void sendInline(const Copy& copy) = 0;
+  /// Queues a copy within the device whose ends may overlap, on the work lane. If it throws,
+  /// nothing has moved. Only a GPU needs `scratch`.
+  virtual void shift(const Copy& copy, std::byte* scratch) = 0;
   /// Prepares copies from `peer` and tells whether they can be direct.
   virtual bool connect(Backend& /*peer*/) { return true; }
   /// Queues copies from a connected peer on the work lane.

@@ -50,6 +50,10 @@ void CpuBackend::copy(Route route, std::span<const Copy> copies, bool /*pinned*/
 
 void CpuBackend::sendInline(const Copy& copy) { copyOnHost(Route::upload, {{copy}}); }
 
+void CpuBackend::shift(const Copy& copy, std::byte* /*scratch*/) {
+  std::memmove(copy.to, copy.from, copy.bytes);
+}
+
 std::unique_ptr<Graph> CpuBackend::makeGraph(const CommandList& /*list*/) {
   throw deviceError(ErrorCode::invalidValue, "LaunchBatch", "the host has no graphs");
 }

@@ -19,6 +19,7 @@ class CpuBackend : public Backend {
   void fillOn(Stream& user, std::byte* memory, int value, std::size_t bytes) override;
   void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) override;
   void sendInline(const Copy& copy) override;
+  void shift(const Copy& copy, std::byte* scratch) override;
   void issue(Command&& command) override { command.body(command.call.arguments); }
   std::unique_ptr<Graph> makeGraph(const CommandList& list) override;
 

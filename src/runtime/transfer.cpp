@@ -133,6 +133,19 @@ void queueCopies(Runtime& runtime, const Endpoint& from, const Endpoint& to,
   (downloads ? queueDownload : queueBatch)(runtime, from, to, ranges, elementSize);
 }
 
+void queueShift(Runtime& runtime, const Endpoint& place, Range range, std::size_t offset,
+                std::size_t elementSize) {
+  const Endpoint to = place.shiftedBy(offset);
+  const Batch batch{runtime, place, to, {&range, 1}, elementSize};
+  Device& device = runtime.device(place.memory);
+  std::byte* const scratch =
+      runtime.kind == DeviceKind::cuda ? device.scratch(kShiftScratchBytes) : nullptr;
+  batch.run(device.work, Track::work, [&] { device.backend.shift(batch.copies.front(), scratch); });
+  const Fence done = device.work.mark();
+  place.uses->add(range, Access::read, done);
+  place.uses->add(range.shifted(offset), Access::write, done);
+}
+
 void copyBetweenDevices(Runtime& runtime, const Endpoint& source, const Endpoint& target,
                         std::size_t bytes, Stats& counters) {
   const Range all[] = {{target.first, target.first + bytes}};

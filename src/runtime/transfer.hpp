@@ -18,6 +18,11 @@ struct Endpoint {
   HostMemory* host = nullptr;    ///< Set if `memory` is the host.
   /// In a target whose `uses` number the elements otherwise than the source: what they add.
   std::size_t shift = 0;
+
+  /// As the target of copies in which each index gains `offset`. A loss wraps around.
+  [[nodiscard]] Endpoint shiftedBy(std::size_t offset) const {
+    return {memory, data, first - offset, uses, label, host, offset};
+  }
 };
 
 /// Calls `queue`, which puts several copies on `stream`, as `traced` does. If that fails half way,
@@ -36,6 +41,11 @@ void queueOrDrain(Runtime& runtime, Stream& stream, const Describe& describe, co
 /// the host are done at once.
 void queueCopies(Runtime& runtime, const Endpoint& from, const Endpoint& to,
                  std::span<const Range> ranges, std::size_t elementSize);
+
+/// Queues the move of `range` by `offset` within one piece of a device's memory, in one pass.
+/// The move must suit `Backend::shift`.
+void queueShift(Runtime& runtime, const Endpoint& place, Range range, std::size_t offset,
+                std::size_t elementSize);
 
 /// Queues a copy of bytes that no mirror holds from one device to another, through the host if
 /// they have no link, and adds it to `counters`. Both places have the same `first`.

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "device/cuda/copy_kernel.hpp"
+#include "device/cuda/shift_kernel.hpp"
 #include "device/stale_memory.hpp"
 #include "kernels.hpp"
 #include "mirrored/device/cuda_check.hpp"
@@ -52,6 +53,17 @@ struct InlineCopy {
   }
 };
 
+struct Shift {
+  Copy copy;
+
+  static constexpr std::size_t kSizes[] = {sizeof(copy)};
+
+  static Work bind(const void* arguments) {
+    const Copy copy = static_cast<const Shift*>(arguments)->copy;
+    return {{copy.to, copy.from}, [copy] { std::memmove(copy.to, copy.from, copy.bytes); }};
+  }
+};
+
 template <class Arguments>
 void submit(mirrored::detail::Backend& device, std::size_t blocks, const Arguments& arguments) {
   const Code code{Arguments::kSizes, Arguments::kSizes, Arguments::bind};
@@ -87,6 +99,13 @@ void submitInlineCopy(Backend& device, const Copy& copy) {
   fake::InlineCopy carried{copy.to, copy.bytes, {}};
   std::copy_n(copy.from, copy.bytes, carried.bytes.begin());
   fake::submit(device, 1, carried);
+}
+
+void submitShift(Backend& device, const Copy& copy, std::byte* /*scratch*/) {
+  const auto distance = static_cast<std::size_t>(std::abs(copy.to - copy.from));
+  if (distance > kMostShiftBytes || (distance | copy.bytes) % kShiftUnit != 0)
+    fake::misuse("the kernel cannot make such a shift");
+  fake::submit(device, 1, fake::Shift{copy});
 }
 
 }  // namespace mirrored::detail

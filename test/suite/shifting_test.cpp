@@ -152,12 +152,38 @@ BOOST_AUTO_TEST_CASE(aVectorThatFillsItsLimitMovesInChunks) {
   CHECK_SAME(v, model);
 }
 
+// A GPU moves up to 2 KiB in place, in words of 16 bytes where it can. In the longer vector, a
+// block has several tiles.
+BOOST_AUTO_TEST_CASE(aShortShiftNeedsNoSpareMemory, *boost::unit_test::precondition(withCopies)) {
+  const Context one(specOf(1));
+  for (const std::size_t size : {std::size_t{9000}, one.isCuda() ? 5'000'000 : kLarge / 7 * 4}) {
+    std::vector<int> model = counting(size);
+    Ints v = countingOnDevices(size, one);
+    for (const int count : {1, 4, 511, 512, 513}) {
+      eraseFromBoth(v, model, 12, count);
+      insertIntoBoth(v, model, 8, static_cast<std::size_t>(count));
+      deviceAdd(v.slice(0, 5000), 0);
+    }
+    BOOST_CHECK_EQUAL(takeTraffic(one).down, 0);
+    CHECK_SAME(v.hostRead(), model);
+  }
+
+  const Context failing("emulated:1");
+  Ints v = countingOnDevices(kLarge, failing);
+  const mirrored::Emulator emulator(failing);
+  emulator.failOnce(mirrored::Fault::copy);
+  BOOST_CHECK_EXCEPTION(v.eraseAt(7), mirrored::DeviceError, std::not_fn(says("partly moved")));
+  emulator.failFrom(mirrored::Fault::allocation);
+  v.eraseAt(0);
+  BOOST_CHECK_EQUAL(v.get(7), 8);
+}
+
 BOOST_AUTO_TEST_CASE(aFailureAmongChunksSaysWhatIsLeft) {
   const Context one("emulated:1");
   Ints v = countingOnDevices(kLarge, one);
   one.setMemoryLimit(kLarge * sizeof(int));
   mirrored::Emulator(one).failOnce(mirrored::Fault::copy, 3);
-  BOOST_CHECK_EXCEPTION(v.eraseAt(7), mirrored::DeviceError, says("partly moved"));
+  BOOST_CHECK_EXCEPTION(v.eraseAt(7, 5000), mirrored::DeviceError, says("partly moved"));
   BOOST_CHECK_EQUAL(v.size(), kLarge);
   BOOST_CHECK_EQUAL(v.get(6), 6);
 }
@@ -169,7 +195,8 @@ BOOST_AUTO_TEST_CASE(aFailureAmongChunksLosesNothingThatTheHostHas) {
   v.copyHostToDevice();
   one.setMemoryLimit(kLarge * sizeof(int));
   mirrored::Emulator(one).failOnce(mirrored::Fault::copy, 3);
-  BOOST_CHECK_EXCEPTION(v.eraseAt(7), mirrored::DeviceError, std::not_fn(says("partly moved")));
+  BOOST_CHECK_EXCEPTION(v.eraseAt(7, 5000), mirrored::DeviceError,
+                        std::not_fn(says("partly moved")));
   BOOST_CHECK_EQUAL(deviceSum(v), sumOf(model));
   CHECK_SAME(v, model);
 }

@@ -73,7 +73,7 @@ struct InlineCopy {
 };
 
 __global__ void inlineCopyKernel(InlineCopy carried) {
-  cuda::awaitEarlierWork();
+  cuda::awaitEarlierWorkAndAdmitNext();
   carried.to[threadIdx.x] = carried.bytes[threadIdx.x];
 }
 

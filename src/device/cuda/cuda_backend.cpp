@@ -8,6 +8,7 @@
 #include "device/cuda/cuda_pool.hpp"
 #include "device/cuda/cuda_stream.hpp"
 #include "device/cuda/kernel_launch.hpp"
+#include "device/cuda/shift_kernel.hpp"
 #include "mirrored/device/message.hpp"
 
 namespace mirrored::detail {
@@ -150,6 +151,11 @@ class CudaBackend final : public Backend {
   void sendInline(const Copy& copy) override {
     const CudaScope scope(context_);
     submitInlineCopy(*this, copy);
+  }
+
+  void shift(const Copy& copy, std::byte* scratch) override {
+    const CudaScope scope(context_);
+    submitShift(*this, copy, scratch);
   }
 
   bool connect(Backend& peer) override {

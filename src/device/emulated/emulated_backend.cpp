@@ -16,10 +16,16 @@ namespace {
 /// Stand for the code of the commands that copy.
 constexpr char kCopying = 0;
 constexpr char kSendingInline = 1;
+constexpr char kShifting = 2;
 
-void doCopy(std::span<const std::byte> arguments) {
+Copy copyIn(std::span<const std::byte> arguments) {
   Copy copy{};
   std::memcpy(&copy, arguments.data(), sizeof(copy));
+  return copy;
+}
+
+void doCopy(std::span<const std::byte> arguments) {
+  const Copy copy = copyIn(arguments);
   copy.from == nullptr ? copyOnHost(Route::zero, {{copy}})
                        : copyStale(copy.to, copy.from, copy.bytes);
 }
@@ -105,6 +111,14 @@ void EmulatedBackend::sendInline(const Copy& copy) {
           guarded(blocksOf(Route::upload, copy, index_), write)});
 }
 
+void EmulatedBackend::shift(const Copy& copy, std::byte* /*scratch*/) {
+  const auto move = [this](std::span<const std::byte> bytes) {
+    CpuBackend::shift(copyIn(bytes), nullptr);
+  };
+  submit({{.function = &kShifting, .arguments = std::as_bytes(std::span(&copy, 1))},
+          guarded(blocksOf(Route::local, copy, index_), move)});
+}
+
 bool EmulatedBackend::connect(Backend& peer) {
   peers_ = peers_.with(static_cast<EmulatedBackend&>(peer).index_);
   return true;
@@ -137,7 +151,8 @@ std::unique_ptr<Graph> EmulatedBackend::makeGraph(const CommandList& list) {
 }
 
 Command::Body EmulatedBackend::admit(Command&& command) {
-  if (command.call.function == &kCopying || command.call.function == &kSendingInline) {
+  const void* const code = command.call.function;
+  if (code == &kCopying || code == &kSendingInline || code == &kShifting) {
     admit(Fault::copy, ErrorCode::unknown, "copy");
     return std::move(command.body);
   }

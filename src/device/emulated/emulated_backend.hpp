@@ -44,6 +44,7 @@ class EmulatedBackend : public CpuBackend {
   void fillOn(Stream& user, std::byte* memory, int value, std::size_t bytes) override;
   void copy(Route route, std::span<const Copy> copies, bool pinned, Lane lane) override;
   void sendInline(const Copy& copy) override;
+  void shift(const Copy& copy, std::byte* scratch) override;
   bool connect(Backend& peer) override;
   void disconnect(const EmulatedBackend& peer) { peers_ = peers_.without(peer.index_); }
   void copyFromPeer(Backend& peer, std::span<const Copy> copies) override;

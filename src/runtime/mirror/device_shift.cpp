@@ -29,7 +29,21 @@ DeviceShift::DeviceShift(Mirror& mirror, Memory device, const Splice& splice, co
   held_ = heldBy(mirror.validity(), splice.affected(), device);
   if (held_.empty() || held_.back().end <= splice.removed.end) return;
   hull_ = hullOf(held_);
-  allocateSpare();
+  inPlace_.reset(findRoomInPlace());
+  if (!inPlace_) allocateSpare();
+}
+
+// A move in place has no way back if another device then fails, so no other may hold any of the
+// tail.
+Allocation* DeviceShift::findRoomInPlace() const {
+  const std::size_t distance = splice_.movesUp() ? splice_.offset() : 0 - splice_.offset();
+  const Range moved = hull_.intersect(splice_.tail());
+  const auto isAlone = [&](Range, Holders all) { return all.devices().without(device_).empty(); };
+  const bool suits = distance != 0 && distance * mirror_.elementSize() <= kMostShiftBytes &&
+                     mirror_.elementSize() % kShiftUnit == 0 && held_.back().contains(moved) &&
+                     mirror_.validity().allOf(splice_.tail(), isAlone);
+  return suits ? mirror_.devices().find(device_, moved.hull(moved.shifted(splice_.offset())))
+               : nullptr;
 }
 
 // The new holds come first, so that nothing is left without one.
@@ -73,6 +87,10 @@ void DeviceShift::allocateSpare() {
 
 // Each chunk lands only where earlier chunks, or it itself, came from.
 void DeviceShift::run() {
+  if (inPlace_) {
+    return queueShift(mirror_.runtime(), inPlace_->endpoint(), hull_.intersect(splice_.tail()),
+                      splice_.offset(), mirror_.elementSize());
+  }
   if (!spare_) return;
   const std::size_t length = spare_->range.size();
   const std::size_t chunks = ceilDiv(hull_.size(), length);
@@ -94,11 +112,8 @@ void DeviceShift::moveChunk(Range chunk) {
   const std::size_t offset = splice_.offset();
   const Range target = chunk.intersect(splice_.tail()).shifted(offset);
   mirror_.devices().forEach(device_, target, [&](Range run, Allocation& allocation) {
-    Endpoint to = allocation.endpoint();
-    to.first -= offset;
-    to.shift = offset;
     hasOverwritten_ = true;
-    copy(spare, to, run.countedFrom(offset));
+    copy(spare, allocation.endpoint().shiftedBy(offset), run.countedFrom(offset));
   });
 }
 

@@ -20,16 +20,18 @@ struct Splice {
   [[nodiscard]] bool movesUp() const { return inserted > removed.size(); }
 };
 
-/// One device's part in a `Splice`: it moves what it holds within its own memory, by way of a spare
-/// allocation. It changes no directory but to give values up, and nothing that it holds of the
-/// affected elements is evicted while it lives. The caller holds the context's lock.
+/// One device's part in a `Splice`: it moves what it holds within its own memory, in place
+/// or else by way of a spare allocation. It changes no directory but to give values up, and
+/// nothing that it holds of the affected elements is evicted while it lives. The caller holds the
+/// context's lock.
 class DeviceShift {
  public:
   /// Finds room where the values will go, and queues the download of those for which there is none.
   /// Changes no value. Throws `OutOfMemory`.
   DeviceShift(Mirror& mirror, Memory device, const Splice& splice, const char* operation);
 
-  /// Whether `undo` can bring the old values back, which takes room for a copy of them.
+  /// Whether the old values outlast a failure: it moves in place and alone, or has a copy of them
+  /// all.
   [[nodiscard]] bool canBeUndone() const { return !spare_ || spare_->range.contains(hull_); }
   /// Queues the moves.
   void run();
@@ -40,6 +42,7 @@ class DeviceShift {
  private:
   void holdAffected();
   void reserveTargets(const char* operation);
+  [[nodiscard]] Allocation* findRoomInPlace() const;
   void allocateSpare();
   void moveChunk(Range chunk);
 
@@ -49,7 +52,8 @@ class DeviceShift {
   std::vector<Hold> holds_;
   std::vector<Range> held_;  // what the device holds of the affected elements
   Range hull_;               // of those
-  Hold spare_;               // empty if nothing moves
+  Hold inPlace_;             // set if they move within it, in one pass
+  Hold spare_;               // empty in that case, and if nothing moves
   bool hasOverwritten_ = false;
 };
 
