@@ -50,7 +50,7 @@ class MirroredSpan : public detail::Sequence<T, detail::SpanExtent> {
   explicit MirroredSpan(R&& range, const Context& context = Context::global())
       : MirroredSpan(std::ranges::data(range), std::ranges::size(range), context) {}
   /// Mirrors `count` elements in the memory of one of the context's devices, and copies nothing.
-  /// The memory is never evicted or freed, and work on the span runs on that device.
+  /// The memory is never evicted or freed, and the span is distributed to that device alone.
   ///
   /// Each call that uses the memory follows the work on `stream` and precedes what is queued there
   /// later, so `stream` must last as long as the memory. What a skeleton writes is there in that

@@ -71,7 +71,7 @@ class BlockWrites {
   [[nodiscard]] std::uint8_t* marks() const { return reinterpret_cast<std::uint8_t*>(markWords()); }
   /// The marks, a byte for each block, which are searched a word at a time.
   [[nodiscard]] std::uint64_t* markWords() const {
-    return allowed() + (blocks_ + kBitsPerWord - 1) / kBitsPerWord;
+    return allowed() + ceilDiv(blocks_, kBitsPerWord);
   }
   template <std::invocable<Range> Visit>
   void forEachActive(Range range, Visit visit) const;
