@@ -6,6 +6,7 @@ mirrored_add_library(mirrored mirrored
   algorithms/cuts.cpp
   algorithms/delivery.cpp
   algorithms/expansion.cpp
+  algorithms/key_survey.cpp
   algorithms/records.cpp
   algorithms/runs.cpp
   algorithms/searching.cpp
@@ -43,6 +44,7 @@ mirrored_add_library(mirrored mirrored
   runtime/evictable.cpp
   runtime/distribution.cpp
   runtime/emulator.cpp
+  runtime/jobs/awaited.cpp
   runtime/jobs/checks.cpp
   runtime/jobs/collector.cpp
   runtime/jobs/combiner.cpp

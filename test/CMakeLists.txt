@@ -77,7 +77,7 @@ set(skeleton_tests absurd batch element_sizes element_types grid manual map memo
   reproducible sampler samples scan select stencil verify)
 set(input_tests box bytes computed gather inputs_manual segments window)
 set(algorithm_tests algorithm_bytes algorithms_large algorithms_manual by_index by_key
-  element_algorithms memory_limit search sort whole_programs)
+  element_algorithms memory_limit repeated_calls search sort whole_programs)
 set(container_tests access allocator buffer distribution from_device reentry references shifting
   slice_view small_steps span texture transfers vector)
 foreach(tests skeleton_tests input_tests algorithm_tests container_tests)

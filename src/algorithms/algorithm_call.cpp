@@ -55,8 +55,9 @@ void distributeAs(Storage& array, std::span<const Part> parts) {
 AlgorithmCall::AlgorithmCall(const Job& inputs, std::span<const Operand> outputs)
     : name(inputs.name),
       runtime(outputs.front().storage->mirror().runtime()),
-      operands_(inputs.operands.begin(), inputs.operands.end()),
       hasGpuCode_(inputs.hasGpuCode) {
+  operands_.reserve(inputs.operands.size() + outputs.size());
+  operands_.assign(inputs.operands.begin(), inputs.operands.end());
   operands_.insert(operands_.end(), outputs.begin(), outputs.end());
   team_ = teamOf(jobOver(operands_));
 }
@@ -93,13 +94,17 @@ void AlgorithmCall::run(const std::function<void()>& steps) {
 }
 
 void AlgorithmCall::write(const std::function<void()>& job) {
+  tryWrite([&] { return job(), true; });
+}
+
+bool AlgorithmCall::tryWrite(const std::function<bool()>& job) {
   try {
-    job();
+    if (!job()) return false;
   } catch (const DeviceError&) {
     hasWritten_ = true;
     throw;
   }
-  hasWritten_ = true;
+  return hasWritten_ = true;
 }
 
 void AlgorithmCall::agreeToWrite() {

@@ -34,6 +34,8 @@ class AlgorithmCall {
   void run(const std::function<void()>& steps);
   /// Runs a job that writes one of the user's containers.
   void write(const std::function<void()>& job);
+  /// The same for one that may do nothing, and returns whether it has run.
+  bool tryWrite(const std::function<bool()>& job);
   /// Over MPI, comes before a rank's first write: all ranks agree, and from then on any may write.
   void agreeToWrite();
 

@@ -67,9 +67,13 @@ class BinCall {
                                                       const Step<>& step) const;
   /// Blocks for that, and throws `std::out_of_range` if an index was bad.
   void checkIndices(const PerWorker& worst) const;
+  /// Does both as an awaited map on `device`, which writes the output. Returns false if it cannot.
+  [[nodiscard]] bool tryAwaited(Memory device, std::optional<Memory> worker,
+                                const Step<>& step) const;
 
  private:
   [[nodiscard]] std::size_t checkInputs() const;
+  void checkIndex(std::size_t index) const;
   [[nodiscard]] Operand anchor() const;
   [[nodiscard]] std::vector<Operand> inputs() const;
 };

@@ -21,12 +21,19 @@ class Tabulation {
 
   void run() {
     const Range all{0, bins_.binning.out.range.size()};
+    if (tryAwaited(all)) return;
     const std::size_t length = windowLength(all.size());
     for (std::size_t first = 0; first < all.end; first += length)
       fill(all.intersect({first, first + length}));
   }
 
  private:
+  [[nodiscard]] bool tryAwaited(Range all) const {
+    return steps_.mayBeAwaited && all.size() * steps_.wordBytes <= kMostAwaitedTableBytes &&
+           isDevice(home_) && call_.team() == nullptr &&
+           bins_.tryAwaited(home_, onlyWorker(), [&](const Job& job) { steps_.tally(job, all); });
+  }
+
   [[nodiscard]] std::size_t windowLength(std::size_t elements) const {
     const std::size_t bytesEach = kTablesPerDevice * planes_ * steps_.wordBytes;
     std::size_t length = std::min(elements, kMostTableWords / planes_);

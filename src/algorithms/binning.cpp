@@ -111,7 +111,10 @@ Operand BinCall::anchor() const {
 }
 
 std::vector<Operand> BinCall::inputs() const {
-  std::vector all(binning.inputs.operands.begin(), binning.inputs.operands.end());
+  constexpr std::size_t kMostAdded = 4;
+  std::vector<Operand> all;
+  all.reserve(binning.inputs.operands.size() + kMostAdded);
+  all.assign(binning.inputs.operands.begin(), binning.inputs.operands.end());
   for (Operand& operand : std::span(all).subspan(binning.firstValue))
     operand.itemLength = std::max<std::size_t>(binning.width, 1);
   all.push_back(anchor());
@@ -141,8 +144,23 @@ std::unique_ptr<PerWorker> BinCall::readInputs(std::span<const Operand> outputs,
 void BinCall::checkIndices(const PerWorker& worst) const {
   if (worst.parts().empty()) return;
   const Operand all{&worst.array(), {0, worst.array().size}};
-  const std::size_t index =
-      binning.findGreatest(call.jobOver({&all, 1}, worst.parts().front().device));
+  checkIndex(binning.findGreatest(call.jobOver({&all, 1}, worst.parts().front().device)));
+}
+
+bool BinCall::tryAwaited(Memory device, std::optional<Memory> worker, const Step<>& step) const {
+  std::vector<Operand> operands = inputs();
+  operands.back() = allOf(nullptr);
+  operands.insert(operands.end(),
+                  {allOf(nullptr), allOf(*binning.out.storage, binning.out.range, Mode::update)});
+  Awaited awaited{device};
+  Job job = call.jobOver(operands, worker);
+  job.awaited = &awaited;
+  if (!call.tryWrite([&] { return step(job), awaited.hasRun; })) return false;
+  checkIndex(awaited.complaint);
+  return true;
+}
+
+void BinCall::checkIndex(std::size_t index) const {
   if (index >= binning.binCount) {
     throw std::out_of_range(message(call.name, "the index ", textOfIndex(index, binning.isSigned),
                                     " is out of range for ", binning.binCount,

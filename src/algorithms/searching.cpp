@@ -1,6 +1,7 @@
 #include "mirrored/algorithms/searching.hpp"
 #include "algorithms/algorithm_call.hpp"
 #include "mirrored/device/message.hpp"
+#include "mirrored/runtime/indirect.hpp"
 #include "runtime/jobs/checks.hpp"
 #include "runtime/mirror/mirror.hpp"
 #include "runtime/patterns/packing.hpp"
@@ -49,9 +50,21 @@ class Search {
     if (!slabs.empty() && (!fits || lacking * keyBytes_ > kCopyPremium * travelling))
       return visit(slabs);
     call_.write([&] { steps_.search(job_); });
+    if (steps_.indicesUpTo != nullptr) noteOffsets();
   }
 
  private:
+  // If the keys are known to be sorted and below the last index, their places are offsets from 0 to
+  // their number.
+  void noteOffsets() const {
+    const auto keys =
+        Memo::known<IndexBounds>(*sorted_.storage, sorted_.range, Memo::Topic::sortedBounds);
+    if (keys && keys->most < out_.range.size() - 1) {
+      Memo::note(*out_.storage, out_.range, Memo::Topic::goodOffsets,
+                 Range{0, sorted_.range.size()});
+    }
+  }
+
   [[nodiscard]] std::size_t roomFor(Memory device, Range keys) const {
     if (sorted_.storage->mirror().devices().home() == device) return keys.size();
     return call_.roomOn(device, 2 * keys.size() * keyBytes_) / 2 / keyBytes_;

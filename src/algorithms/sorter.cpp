@@ -1,6 +1,7 @@
 #include "algorithms/sorter.hpp"
 
 #include "algorithms/cuts.hpp"
+#include "algorithms/key_survey.hpp"
 #include "coherence/range_list.hpp"
 #include "mirrored/runtime/resizing.hpp"
 #include "runtime/patterns/packing.hpp"
@@ -17,9 +18,6 @@ constexpr std::size_t kCopiesToStream = 5;
 // More runs are merged in several passes, so that pieces do not get too short to copy.
 constexpr std::size_t kMostRuns = 128;
 constexpr std::size_t kShortestPiece = 16;
-// Fewer integers are sorted in less time than a look at them could save.
-constexpr std::size_t kLeastSurveyed = std::size_t{1} << 20;
-constexpr std::size_t kGlance = 4096;
 
 /// Consecutive slabs, numbered from the first record of the first.
 std::vector<Part> countedFromFirst(std::span<const Part> slabs) {
@@ -71,7 +69,7 @@ std::vector<Part> Sorter::slabsOf(const Records& records, std::size_t copies) {
 }
 
 void Sorter::sortSlabs(const Records& from, const Records& to, std::span<const Part> slabs) {
-  if (slabs.size() == 1) return order({from, {}}, to, slabs.front().device);
+  if (slabs.size() == 1) return sortSlab(from, to, slabs.front().device);
   const std::size_t most =
       std::clamp<std::size_t>(slabs.front().items.size() / kShortestPiece, 8, kMostRuns);
   const std::size_t group = streams_ ? ceilDiv(slabs.size(), most) : 1;
@@ -139,30 +137,20 @@ std::vector<std::uint32_t> Sorter::placesOf(const Records& samples,
   return {all.begin(), all.end()};
 }
 
-// A glance shows that most keys use all their digits. Floats must all be seen, for a NaN.
-KeyHints Sorter::hintsFor(const Records& records, Memory worker) const {
-  if (known_ || !steps_.survey) return known_.value_or(KeyHints());
-  const Column& keys = records.keys();
-  const auto survey = [&](std::size_t count) {
-    return steps_.survey(
-        call_.jobOver({{Operand{keys.array, keys.elementsOf({0, count})}}}, worker));
-  };
-  if (steps_.hasFloatKeys) return survey(records.count);
-  if (records.count < kLeastSurveyed || keys.bytesEach() == 1) return {};
-  const bool usesAll =
-      ceilDiv(survey(kGlance).bitsIn(keys.bytesEach()).size(), 8) == keys.bytesEach();
-  return usesAll ? KeyHints() : survey(records.count);
+void Sorter::sortSlab(const Records& from, const Records& to, Memory worker) {
+  startBringing(call_, from, worker, !streams_);
+  const auto sort = [&](const KeyHints& hints) { order({from, {}}, to, worker, hints); };
+  if (known_ || !steps_.survey) return sort(known_.value_or(KeyHints()));
+  const KeySurvey survey(call_, steps_, from, worker);
+  if (from.keys().array != to.keys().array || !isDevice(worker) || streams_)
+    return sort(survey.hints());
+  survey.sortInPlace(sort);
 }
 
-void Sorter::order(const Runs& from, const Records& to, Memory worker) {
+void Sorter::order(const Runs& from, const Records& to, Memory worker, const KeyHints& hints) {
   const Range all{0, to.count};
-  Ordering ordering{.count = to.count,
-                    .ends = from.ends,
-                    .isInPlace = from.records.keys().array == to.keys().array};
-  if (from.ends.empty()) {
-    startBringing(call_, from.records, worker, !streams_);
-    ordering.hints = hintsFor(from.records, worker);
-  }
+  const bool isInPlace = from.records.keys().array == to.keys().array;
+  Ordering ordering{.count = to.count, .ends = from.ends, .hints = hints};
   const auto spare = makeWorkingArray(
       call_.runtime, "(spare)", 1,
       to.count * spareBytesEach(to) + Spare::paddingFor(to.count, to.keys().bytesEach()));
@@ -170,9 +158,10 @@ void Sorter::order(const Runs& from, const Records& to, Memory worker) {
   for (std::size_t k = 0; k < to.columns.size(); ++k) {
     const Column& in = from.records.columns[k];
     const Column& out = to.columns[k];
-    operands.push_back(ordering.isInPlace ? allOf(nullptr) : allOf(*in.array, in.elementsOf(all)));
+    operands.push_back(isInPlace ? allOf(nullptr) : allOf(*in.array, in.elementsOf(all)));
     operands.push_back(
-        allOf(*out.array, out.elementsOf(all), ordering.isInPlace ? Mode::update : Mode::write));
+        allOf(*out.array, out.elementsOf(all), isInPlace ? Mode::update : Mode::write));
+    operands.back().prefersNewMemory = isInPlace && steps_.permutes;
     ordering.columnBytes.push_back(out.bytesEach());
   }
   const auto launch = [&] {

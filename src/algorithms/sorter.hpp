@@ -34,9 +34,9 @@ class Sorter {
   std::vector<Part> slabsOf(const Records& records, std::size_t copies);
   void sortSlabs(const Records& from, const Records& to, std::span<const Part> slabs);
   void mergeSlabs(const Runs& from, const Records& to, std::span<const Part> slabs);
-  [[nodiscard]] KeyHints hintsFor(const Records& records, Memory worker) const;
+  void sortSlab(const Records& from, const Records& to, Memory worker);
   /// Queues one kernel, which merges runs, or sorts if there are none.
-  void order(const Runs& from, const Records& to, Memory worker);
+  void order(const Runs& from, const Records& to, Memory worker, const KeyHints& hints = {});
 
   AlgorithmCall& call_;
   const SortSteps& steps_;

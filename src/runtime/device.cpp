@@ -84,17 +84,6 @@ std::unique_ptr<DeviceBlock> Device::allocateTemporary(std::size_t bytes) {
   return block;
 }
 
-std::shared_ptr<std::byte> Device::takeMailbox() {
-  if (mailboxes_.empty()) return backend.allocateMapped(kMaxAccumulatorBytes);
-  std::shared_ptr<std::byte> mailbox = std::move(mailboxes_.back());
-  mailboxes_.pop_back();
-  return mailbox;
-}
-
-void Device::returnMailbox(std::shared_ptr<std::byte> mailbox) {
-  mailboxes_.push_back(std::move(mailbox));
-}
-
 void Device::zero(void* memory, std::size_t bytes) const {
   backend.copy(Route::zero, {{{static_cast<std::byte*>(memory), nullptr, bytes}}}, false,
                Lane::work);

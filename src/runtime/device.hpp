@@ -98,11 +98,6 @@ class Device final : public Gpu {
   /// Working memory, outside the limit. Evicts to make room, or throws `OutOfMemory`.
   std::unique_ptr<DeviceBlock> allocateTemporary(std::size_t bytes);
 
-  /// Host memory of `kMaxAccumulatorBytes` that a kernel can write, or null. Give it back for
-  /// reuse.
-  std::shared_ptr<std::byte> takeMailbox();
-  void returnMailbox(std::shared_ptr<std::byte> mailbox);
-
   [[nodiscard]] std::uint64_t contextId() const override { return backend.contextId(); }
   void launch(const KernelCall& call) const override { backend.submit({call}); }
   void zero(void* memory, std::size_t bytes) const override;
@@ -115,6 +110,7 @@ class Device final : public Gpu {
 
  private:
   friend class Evictable;
+  friend class Mailbox;
 
   const std::size_t totalBytes_ = backend.totalBytes();
   std::list<Evictable*> byLastUse_;  // least recent first, but for `evictSooner`

@@ -41,6 +41,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   const void* const library;
   Stats stats;
   Stats partialResultStats;
+  /// Whether the host has read the output of an awaited map since the last such map.
+  bool hasReadAwaited = false;
 
   /// Throws `std::invalid_argument` within a `UserFunction` of this runtime.
   [[nodiscard]] Lock lock() {

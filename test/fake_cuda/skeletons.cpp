@@ -84,7 +84,7 @@ class OnCard {
     const std::vector placed(given.operands,
                              given.operands + (given.operands == nullptr ? 0 : operands_));
     std::vector<const void*> memory{given.subtrees, given.stack, given.result};
-    for (const Placed& operand : placed) memory.push_back(operand.data);
+    for (const Placed& operand : placed) memory.insert(memory.end(), {operand.data, operand.old});
     const auto run = [given, placed, kernel = kernel_.kept()]() mutable {
       given.operands = placed.data();
       kernel(given);

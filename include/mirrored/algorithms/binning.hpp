@@ -15,6 +15,9 @@
 
 namespace mirrored::detail {
 
+/// The largest table that a kernel keeps in a GPU's zeroed memory.
+inline constexpr std::size_t kMostAwaitedTableBytes = std::size_t{32} << 10;
+
 /// For operators that can be applied in any order with the same result. A *table* has some planes,
 /// each with one word for each element in a window of the output. It starts as zeros.
 struct TableSteps {
@@ -31,6 +34,10 @@ struct TableSteps {
   /// of its third is no bin. It is told where the first element is in a plane, and a plane's
   /// length.
   Step<std::size_t, std::size_t> finish;
+  /// Whether `tally` can be an awaited map, if the table has at most `kMostAwaitedTableBytes`. The
+  /// job then has no array for bad indices, and the call's output in place of the table. The
+  /// complaint is the worst index.
+  bool mayBeAwaited;
 };
 
 /// A pair's key is its bin, and above that the number of the block that its position is in.

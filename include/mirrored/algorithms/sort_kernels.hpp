@@ -3,7 +3,7 @@
 #include "mirrored/algorithms/cpu/sort.hpp"
 #include "mirrored/algorithms/sorting.hpp"
 #include "mirrored/skeletons/divisor.hpp"
-#include "mirrored/skeletons/reduce.hpp"
+#include "mirrored/skeletons/inputs/integers.hpp"
 #ifdef __CUDACC__
 #include "mirrored/algorithms/cuda/merge.cuh"
 #include "mirrored/algorithms/cuda/sort.cuh"
@@ -23,11 +23,22 @@ struct NumberRecords {
   }
 };
 
-/// Copies one word of a column, from the record that `places` names, or with none from its own.
+/// Where the elements of a column are and go.
+struct ColumnMove {
+  const std::byte* from = nullptr;
+  std::byte* to = nullptr;
+
+  [[nodiscard]] std::uintptr_t addressBits() const {
+    return reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to);
+  }
+};
+
+/// Copies one word of a column, from the record that `places` names, or with none from its own. A
+/// second column of the same width shares the look at the places.
 template <Trivial Word>
 struct MoveWord {
-  const Word* from;
-  Word* to;
+  ColumnMove first;
+  ColumnMove second;
   const Place* places;
   std::size_t width;
   Divisor byWidth{width};
@@ -35,7 +46,11 @@ struct MoveWord {
   template <class Op>
   MIRRORED_FN void operator()(const Op& /*op*/, std::size_t i) const {
     const std::size_t record = byWidth.into(i);
-    to[i] = from[places == nullptr ? i : (places[record] - record) * width + i];
+    const std::size_t k = places == nullptr ? i : (places[record] - record) * width + i;
+    const Word word = reinterpret_cast<const Word*>(first.from)[k];
+    if (second.from != nullptr)
+      reinterpret_cast<Word*>(second.to)[i] = reinterpret_cast<const Word*>(second.from)[k];
+    reinterpret_cast<Word*>(first.to)[i] = word;
   }
 };
 
@@ -62,23 +77,51 @@ struct PlaceSample {
   }
 };
 
-/// What is to be known of the bits of some keys.
-template <Number Key>
-struct SurveyKeys {
-  static constexpr bool kIsFloat = std::floating_point<Key>;
+/// What is to be known of the bits of some floats. Their digits are their bits only if none is
+/// negative.
+template <std::floating_point Key>
+struct SurveyFloats {
+  using Word = Unsigned<sizeof(Key)>;
+  struct Bits {
+    Word set;   ///< In any.
+    Word most;  ///< Without the sign.
+  };
+
+  MIRRORED_FN Bits operator()(Key key) const {
+    const Word bits = bitCast<Word>(key);
+    return {bits, bits & (~Word{0} >> 1U)};
+  }
+  MIRRORED_FN Bits operator()(const Bits& a, const Bits& b) const {
+    return {a.set | b.set, greater(a.most, b.most)};
+  }
+  static KeyHints hintsOf(const Bits& all) {
+    const bool hasSign = all.set >> (8 * sizeof(Key) - 1) != 0;
+    return {hasSign ? KeyHints().varying : all.set,
+            all.most > bitCast<Word>(std::numeric_limits<Key>::infinity())};
+  }
+};
+
+/// The same for integers.
+template <std::integral Key>
+struct SurveyIntegers {
   using Word = Unsigned<greater(sizeof(Key), sizeof(std::uint32_t))>;
   struct Bits {
-    Word set;  ///< In any.
-    Word
-        other;  ///< Of integers, those that are clear in any. Of floats, the most without the sign.
+    Word set;    ///< In any.
+    Word clear;  ///< In any.
+    Word least;
+    Word most;
   };
 
   MIRRORED_FN Bits operator()(Key key) const {
     const Word bits = bitCast<Unsigned<sizeof(Key)>>(key);
-    return {bits, kIsFloat ? bits & (~Word{0} >> 1U) : ~bits};
+    return {bits, ~bits, bits, bits};
   }
   MIRRORED_FN Bits operator()(const Bits& a, const Bits& b) const {
-    return {a.set | b.set, kIsFloat ? greater(a.other, b.other) : a.other | b.other};
+    return {a.set | b.set, a.clear | b.clear, lesser(a.least, b.least), greater(a.most, b.most)};
+  }
+  static KeyHints hintsOf(const Bits& all) {
+    return {.varying = all.set & all.clear,
+            .bounds = {toIndex(static_cast<Key>(all.least)), toIndex(static_cast<Key>(all.most))}};
   }
 };
 
@@ -103,7 +146,7 @@ struct OrderKernel {
     Both out{reinterpret_cast<Key*>(outputOf(launch, 0)), nullptr};
     if constexpr (Permutes) {
       out.payload = spare.take<Payload>();
-      in.payload = ordering.isInPlace ? out.payload : spare.take<Payload>();
+      in.payload = in.keys == out.keys ? out.payload : spare.take<Payload>();
       forEachStep<int, kLightSteps>(launch, ordering.count, Identity(),
                                     NumberRecords{reinterpret_cast<Place*>(in.payload)});
     } else if constexpr (Both::kHasPayload) {
@@ -119,8 +162,10 @@ struct OrderKernel {
   static std::byte* outputOf(const Launch& launch, std::size_t column) {
     return launch.operands[2 + 2 * column].data;
   }
-  [[nodiscard]] std::byte* inputOf(const Launch& launch, std::size_t column) const {
-    return ordering.isInPlace ? outputOf(launch, column) : launch.operands[1 + 2 * column].data;
+  static std::byte* inputOf(const Launch& launch, std::size_t column) {
+    const Placed* const both = launch.operands + 1 + 2 * column;
+    if (both[0].data != nullptr) return both[0].data;
+    return both[1].old != nullptr ? both[1].old : both[1].data;
   }
   static Both takeFrom(Spare& spare) {
     return {spare.take<Key>(), Both::kHasPayload ? spare.take<Payload>() : nullptr};
@@ -184,26 +229,34 @@ struct OrderKernel {
   }
 
   void permuteValues(const Launch& launch, const Place* places, std::byte* spare) const {
-    for (std::size_t column = 1; column < ordering.columnBytes.size(); ++column) {
-      const std::size_t bytes = ordering.columnBytes[column];
-      std::byte* const out = outputOf(launch, column);
-      move(launch, inputOf(launch, column), ordering.isInPlace ? spare : out, places, bytes);
-      if (ordering.isInPlace) move(launch, spare, out, nullptr, bytes);
+    const std::vector<std::size_t>& bytes = ordering.columnBytes;
+    const auto moveOf = [&](std::size_t k) {
+      return ColumnMove{inputOf(launch, k), outputOf(launch, k)};
+    };
+    const auto isInPlace = [&](std::size_t k) { return inputOf(launch, k) == outputOf(launch, k); };
+    for (std::size_t k = 1; k < bytes.size(); ++k) {
+      if (isInPlace(k)) {
+        move(launch, {inputOf(launch, k), spare}, {}, places, bytes[k]);
+        move(launch, {spare, outputOf(launch, k)}, {}, nullptr, bytes[k]);
+      } else if (k + 1 < bytes.size() && bytes[k + 1] == bytes[k] && !isInPlace(k + 1)) {
+        move(launch, moveOf(k), moveOf(k + 1), places, bytes[k]);
+        ++k;
+      } else {
+        move(launch, moveOf(k), {}, places, bytes[k]);
+      }
     }
   }
 
   /// In the widest words that the addresses allow.
-  void move(const Launch& launch, const std::byte* from, std::byte* to, const Place* places,
+  void move(const Launch& launch, ColumnMove first, ColumnMove second, const Place* places,
             std::size_t bytes) const {
-    const auto all =
-        bytes | reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to);
+    const std::uintptr_t all = bytes | first.addressBits() | second.addressBits();
     const auto tryWords = [&]<std::size_t Size>(std::integral_constant<std::size_t, Size>) {
       using Word = Opaque<Size, Size>;
       if (all % Size != 0) return false;
-      forEachStep<int, kLightSteps>(
+      forEachStep<int, Size == 16 ? 2 : kLightSteps>(
           launch, ordering.count * (bytes / Size), Identity(),
-          MoveWord<Word>{reinterpret_cast<const Word*>(from), reinterpret_cast<Word*>(to), places,
-                         bytes / Size});
+          MoveWord<Word>{first, second, places, bytes / Size});
       return true;
     };
     if (bytes == 0 || tryWords(std::integral_constant<std::size_t, 16>())) return;
@@ -229,18 +282,10 @@ struct PlaceSamplesKernel {
   }
 };
 
-/// `SortSteps::survey`. A float's digits are its bits only if none is negative.
-template <Number Key>
+/// `SortSteps::survey`.
+template <std::semiregular Survey, Number Key>
 KeyHints surveyKeys(const Job& job) {
-  using Survey = SurveyKeys<Key>;
-  const auto [set, other] = reduceJob<typename Survey::Bits, Survey>(job, Elements<Key>());
-  if constexpr (Survey::kIsFloat) {
-    const bool hasSign = set >> (8 * sizeof(Key) - 1) != 0;
-    return {hasSign ? KeyHints().varying : set,
-            other > bitCast<typename Survey::Word>(std::numeric_limits<Key>::infinity())};
-  } else {
-    return {set & other};
-  }
+  return Survey::hintsOf(reduceJob<typename Survey::Bits, Survey>(job, Elements<Key>()));
 }
 
 /// Whether values of this type go through a sort with their keys.
@@ -260,7 +305,8 @@ SortSteps sortStepsFor(const Less& less) {
             },
         .place = [less](const Job& job) { runMap(job, PlaceSamplesKernel<T, Less>{{less}}); },
         .hasFloatKeys = std::floating_point<T>,
-        .permutes = Permutes};
+        .permutes = Permutes,
+        .descends = Descends<Less, T>};
   };
   SortSteps steps;
   if constexpr (std::same_as<Value, NoPayload>) {
@@ -270,7 +316,11 @@ SortSteps sortStepsFor(const Less& less) {
   } else {
     steps = stepsWith(std::type_identity<OpaqueOf<Place>>(), std::true_type());
   }
-  if constexpr (SortsByDigits<T, Less>) steps.survey = surveyKeys<T>;
+  if constexpr (SortsByDigits<T, Less> && std::floating_point<T>) {
+    steps.survey = surveyKeys<SurveyFloats<T>, T>;
+  } else if constexpr (SortsByDigits<T, Less>) {
+    steps.survey = surveyKeys<SurveyIntegers<T>, T>;
+  }
   return steps;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "mirrored/algorithms/steps.hpp"
+#include "mirrored/runtime/indirect.hpp"
 
 // The untyped side of `sort` and `sortByKey`. A *record* is a key with its values, each of which is
 // in a column of its own.
@@ -17,6 +18,7 @@ using Place = std::uint32_t;
 struct KeyHints {
   std::uint64_t varying = ~std::uint64_t{0};  ///< The bits in which they may differ.
   bool hasNan = false;
+  IndexBounds bounds{0, SIZE_MAX};  ///< Of integers.
 
   /// The bits that a radix sort must look at.
   [[nodiscard]] Range bitsIn(std::size_t keyBytes) const {
@@ -27,11 +29,10 @@ struct KeyHints {
 };
 
 /// What one kernel is to do. Its operands are the `Spare` bytes, and then the input and the output
-/// of each column.
+/// of each column. An output that has no input is updated.
 struct Ordering {
   std::size_t count;
   std::vector<std::size_t> ends;  ///< Of sorted runs, which it merges. With none, it sorts.
-  bool isInPlace;                 ///< Whether the outputs are the inputs too.
   KeyHints hints{};
   std::vector<std::size_t> columnBytes{};  ///< The size of a record in each column.
 };
@@ -82,6 +83,7 @@ struct SortSteps {
   bool hasFloatKeys = false;
   /// Whether the keys are sorted with their places, by which the values are then moved.
   bool permutes = false;
+  bool descends = false;  ///< Whether keys that are sorted by their digits come greatest first.
 };
 
 /// Sorts the containers that are a job's operands by the first of them.

@@ -61,22 +61,63 @@ struct ReadWords {
   }
 };
 
+/// How an awaited tally ends: its table becomes the output.
+template <Trivial Acc, Trivial Out, std::copy_constructible Code, class Op>
+struct Conclusion {
+  static constexpr bool kIsPossible = true;
+
+  ReadWords<Acc, Out, Code> read;
+  Op op;
+  Receipt* receipt = nullptr;  ///< Null unless the tally is awaited.
+  bool forwards = false;
+
+  [[nodiscard]] Conclusion at(const Launch& launch, const Placed& out) const {
+    Conclusion pointed = *this;
+    pointed.read.out = reinterpret_cast<Out*>(out.data);
+    pointed.receipt = reinterpret_cast<Receipt*>(launch.result);
+    pointed.forwards = launch.forwardsOutput;
+    return pointed;
+  }
+  /// Writes one element of the output.
+  MIRRORED_FN void write(const typename Code::Word* table, std::size_t i) const {
+    ReadWords<Acc, Out, Code> own = read;
+    own.words = table;
+    own(op, i);
+    if (forwards) writePosts(receipt->values + i * postsFor(sizeof(Out)), read.out[i]);
+  }
+};
+
+/// That of a tally that is never awaited.
+struct NoConclusion {
+  static constexpr bool kIsPossible = false;
+
+  [[nodiscard]] static NoConclusion at(const Launch& /*launch*/, const Placed& /*out*/) {
+    return {};
+  }
+};
+
 inline namespace MIRRORED_DETAIL_COMPILER {
 
-template <std::copy_constructible Inputs, std::copy_constructible Code>
+template <std::copy_constructible Inputs, std::copy_constructible Code,
+          std::copy_constructible Ending>
 struct TallyKernel {
   Addends<Inputs, Code> addends;
+  Ending ending;
 
   [[nodiscard]] UserCode userCode() const { return userCodeOf(addends.inputs.parts()); }
 
   void operator()(const Launch& launch) const {
     const Addends<Inputs, Code> placed{addends.inputs.at(launch), addends.code, addends.window};
-    const Placed& words = launch.operands[Inputs::kOutputs];
-    const std::span table(reinterpret_cast<typename Code::Word*>(words.data), words.items.size());
+    const Placed& output = launch.operands[Inputs::kOutputs];
+    const std::span table(reinterpret_cast<typename Code::Word*>(output.data), output.items.size());
     const std::size_t count = launch.items.size() * placed.inputs.width;
+    const Ending end = ending.at(launch, output);
 #ifdef __CUDACC__
-    if (launch.gpu != nullptr) return cuda::tally(launch, count, placed, table);
+    if (launch.gpu != nullptr) return cuda::tally(launch, count, placed, table, end);
 #endif
+    if constexpr (Ending::kIsPossible) {
+      if (end.receipt != nullptr) return cpu::tallyAndConclude(count, placed, end);
+    }
     cpu::tally(count, placed, table);
   }
 };
@@ -98,6 +139,7 @@ template <std::copy_constructible Code, std::copy_constructible Inputs, Trivial 
 TableSteps tableStepsFor(Code& code, const Inputs& inputs, const Outcome<Acc, Out>& outcome,
                          const Op& op) {
   using Word = typename Code::Word;
+  constexpr bool kMayBeAwaited = std::integral<Acc>;
   const auto countPlanes = [&]([[maybe_unused]] const Job& job,
                                [[maybe_unused]] std::size_t count) {
     if constexpr (std::floating_point<Acc>)
@@ -105,7 +147,13 @@ TableSteps tableStepsFor(Code& code, const Inputs& inputs, const Outcome<Acc, Ou
     return code.planeCount();
   };
   const auto tally = [&](const Job& job, Range window) {
-    runMap(job, TallyKernel<Inputs, Code>{{inputs, code, window}});
+    if constexpr (kMayBeAwaited) {
+      using Ending = Conclusion<Acc, Out, Code, Op>;
+      runMap(job, TallyKernel<Inputs, Code, Ending>{
+                      {inputs, code, window}, {{outcome, code, nullptr, nullptr, 0, {}, 0}, op}});
+    } else {
+      runMap(job, TallyKernel<Inputs, Code, NoConclusion>{{inputs, code, window}, {}});
+    }
   };
   const auto finish = [&](const Job& job, std::size_t first, std::size_t planeLength) {
     runMap(job, [=, binCount = inputs.binCount](const Launch& launch) {
@@ -123,7 +171,7 @@ TableSteps tableStepsFor(Code& code, const Inputs& inputs, const Outcome<Acc, Ou
   };
   return {sizeof(Word), Code::kTakesMax, Code::kMostValues,
           countPlanes,  tally,           foldTables<Code::kTakesMax, Word>,
-          finish};
+          finish,       kMayBeAwaited};
 }
 
 }  // namespace MIRRORED_DETAIL_COMPILER

@@ -3,12 +3,14 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 
 #include "mirrored/coherence/short_list.hpp"
 #include "mirrored/device/kernel_call.hpp"
 #include "mirrored/device/stream_ref.hpp"
+#include "mirrored/runtime/awaited.hpp"
 #include "mirrored/runtime/operand.hpp"
 
 // A skeleton describes its operands as a `Job` and supplies kernels for one `Launch` each.
@@ -33,6 +35,9 @@ struct Job {
   Range only = kEverything;  ///< The items that are to be done.
   Worker worker{};           ///< If it has a runtime, it does all the work.
   bool mayRepeat = true;     ///< Whether several devices may do the same items.
+  /// Queues more work, which a reduction on a device may have it do before it blocks.
+  const std::function<void()>* meanwhile = nullptr;
+  Awaited* awaited = nullptr;  ///< Set for an awaited map.
 };
 
 /// The job's operand of `Mode::combine`, or null.
@@ -48,6 +53,8 @@ struct Placed {
   std::byte* data = nullptr;  ///< The first element of `items`.
   Range items;
   Range gap{};  ///< As in `Touched`.
+  /// Where the present values are, if the operand `prefersNewMemory` and `data` is such memory.
+  std::byte* old = nullptr;
 };
 
 /// What a kernel needs from its GPU, which is current.
@@ -66,7 +73,7 @@ class Gpu {
   /// `kZeroedBytes` of zeros, which the kernel must leave so.
   [[nodiscard]] virtual std::byte* zeroed() const = 0;
 
-  static constexpr std::size_t kZeroedBytes = 8192;
+  static constexpr std::size_t kZeroedBytes = std::size_t{33} << 10;
 
  protected:
   ~Gpu() = default;
@@ -83,6 +90,7 @@ struct Launch {
   std::byte* result = nullptr;       ///< Where a reduction's result goes, if this kernel makes it.
   bool samples = false;              ///< Whether the user's function holds a sampler.
   bool leavesPrefixes = false;  ///< Whether combining replaces each subtree by what precedes it.
+  bool forwardsOutput = false;  ///< Whether a `Receipt` is to have the output's values.
   std::size_t stackFrom = 0;    ///< The first item that `stack` covers.
 };
 

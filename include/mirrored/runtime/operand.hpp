@@ -32,6 +32,8 @@ struct Operand {
   /// `storage` holds this process's part.
   Team* team = nullptr;
   const Partition* rows = nullptr;  ///< With a `team`: each process's rows.
+  /// Whether the kernel writes all that it updates, and is quicker if that goes to new memory.
+  bool prefersNewMemory = false;
 
   [[nodiscard]] Access access() const {
     if (mode == Mode::update) return Access::readWrite;

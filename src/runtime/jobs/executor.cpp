@@ -18,7 +18,7 @@ void launchDeferred(const Runtime& runtime, EmulatedBackend& backend, const Kern
                     Launch launch, std::span<const Placed> operands) {
   constexpr unsigned kItemsPerBlock = 256;
   std::vector<const std::byte*> memory{launch.subtrees, launch.stack, launch.result};
-  for (const Placed& operand : operands) memory.push_back(operand.data);
+  for (const Placed& operand : operands) memory.insert(memory.end(), {operand.data, operand.old});
   const auto keep = [&] {
     const UserFunction copying(&runtime);
     return kernel.kept();
@@ -187,7 +187,6 @@ bool Executor::tryRound(const LaunchPlan& plan, const Parts& parts, const Launch
   return true;
 }
 
-// Returns false if a round found no room. `plan` is then what is left to do.
 bool Executor::tryIssue(LaunchPlan& plan, const LaunchAll& launchAll) {
   exactFences_ = plan.exactFences;
   if (runtime_.tracer() != nullptr && plan.parts.size() > 1) noteWholeInputs(plan.parts);

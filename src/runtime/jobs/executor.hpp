@@ -47,6 +47,8 @@ class Executor {
   /// goes on with the scheduler's fall-back. Throws `OutOfMemory` only if no output has been
   /// written, and otherwise `DeviceError`.
   void issue(LaunchPlan&& plan, const LaunchAll& launchAll);
+  /// The same with no fall-back: it returns false instead, and `plan` is then what is left to do.
+  bool tryIssue(LaunchPlan& plan, const LaunchAll& launchAll);
 
   /// Fills in what all launches of the job have in common.
   void complete(Launch& launch, std::span<const Placed> operands) const;
@@ -65,7 +67,6 @@ class Executor {
   void prepareChunks(const LaunchPlan& plan);
   bool tryRound(const LaunchPlan& plan, const Parts& parts, const LaunchAll& launchAll);
   [[nodiscard]] bool evictSlack(const Parts& parts) const;
-  bool tryIssue(LaunchPlan& plan, const LaunchAll& launchAll);
   [[nodiscard]] Activity describeKernel(Memory device, const Launch& launch) const;
 
   const Job& job_;

@@ -67,7 +67,14 @@ void Round::launchOn(const Part& part, const KernelRef& kernel, Launch& launch,
                      bool writesOutputs) {
   const std::size_t count = executor_.job().operands.size();
   const std::size_t first = static_cast<std::size_t>(&part - parts_.data()) * count;
-  for (std::size_t k = first; k < first + count; ++k) operands_[k].data = access_.data(k);
+  for (std::size_t k = first; k < first + count; ++k) {
+    Placed& placed = operands_[k];
+    placed.data = access_.data(k);
+    if (executor_.job().operands[k - first].prefersNewMemory) [[unlikely]] {
+      if (std::byte* const next = access_.tryRenew(k))
+        placed.old = std::exchange(placed.data, next);
+    }
+  }
   launch.items = part.items;
   executor_.launchOn(part.device, kernel, launch, {operands_.data() + first, count});
   if (writesOutputs) executor_.noteOutputWritten();

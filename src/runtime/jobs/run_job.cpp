@@ -3,8 +3,10 @@
 #include "device/error_codes.hpp"
 #include "mirrored/runtime/explicit_layer.hpp"
 #include "mirrored/runtime/team.hpp"
+#include "runtime/jobs/awaited.hpp"
 #include "runtime/jobs/collector.hpp"
 #include "runtime/jobs/recomputation.hpp"
+#include "runtime/mailbox.hpp"
 
 // The kernels that a map, a scan and a reduction launch in the rounds of their plans.
 
@@ -60,8 +62,8 @@ void reduceToHost(Executor& executor, LaunchPlan&& plan, const TreeKernels& tree
     reduceOnDevices(executor, std::move(plan), tree, place,
                     [&](Combiner& combiner) { combiner.finish(device.index, place); });
   };
-  std::shared_ptr<std::byte> mailbox = device.takeMailbox();
-  if (!mailbox) {  // the host has no memory that a kernel can write
+  const Mailbox mailbox(device);
+  if (mailbox.get() == nullptr) {  // the host has no memory that a kernel can write
     const auto onDevice = device.allocateTemporary(tree.valueBytes);
     reduceTo(onDevice->data());
     return copyNow(executor, device.index, Route::download,
@@ -69,9 +71,14 @@ void reduceToHost(Executor& executor, LaunchPlan&& plan, const TreeKernels& tree
   }
   reduceTo(mailbox.get());
   countTransfer(executor.runtime().partialResultStats, device.index, kHost, tree.valueBytes);
-  waitUnlocked(executor.lock(), {{device.work.mark()}});
+  const std::function<void()>* const meanwhile = executor.job().meanwhile;
+  const Fence done = meanwhile == nullptr ? device.work.mark() : device.work.markExactly();
+  if (meanwhile != nullptr) {
+    const Unlocked unlocked(executor.lock());
+    (*meanwhile)();
+  }
+  waitUnlocked(executor.lock(), {&done, 1});
   std::memcpy(result, mailbox.get(), tree.valueBytes);
-  device.returnMailbox(std::move(mailbox));
 }
 
 void issueReduction(Executor& executor, const TreeKernels& tree, std::byte* result) {
@@ -130,6 +137,8 @@ void issueJob(const Job& job, const Kernels& kernels) {
     if (!output->range.empty()) issueReductionInto(executor, *kernels.tree, *output);
   } else if (executor.scheduler().items().empty()) {
     return;
+  } else if (job.awaited != nullptr) {
+    issueAwaited(executor, *kernels.write);
   } else if (kernels.tree == nullptr) {
     issueMap(executor, *kernels.write);
   } else if (kernels.write != nullptr) {
@@ -160,6 +169,7 @@ void issueJob(const Job& job, const Kernels& kernels) {
 void runJob(const Job& job, const Kernels& kernels) {
   Team* const team = teamOf(job);
   team != nullptr ? team->run(job, kernels) : issueJob(job, kernels);
+  if (job.awaited != nullptr && !job.awaited->hasRun) return;
   for (const Operand& operand : job.operands) {
     const bool isOutput = operand.mode != Mode::read && operand.storage != nullptr;
     if (isOutput && isDevice(operand.storage->mirror().devices().home())) sendHome(job, operand);

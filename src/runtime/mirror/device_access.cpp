@@ -101,10 +101,25 @@ void DeviceAccess::throwNoRoom() const {
   device.throwNoRoom(lacking.mirror->bytesOf(lacking.range).size(), operation_);
 }
 
+std::byte* DeviceAccess::tryRenew(std::size_t number) {
+  const Need& need = entries_[number].need;
+  if (need.range.empty() || need.range != Range{0, need.mirror->size()}) return nullptr;
+  Hold successor = need.mirror->devices().tryMakeSuccessor(need.device);
+  if (!successor) return nullptr;
+  need.mirror->giveUp(need.device, {need.range.end, kEverything.end});
+  return successors_.emplace_back(number, std::move(successor)).second->at(0);
+}
+
 void DeviceAccess::commit(std::size_t number, const Fence& done) {
-  const auto& [need, hold] = entries_[number];
+  auto& [need, hold] = entries_[number];
   if (!hold) return;
   hold->uses().add(need.range, need.access, done);
+  for (auto& [renewed, successor] : successors_) {
+    if (renewed != number) continue;
+    successor->uses().add(need.range, Access::write, done);
+    need.mirror->devices().adopt(*successor);
+    hold = std::move(successor);
+  }
   if (writes(need.access)) recordWrite(need, *hold);
 }
 

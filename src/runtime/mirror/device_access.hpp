@@ -56,6 +56,10 @@ class DeviceAccess {
     return hold ? hold->at(need.range.begin) : nullptr;
   }
 
+  /// New memory for an open need whose work writes all of it, or null if that cannot be had for
+  /// free. The work may read the old memory, which the new replaces when the need is committed.
+  std::byte* tryRenew(std::size_t number);
+
   /// Records that queued work, which ends at `done`, reads or writes a need.
   void commit(std::size_t number, const Fence& done);
   /// The same for work that is yet to be queued. The caller gets the hold, and adds the fence to
@@ -77,6 +81,7 @@ class DeviceAccess {
 
   const char* operation_;
   ShortList<Entry, kUsualNeeds> entries_;
+  std::vector<std::pair<std::size_t, Hold>> successors_;  // from `tryRenew`, by the needs' numbers
 };
 
 }  // namespace mirrored::detail

@@ -50,19 +50,27 @@ bool DeviceCopies::displacesChunks(const Device& device, Range needed) const {
 
 Hold DeviceCopies::tryReserve(Memory device, const Reservation& reservation) {
   if (Allocation* const found = find(device, reservation.needed)) return Hold(found);
-  Device& home = owner_.runtime().device(device);
-  if (owner_.bytesOf(reservation.needed).size() > home.ceiling()) return {};
+  Device& target = owner_.runtime().device(device);
+  if (owner_.bytesOf(reservation.needed).size() > target.ceiling()) return {};
 
-  const auto evicted = home.evicted.find(&owner_);
-  const bool endsChunks = evicted != home.evicted.end() && !reservation.welcome.empty();
-  if (endsChunks && evicted->second.suitsChunks() && displacesChunks(home, reservation.needed))
+  const auto evicted = target.evicted.find(&owner_);
+  const bool endsChunks = evicted != target.evicted.end() && !reservation.welcome.empty();
+  if (endsChunks && evicted->second.suitsChunks() && displacesChunks(target, reservation.needed))
     evicted->second.needsOnePiece = true;
   const AllocationRef allocation =
-      tryAllocate(owner_, home, mapOf(device), reservation, areExported_);
+      tryAllocate(owner_, target, mapOf(device), reservation, areExported_);
   if (!allocation) return {};
   if (!reservation.welcome.empty() && !(endsChunks && evicted->second.needsOnePiece))
-    home.evicted.erase(&owner_);
+    target.evicted.erase(&owner_);
   return moveInto(allocation);
+}
+
+Hold DeviceCopies::tryMakeSuccessor(Memory device) {
+  const auto [run, present] = on(device).runAt(0);
+  if (present->viewed || areExported_ || device == home_) return {};
+  const AllocationRef next = Allocation::tryMake(owner_, present->device, run, Lane::work, false);
+  if (next) next->regrowths = present->regrowths;
+  return Hold(next.get());
 }
 
 bool DeviceCopies::evictSlack(Memory device) {

@@ -42,6 +42,9 @@ class DeviceCopies {
   /// Finds or makes one allocation for `reservation.needed`, into which it moves what the device
   /// holds there. It evicts if need be, and gives an empty hold if there is still no room.
   Hold tryReserve(Memory device, const Reservation& reservation);
+  /// An allocation like the one that has all the elements, for `adopt`. It is empty if that would
+  /// evict, or if anyone else may know the address of the present one.
+  Hold tryMakeSuccessor(Memory device);
   /// Uses `allocation` for its range from now on. It must have what the device holds there.
   void adopt(Allocation& allocation);
   /// Evicts the allocation that goes on past the size, and returns whether there was one to evict.

@@ -37,6 +37,7 @@ bool tryReadyHost(Mirror& mirror, Lock& lock, Range range, Access access, const 
   mirror.checkKeptPointers(range, operation);
   if (reads(access) && !isCurrent(mirror.validity(), range, kHost)) {
     if (Verifier* const verifier = mirror.runtime().verifier()) verifier->checkAll();
+    mirror.takeForwarded(range);
     if (waitForSources(mirror, lock, range)) return false;
     mirror.fetch(range, kHost);
   }

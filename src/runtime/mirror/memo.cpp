@@ -34,7 +34,8 @@ Memo::Entry Memo::find(Storage& storage, Range range, const Key& key) {
   const std::uint64_t writes = mirror.writeCount(range);
   const Entries& entries = mirror.memo().entries_;
   const auto found = entries.find(key);
-  const bool isCurrent = found != entries.end() && found->second.writes == writes;
+  const bool isCurrent = found != entries.end() &&
+                         (found->second.writes == writes || found->second.writes == kLasting);
   return {writes, isCurrent ? found->second.value : nullptr};
 }
 

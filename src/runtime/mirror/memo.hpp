@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "mirrored/runtime/storage.hpp"
+#include "runtime/mirror/forwarded.hpp"
 
 namespace mirrored::detail {
 
@@ -31,7 +32,16 @@ bool mayChangeUnseen(Storage& storage);
 class Memo {
  public:
   /// Whose value it is, which also fixes the value's type.
-  enum class Topic : std::uint8_t { indexBounds, ghosts, offsets, box, borrowed };
+  enum class Topic : std::uint8_t {
+    indexBounds,
+    sortedBounds,  ///< The same, for integers that are known not to decrease.
+    ghosts,
+    offsets,
+    goodOffsets,  ///< The `Range` from the first to the last of offsets that do not decrease.
+    box,
+    borrowed,
+    keyHints,
+  };
   /// The topic, and the numbers that the value depends on besides the contents.
   using Key = std::pair<Topic, std::array<std::size_t, 12>>;
 
@@ -45,9 +55,25 @@ class Memo {
     keep(storage, key, {now.writes, value});
     return value;
   }
+  /// The key of a value that depends on the contents of `range` alone.
+  static Key keyFor(Topic topic, Range range) { return {topic, {range.begin, range.end}}; }
+  /// Keeps such a value, which is known without a look at the contents.
+  template <std::copyable Value>
+  static void note(Storage& storage, Range range, Topic topic, const Value& value) {
+    of<Value>(storage, range, keyFor(topic, range), [&] { return value; });
+  }
+  /// Such a value, if one is kept and still holds; else null.
+  template <std::copyable Value>
+  static std::shared_ptr<Value> known(Storage& storage, Range range, Topic topic) {
+    return std::static_pointer_cast<Value>(find(storage, range, keyFor(topic, range)).value);
+  }
   /// Keeps a value for as long as the array, or until another has its key.
   static void attach(Storage& storage, const Key& key, std::shared_ptr<void> value) {
     keep(storage, key, {kLasting, std::move(value)});
+  }
+  /// What `attach` has kept, or null.
+  static std::shared_ptr<void> attached(Storage& storage, const Key& key) {
+    return find(storage, {}, key).value;
   }
   /// Drops all that is kept with an array.
   static void clear(Storage& storage);
@@ -55,6 +81,8 @@ class Memo {
   Memo();
   /// Differs between all the memos of a process.
   [[nodiscard]] std::uint64_t number() const { return number_; }
+
+  Forwarded forwarded;  ///< The context's lock guards it.
 
  private:
   static constexpr std::uint64_t kLasting = UINT64_MAX;

@@ -1,6 +1,7 @@
 #include "runtime/mirror/mirror.hpp"
 
 #include <cassert>
+#include <cstring>
 #include <utility>
 
 #include "mirrored/device/message.hpp"
@@ -71,6 +72,25 @@ void Mirror::fetch(Range range, Memory to) {
 void Mirror::fetchRuns(std::span<const Range> runs, Memory to) {
   run(planFetchOfRuns(validity(), runs, to, isDevice(to) ? runtime_->device(to).peers : Holders()));
   checkInvariants(hullOf(runs));
+}
+
+void Mirror::takeForwarded(Range range) {
+  if (!memo_) return;
+  Forwarded& forwarded = memo().forwarded;
+  const Range wanted = range.intersect(forwarded.range);
+  if (wanted.empty() || forwarded.version != directory_.writeCount()) return;
+  forwarded.wasRead = runtime_->hasReadAwaited = true;
+  const auto [run, holders] = validity().runAt(wanted.begin);
+  if (forwarded.values.empty() || holders.has(kHost) || !run.contains(wanted) ||
+      !host_.isFreeFor(wanted, Access::write))
+    return;
+  observer_.unwatch(wanted);
+  observer_.unpoison(wanted);
+  const Range bytes = bytesOf(wanted.countedFrom(forwarded.range.begin));
+  std::memcpy(host_.at(wanted.begin), &forwarded.bytes()[bytes.begin], bytes.size());
+  countTransfer(runtime_->stats, holders.first(), kHost, bytes.size());
+  directory_.recordReplica(wanted, kHost);
+  checkInvariants(wanted);
 }
 
 void Mirror::run(const Exchange& exchange) {

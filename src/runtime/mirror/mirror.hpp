@@ -57,6 +57,9 @@ class Mirror {
   void fetch(Range range, Memory to);
   /// The same for sorted `runs`, of which there are some.
   void fetchRuns(std::span<const Range> runs, Memory to);
+  /// Gives the host, which has memory, the values of `range` that a kernel has forwarded, if it
+  /// lacks them all.
+  void takeForwarded(Range range);
   /// Records that the host, which is ready for it, may make an access to `range`.
   void recordHostAccess(Range range, Access access);
   void recordHostWrite(Range range);

@@ -1,6 +1,7 @@
 #include "mirrored/device/message.hpp"
 #include "runtime/patterns/answers.hpp"
 #include "runtime/patterns/integers.hpp"
+#include "runtime/patterns/packing.hpp"
 
 namespace mirrored::detail {
 namespace {
@@ -31,6 +32,10 @@ class SegmentWindows final : public Nesting {
     Nesting::inspect(positions, worker);
     const Integers centres{kAround, steps_.centres, inner(), positions, worker};
     const Range hull = centres.checkedHull(steps_.bound, segmentCount(), "segments");
+    if (const auto values = valuesOfAll(positions, worker)) {
+      offsets_.found.add(positions, {0, segmentCount() + 1});
+      return values_.found.add(positions, *values);
+    }
     const Range reach{hull.begin - std::min(hull.begin, radius_),
                       std::min(hull.end + radius_, segmentCount()) + 1};
     const Integers offsets{kAround, steps_.offsets.input, {&offsets_.array, 1}, reach, worker};
@@ -79,6 +84,22 @@ class SegmentWindows final : public Nesting {
    private:
     const SegmentWindows& windows_;
   };
+
+  /// The values of all the segments, if a look at the offsets would gain nothing: they are known to
+  /// be good, `worker` has them and the values already, and any window leaves it room.
+  [[nodiscard]] std::optional<Range> valuesOfAll(Range positions, const Worker& worker) const {
+    const Operand& offsets = offsets_.array;
+    const Operand& values = values_.array;
+    const auto isThere = [&](const Operand& array) {
+      return array.range.size() * array.storage->elementSize <= roomOn(worker) / 4 &&
+             lackOf(*array.storage, array.range, worker.memory).elements == 0;
+    };
+    if (!isDevice(worker.memory) || positions.size() < std::max<std::size_t>(innerCount(), 2))
+      return {};
+    const auto all = Memo::known<Range>(*offsets.storage, offsets.range, Memo::Topic::goodOffsets);
+    if (!all || all->end > values.range.size() || !isThere(offsets) || !isThere(values)) return {};
+    return *all;
+  }
 
   [[nodiscard]] bool dependsOnData() const override { return true; }
   [[nodiscard]] bool keepsPositions() const override { return true; }

@@ -31,4 +31,15 @@ void tally(std::size_t count, const All& addends, std::span<typename All::Word> 
   });
 }
 
+/// The same into a table of its own, as an awaited map with a `Conclusion`.
+template <std::copy_constructible All, std::copy_constructible Ending>
+void tallyAndConclude(std::size_t count, All addends, const Ending& ending) {
+  std::vector<typename All::Word> table(addends.window.size());
+  std::uint64_t worst = 0;
+  addends.inputs.worstIndex = &worst;
+  tally(count, addends, std::span(table));
+  for (std::size_t i = 0; i < table.size() && worst == 0; ++i) ending.write(table.data(), i);
+  writePosts(ending.receipt->complaint, worst);
+}
+
 }  // namespace mirrored::detail::cpu

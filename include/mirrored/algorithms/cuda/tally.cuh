@@ -1,8 +1,8 @@
 #pragma once
 
+#include "mirrored/algorithms/binning.hpp"
 #include "mirrored/algorithms/cuda/walks.cuh"
-#include "mirrored/skeletons/cuda/blocks.cuh"
-#include "mirrored/skeletons/inputs/mapped.hpp"
+#include "mirrored/skeletons/inputs/integers.hpp"
 
 // A block that has room for the whole table adds into a copy of its own. Otherwise it adds into the
 // device's table, except for the places that it meets first, among which are the hot ones.
@@ -26,9 +26,35 @@ __device__ __forceinline__ void combineInBlock(Word& shared, Word word) {
   }
 }
 
-template <Trivial Walk, AnyAddends All>
+/// What an awaited tally keeps in the GPU's zeroed memory.
+struct TallyNotes {
+  std::uint64_t worstIndex;
+  unsigned finishedBlocks;
+  alignas(256) std::byte table[kMostAwaitedTableBytes];
+};
+static_assert(sizeof(TallyNotes) <= Gpu::kZeroedBytes);
+
+/// The last block to finish writes the output and the receipt, and clears the notes.
+template <std::unsigned_integral Word, std::copy_constructible Ending>
+__device__ __forceinline__ void conclude(const Ending& ending, TallyNotes& notes, unsigned length) {
+  __syncthreads();
+  if (!isLastBlock(&notes.finishedBlocks)) return;
+  auto* const table = reinterpret_cast<Word*>(notes.table);
+  const std::uint64_t worst = peek(notes.worstIndex);
+  if (threadIdx.x == 0) writePosts(ending.receipt->complaint, worst);
+#pragma unroll 1
+  for (unsigned k = threadIdx.x; k < length; k += kTallyThreads) {
+    if (worst == 0) ending.write(table, k);
+    table[k] = 0;
+  }
+  __syncthreads();
+  if (threadIdx.x == 0) notes.worstIndex = 0;
+}
+
+template <Trivial Walk, AnyAddends All, std::copy_constructible Ending>
 __global__ void __launch_bounds__(kTallyThreads)
-    ownTableKernel(Walk order, All addends, typename All::Word* table, unsigned length) {
+    ownTableKernel(Walk order, All addends, typename All::Word* table, unsigned length,
+                   Ending ending) {
   awaitEarlierWork();
   using Word = typename All::Word;
   extern __shared__ std::uint64_t dynamicWords[];
@@ -44,6 +70,10 @@ __global__ void __launch_bounds__(kTallyThreads)
   __syncthreads();
   for (unsigned k = threadIdx.x; k < length; k += kTallyThreads) {
     if (own[k] != 0) combineAtomically<All::kTakesMax>(table[k], own[k]);
+  }
+  if constexpr (Ending::kIsPossible) {
+    if (ending.receipt != nullptr)
+      conclude<Word>(ending, *reinterpret_cast<TallyNotes*>(addends.inputs.worstIndex), length);
   }
 }
 
@@ -84,46 +114,71 @@ inline std::size_t attributeOfDevice(cudaDeviceAttr attribute) {
   return static_cast<std::size_t>(value);
 }
 
-/// Queues a tally in which each block has a table of its own. `room` is the most shared memory.
-template <Trivial Walk, AnyAddends All>
-void tallyInBlocks(const Gpu& gpu, const Walk& order, std::size_t count, const All& addends,
-                   std::span<typename All::Word> table, std::size_t room) {
-  const auto kernel = ownTableKernel<Walk, All>;
+/// How many blocks of a tally's kernel run at once, with a table of `bytes` each; 0 if that is more
+/// than a block has. It remembers its last answer, and is static for the reason that `functionIn`
+/// is.
+template <std::copy_constructible... Parameters>
+static std::size_t residentBlocks(const Gpu& gpu, void (*kernel)(Parameters...),
+                                  std::size_t bytes) {
+  static thread_local struct {
+    std::uint64_t context;
+    std::size_t bytes;
+    std::size_t blocks;
+  } last{};
+  if (last.context == gpu.contextId() && last.bytes == bytes) return last.blocks;
+  const std::size_t room = attributeOfDevice(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   int together = 0;
-  checkCuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                 static_cast<int>(room)),
-            "cudaFuncSetAttribute");
-  checkCuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&together, kernel, kTallyThreads,
-                                                          table.size_bytes()),
-            "a kernel's occupancy");
-  const std::size_t resident =
-      static_cast<std::size_t>(together) * attributeOfDevice(cudaDevAttrMultiProcessorCount);
-  Grid grid(lesser(resident,
-                   ceilDiv(count, greater<std::size_t>(table.size(), kTallyBatch * kTallyThreads))),
-            kTallyThreads);
-  grid.sharedBytes = table.size_bytes();
-  queueKernel(gpu, grid, kernel, order, addends, table.data(), static_cast<unsigned>(table.size()));
+  if (bytes <= room) {
+    checkCuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                   static_cast<int>(room)),
+              "cudaFuncSetAttribute");
+    checkCuda(
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&together, kernel, kTallyThreads, bytes),
+        "a kernel's occupancy");
+  }
+  last = {gpu.contextId(), bytes,
+          static_cast<std::size_t>(together) * attributeOfDevice(cudaDevAttrMultiProcessorCount)};
+  return last.blocks;
 }
 
-/// Queues the addition of `count` values to a table.
-template <AnyAddends All>
-void tally(const Launch& launch, std::size_t count, const All& addends,
-           std::span<typename All::Word> table) {
+/// Queues a tally in which each block has a table of its own, unless that does not fit or `order`
+/// does not suit.
+template <Trivial Walk, AnyAddends All, std::copy_constructible Ending>
+bool tryTallyInBlocks(const Gpu& gpu, Walk order, std::size_t count, const All& addends,
+                      std::span<typename All::Word> table, const Ending& ending) {
+  const auto kernel = ownTableKernel<Walk, All, Ending>;
+  Grid grid(lesser(residentBlocks(gpu, kernel, table.size_bytes()),
+                   ceilDiv(count, greater(table.size(), Walk::kLeastForABlock))),
+            kTallyThreads);
+  if (grid.blocks == 0 || !order.divide(count, grid.blocks)) return false;
+  grid.sharedBytes = table.size_bytes();
+  queueKernel(gpu, grid, kernel, order, addends, table.data(), static_cast<unsigned>(table.size()),
+              ending);
+  return true;
+}
+
+/// Queues the addition of `count` values to a table. An awaited tally has a table of that size in
+/// the zeroed memory instead.
+template <AnyAddends All, std::copy_constructible Ending>
+void tally(const Launch& launch, std::size_t count, All addends,
+           std::span<typename All::Word> table, const Ending& ending) {
   const Gpu& gpu = *launch.gpu;
-  const std::size_t room = attributeOfDevice(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-  if (table.size_bytes() > room) {
-    return queueKernel(gpu, ceilDiv(count, kCachedTallyLength), cachedTableKernel<All>, count,
-                       addends, table.data());
+  if (launch.result != nullptr) {
+    auto* const notes = reinterpret_cast<TallyNotes*>(gpu.zeroed());
+    addends.inputs.worstIndex = &notes->worstIndex;
+    table = {reinterpret_cast<typename All::Word*>(notes->table), table.size()};
   }
   [[maybe_unused]] const auto counters = countersIn(addends.inputs.index);
   // The values may be a grid of another shape, and so must have no coordinates of their own.
   if constexpr (!decltype(addends.inputs)::kInRows && std::tuple_size_v<decltype(counters)> != 0 &&
                 std::tuple_size_v<decltype(countersIn(addends.inputs.values))> == 0) {
-    const InBricks bricks(std::get<0>(counters));
-    if (launch.samples && bricks.suits(count))
-      return tallyInBlocks(gpu, bricks, count, addends, table, room);
+    if (launch.samples &&
+        tryTallyInBlocks(gpu, InBricks(std::get<0>(counters)), count, addends, table, ending))
+      return;
   }
-  tallyInBlocks(gpu, InBatches{count}, count, addends, table, room);
+  if (tryTallyInBlocks(gpu, InBatches(), count, addends, table, ending)) return;
+  queueKernel(gpu, ceilDiv(count, kCachedTallyLength), cachedTableKernel<All>, count, addends,
+              table.data());
 }
 
 }  // namespace mirrored::detail::cuda

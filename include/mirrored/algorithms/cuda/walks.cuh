@@ -53,13 +53,20 @@ __device__ __forceinline__ void addInBatches(const All& addends, Range values, s
 
 /// The blocks take batches of consecutive values in turn.
 struct InBatches {
-  std::size_t count;
+  static constexpr std::size_t kLeastForABlock = std::size_t{kTallyBatch} * kTallyThreads;
+
+  std::size_t count = 0;
+
+  /// Prepares for `values` in all, among some blocks. Returns whether it suits them.
+  bool divide(std::size_t values, unsigned /*blocks*/) {
+    count = values;
+    return true;
+  }
 
   template <bool Holds, AnyAddends All, class Add>
   __device__ __forceinline__ void walk(const All& addends, const Add& add) const {
-    constexpr std::size_t kStep = std::size_t{kTallyBatch} * kTallyThreads;
-    addInBatches<kTallyThreads, Holds>(addends, {blockIdx.x * kStep, count}, gridDim.x * kStep,
-                                       add);
+    addInBatches<kTallyThreads, Holds>(addends, {blockIdx.x * kLeastForABlock, count},
+                                       gridDim.x * kLeastForABlock, add);
   }
 };
 
@@ -71,16 +78,23 @@ class InBricks {
  public:
   static_assert(kTallyThreads == kTileSide * kTileSide);
 
-  explicit InBricks(const CoordinateCounter<Rank>& elements)
-      : elements_(elements), bricks_(inBricks(elements.extents)) {
-    for (const std::size_t extent : bricks_.extents) brickCount_ *= extent;
-  }
+  static constexpr std::size_t kLeastForABlock = kTallyThreads;
 
-  /// Whether `count` values are all of the grid, and leave few threads idle.
-  [[nodiscard]] bool suits(std::size_t count) const {
-    std::size_t all = 1;
-    for (const std::size_t extent : elements_.extents) all *= extent;
-    return count == all && brickCount_ * kDepth * kTallyThreads <= 2 * count;
+  explicit InBricks(const CoordinateCounter<Rank>& elements)
+      : elements_(elements), bricks_(elements) {}
+
+  /// Makes the bricks no deeper than gives each block one. It suits `count` values if they are all
+  /// of the grid, and either leave few threads idle or are few.
+  bool divide(std::size_t count, unsigned blocks) {
+    std::array<std::size_t, Rank> extents = inTiles(elements_.extents);
+    const std::size_t tiles = volumeOf(extents);
+    depth_ = lesser(ceilDiv(tiles, blocks), kMostDepth);
+    extents[kDeepAxis] = ceilDiv(extents[kDeepAxis], depth_);
+    bricks_ = CoordinateCounter<Rank>(extents);
+    brickCount_ = volumeOf(extents);
+    return count == volumeOf(elements_.extents) &&
+           (brickCount_ * depth_ * kTallyThreads <= 2 * count ||
+            tiles <= std::size_t{kTogether} * blocks);
   }
 
   template <bool Holds, AnyAddends All, class Add>
@@ -90,7 +104,7 @@ class InBricks {
     const std::size_t plane = extents[Rank - 2] * extents[Rank - 1];
     for (std::size_t brick = blockIdx.x; brick < brickCount_; brick += gridDim.x) {
       std::array<std::size_t, Rank> top = bricks_[brick];
-      top[kDeepAxis] *= kDepth;
+      top[kDeepAxis] *= depth_;
       top[Rank - 2] = top[Rank - 2] * kTileSide + warpIndex();
       top[Rank - 1] = top[Rank - 1] * kTileSide + laneIndex();
       if (top[Rank - 2] >= extents[Rank - 2] || top[Rank - 1] >= extents[Rank - 1]) continue;
@@ -101,7 +115,7 @@ class InBricks {
         return addends.inputs.entryOf(argumentOf(addends.inputs.index, spot),
                                       argumentOf(addends.inputs.values, spot));
       };
-      const auto depth = static_cast<unsigned>(lesser(kDepth, extents[kDeepAxis] - top[kDeepAxis]));
+      const auto depth = static_cast<unsigned>(lesser(depth_, extents[kDeepAxis] - top[kDeepAxis]));
       unsigned layer = 0;
       for (; layer + kTogether <= depth; layer += kTogether) {
         const auto entries = generate<kTogether>([&](std::size_t k) { return entryAt(layer + k); });
@@ -117,17 +131,19 @@ class InBricks {
 
  private:
   static constexpr std::size_t kDeepAxis = Rank == 2 ? 0 : Rank - 3;
-  static constexpr std::size_t kDepth = Rank == 2 ? 1 : 16;
+  static constexpr std::size_t kMostDepth = Rank == 2 ? 1 : 16;
   static constexpr unsigned kTogether = 4;
 
-  static std::array<std::size_t, Rank> inBricks(std::array<std::size_t, Rank> extents) {
-    extents[kDeepAxis] = ceilDiv(extents[kDeepAxis], kDepth);
-    return inTiles(extents);
+  static std::size_t volumeOf(const std::array<std::size_t, Rank>& extents) {
+    std::size_t volume = 1;
+    for (const std::size_t extent : extents) volume *= extent;
+    return volume;
   }
 
   CoordinateCounter<Rank> elements_;
   CoordinateCounter<Rank> bricks_;
-  std::size_t brickCount_ = 1;
+  std::size_t brickCount_ = 0;
+  std::size_t depth_ = 1;
 };
 
 }  // namespace mirrored::detail::cuda

@@ -54,9 +54,10 @@ __device__ void reduceInPlace(const Op& op, Slot<Acc>* values, std::size_t count
   }
 }
 
-/// Whether the zeroed memory has room for a value from each thread of a block.
+/// Whether a value is small enough for each thread of a block to have one in the zeroed memory.
 template <Trivial Acc>
-inline constexpr bool kMayPost = kThreads * Words<Acc>::kCount * sizeof(Post) <= Gpu::kZeroedBytes;
+inline constexpr bool kMayPost = sizeof(Acc) <= kWidestAccess;
+static_assert(kThreads * kWidestAccess / sizeof(unsigned) * sizeof(Post) <= Gpu::kZeroedBytes);
 
 /// Gives thread 0 of the last block the tree over what all blocks have posted, and clears that.
 template <Trivial Acc, class Op>
