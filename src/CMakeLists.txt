@@ -129,7 +129,6 @@ if(MIRRORED_ENABLE_CUDA)
     device/cuda/batch_copier.cpp
     device/cuda/calls.cpp
     device/cuda/copy_kernel.cu
-    device/cuda/shift_kernel.cu
     device/cuda/cuda_array.cpp
     device/cuda/cuda_backend.cpp
     device/cuda/cuda_context.cpp
@@ -139,7 +138,8 @@ if(MIRRORED_ENABLE_CUDA)
     device/cuda/cuda_stream.cpp
     device/cuda/driver.cpp
     device/cuda/kernel_launch.cpp
-    device/cuda/profiler.cpp)
+    device/cuda/profiler.cpp
+    device/cuda/shift_kernel.cu)
   # The library's own kernels are tiny, and a driver older than the toolkit cannot compile them for
   # a GPU that they lack code for. So they get every major architecture, beside any that are listed.
   if(CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]")

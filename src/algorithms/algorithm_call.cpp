@@ -94,7 +94,10 @@ void AlgorithmCall::run(const std::function<void()>& steps) {
 }
 
 void AlgorithmCall::write(const std::function<void()>& job) {
-  tryWrite([&] { return job(), true; });
+  tryWrite([&] {
+    job();
+    return true;
+  });
 }
 
 bool AlgorithmCall::tryWrite(const std::function<bool()>& job) {
@@ -104,7 +107,8 @@ bool AlgorithmCall::tryWrite(const std::function<bool()>& job) {
     hasWritten_ = true;
     throw;
   }
-  return hasWritten_ = true;
+  hasWritten_ = true;
+  return true;
 }
 
 void AlgorithmCall::agreeToWrite() {

@@ -8,7 +8,7 @@ namespace {
 // Fewer integers are sorted in less time than a look at them could save.
 constexpr std::size_t kLeastGuessed = std::size_t{1} << 17;
 // From this many on, a look pays even if the device idles until the host has its result.
-constexpr std::size_t kLeastAwaited = std::size_t{1} << 20;
+constexpr std::size_t kLeastIdledFor = std::size_t{1} << 20;
 // So many keys show that most use all their digits.
 constexpr std::size_t kGlance = 4096;
 constexpr std::size_t kDigitBits = 8;
@@ -42,7 +42,7 @@ KeyHints KeySurvey::widened(const KeyHints& hints) const {
 KeyHints KeySurvey::hints() const {
   if (steps_.hasFloatKeys) return lookAt(records_.count);
   const bool mayPay =
-      records_.count >= kLeastAwaited && keys_.bytesEach() > 1 && !usesAllDigits(lookAt(kGlance));
+      records_.count >= kLeastIdledFor && keys_.bytesEach() > 1 && !usesAllDigits(lookAt(kGlance));
   return mayPay ? lookAt(records_.count) : KeyHints();
 }
 
@@ -56,7 +56,7 @@ void KeySurvey::sortInPlace(const std::function<void(const KeyHints&)>& sort) co
   // Keys that had unused digits are all looked at again. Of other keys, many get the look of
   // `hints`, and fewer only a glance, which serves the next sort.
   const bool wereNarrow = !usesAllDigits(guess);
-  const bool onlyGlances = !wereNarrow && records_.count < kLeastAwaited;
+  const bool onlyGlances = !wereNarrow && records_.count < kLeastIdledFor;
   bool hasSorted = false;
   const std::function<void()> sortAsGuessed = [&] { sort(guess), hasSorted = true; };
   const KeyHints seen = wereNarrow    ? lookAt(records_.count, &sortAsGuessed)

@@ -34,13 +34,11 @@ void concatenateOn(Memory device, Mirror& source, std::span<const Range> runs, M
   access.open();
   const Holders linked = runtime.device(device).peers.with(device).with(kHost).with(kZeros);
   const auto isCutOff = [&](Holders all) { return !all.has(device) && !linked.has(all.first()); };
-  Endpoint place = target.devices().find(device, all)->endpoint();
+  const Endpoint place = target.devices().find(device, all)->endpoint();
   std::size_t done = 0;
   for (const Range run : runs) {
     for (const Range far : rangesWhere(source.validity(), run, isCutOff)) source.fetch(far, kHost);
-    place.shift = done - run.begin;
-    place.first = run.begin - done;
-    copyOut(source, run, place, runtime.stats);
+    copyOut(source, run, place.shiftedBy(done - run.begin), runtime.stats);
     done += run.size();
   }
   access.commitUnfinished(0);
