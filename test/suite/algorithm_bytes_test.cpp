@@ -1,4 +1,4 @@
-// What whole programs of algorithms move between four devices, partial results included.
+// What algorithms move, alone and in whole programs, partial results included.
 
 #include <set>
 
@@ -58,6 +58,88 @@ struct FourDevicesOfTheirOwn {
 };
 
 BOOST_FIXTURE_TEST_SUITE(algorithmBytes, FourDevicesOfTheirOwn)
+
+BOOST_AUTO_TEST_CASE(aPairGoesStraightToItsOwner) {
+  constexpr std::size_t kPairs = 1U << 17U;
+  constexpr int kQuarter = 1 << 18;
+  Pattern inLastQuarter = hashedBelow(kQuarter);
+  inLastQuarter.plus = 3 * kQuarter;
+  const std::vector<int> named = inLastQuarter.stored(kPairs);
+  const Ints index = onDevices(named, context);
+  const Ints values = onDevices(counting(kPairs), context);
+  Ints out = onDevices(std::vector<int>(std::size_t{4} * kQuarter), context);
+  context.resetStats();
+  mirrored::scatter(out, index, values);
+  BOOST_CHECK_EQUAL(takeTraffic(context), (Traffic{.across = kPairs / 4 * 3 * 2 * sizeof(int)}));
+  CHECK_SAME(out.hostRead(),
+             serialScatter(std::vector<int>(out.size()), named, counting(kPairs), TakeLast{}));
+}
+
+BOOST_AUTO_TEST_CASE(aScatterDoesNotUploadWhatItReplaces) {
+  const Context one(specOf(1));
+  Ints out(kShared, 5, one);
+  const Ints index = onDevices(counting(kShared), one);
+  one.resetStats();
+  mirrored::scatter(out, index, index);
+  BOOST_CHECK_EQUAL(takeTraffic(one), Traffic{});
+  CHECK_SAME(out.hostRead(), counting(kShared));
+}
+
+BOOST_AUTO_TEST_CASE(aSparseScatterEvictsNothing) {
+  constexpr int kCount = 1 << 18;
+  const Context one(specOf(1));
+  one.setMemoryLimit(kCount * sizeof(int) * 3 / 2);
+  const Ints busy = onDevices(counting(kCount), one);
+  Ints out(kCount, 5, one);
+  one.resetStats();
+  mirrored::scatter(out, Ints({0, kCount - 1}, one), Ints({1, 2}, one), Plus{});
+  BOOST_CHECK_LT(takeAllBytes(one), kKiB);
+  CHECK_SAME(out.hostRead(),
+             serialScatter(std::vector(kCount, 5), {0, kCount - 1}, {1, 2}, Plus{}));
+}
+
+BOOST_AUTO_TEST_CASE(littleCrossesIfTheBinsAreFew) {
+  const Ints index = onDevices(hashedBelow(16).stored(kLarge), context);
+  const Floats values(kLarge, 1.F, context);
+  Floats sums(16, context);
+  for (const bool isPlus : {true, false}) {
+    for (int round = 0; round < 2; ++round) {
+      context.resetStats();
+      isPlus ? mirrored::reduceByIndex(sums, 0.F, Plus{}, index, values)
+             : mirrored::reduceByIndex(sums, 0.F, OwnSum{}, index, values);
+    }
+    if (isPlus) BOOST_CHECK(context.stats() == mirrored::Stats());
+    const std::size_t bytes = takeAllBytes(context);
+    BOOST_TEST_MESSAGE("16 bins of " << (isPlus ? "Plus" : "another operator") << ": " << bytes);
+    BOOST_CHECK_LT(bytes, isPlus ? 4 * kKiB : kLarge * sizeof(float) / 16);
+    BOOST_CHECK_EQUAL(mirrored::reduce(sums), kLarge);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(aSparseScatterLeavesTheRestWhereItIs) {
+  enum Start : std::uint8_t { zeros, host, both, onlyDevices };
+  constexpr std::size_t kCount = 1'000'003;
+  constexpr std::size_t kTouched = 20 * kBlockBytes;
+  Chance chance(1);
+  const std::vector<int> named = keysOf(chance, Shape::uniform, 20, kCount);
+  for (const Start start : {zeros, host, both, onlyDevices}) {
+    BOOST_TEST_INFO_SCOPE("start " << static_cast<int>(start));
+    const int old = start == zeros ? 0 : 5;
+    Ints out(kCount, old, context);
+    if (start == both) BOOST_CHECK_EQUAL(deviceSum(out), 5 * kCount);
+    if (start == onlyDevices) deviceFill(out, old);
+    context.resetStats();
+    mirrored::scatter(out, Ints(named, context), Ints(20, 1, context), Plus{});
+    BOOST_CHECK_LE(takeAllBytes(context), (start == host ? kTouched : 0) + 8 * kKiB);
+    if (start >= both) {
+      BOOST_CHECK_EQUAL(deviceSum(out), 5 * kCount + 20);
+      BOOST_CHECK_EQUAL(takeTraffic(context), Traffic{});
+    }
+    CHECK_SAME(out.hostRead(),
+               serialScatter(std::vector<int>(kCount, old), named, std::vector(20, 1), Plus{}));
+    if (start != onlyDevices) BOOST_CHECK_LE(takeTraffic(context).down, kTouched);
+  }
+}
 
 BOOST_AUTO_TEST_CASE(aJointHistogramMovesOnlyBins) {
   constexpr std::size_t kPixels = 1024 * kKiB;
